@@ -24,10 +24,11 @@ parsers=("${@:2}")
 ((${#parsers[@]})) || parsers=(reply import log snapshot socket)
 for parser in "${parsers[@]}"; do
     mkdir -p ".cache/fuzz/$parser"
+    [[ $parser != import ]] || cp tests/samples/prices.xlsx .cache/fuzz/import
     # Stocker has no unsafe code, so it does without a sanitizer, and so without a nightly compiler.
     STOCKER_FUZZ=$parser cargo fuzz run --fuzz-dir crates/fuzz --sanitizer none --debug-assertions \
         --codegen-units 16 --target-dir target/fuzz \
         parsers ".cache/fuzz/$parser" "crates/fuzz/seeds/$parser" -- \
-        -max_total_time="$seconds" -max_len=4096 -timeout=20 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
+        -max_total_time="$seconds" -max_len=8192 -timeout=20 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
         -artifact_prefix=".cache/fuzz/$parser-"
 done

@@ -132,6 +132,13 @@ async fn it_builds_a_dataset_in_which_nothing_is_early() {
 }
 
 #[tokio::test]
+async fn a_stock_that_is_asked_for_twice_is_split_once() {
+    let (command, sandbox) = (start().await, with_keys("f-key"));
+    sandbox.stocker(&format!("{command} --prices BRK.B brk.b")).await.ok();
+    assert_eq!(sandbox.read("d/manifest.toml").matches("ratio = 10.0").count(), 1);
+}
+
+#[tokio::test]
 async fn a_failure_names_its_cause_shows_no_key_and_saves_nothing() {
     let command = start().await;
     let cases = [

@@ -102,6 +102,7 @@ async fn bad_input_names_the_field_and_changes_nothing() {
         ),
         ("/step", json!({"side": "buy", "target_weight": 1}), 422, "not both"),
         ("/step", json!({"side": "buy", "action": buy(1)}), 422, "bare or wrapped"),
+        ("/step", json!({"side": "buy", "qty": 10}), 422, r#"["body","qty"]"#),
         ("/step", json!([]), 422, "must be a JSON object"),
         ("/reset", json!({"task_id": "nope"}), 400, "the tasks are task_easy, task_medium"),
         ("/reset", json!({"task_id": "task_easy", "ticker": "MSFT"}), 422, r#"["body","ticker"]"#),

@@ -162,3 +162,15 @@ async fn a_column_for_each_stock_is_known_by_its_ticker() {
     ];
     assert_eq!(sandbox.exported("prices").await, expected);
 }
+
+#[tokio::test]
+async fn columns_without_names_may_stand_under_a_row_of_tickers() {
+    let sandbox = Sandbox::new();
+    let file = "Price,Close,High\nTicker,AAPL,AAPL\nDate,,\n2024-01-02,5,6";
+    sandbox.import("prices", file, "--map date=1,close=1").await.failed(1, "column of the dates");
+    let split_up = file.replace("AAPL,AAPL", "AAPL,MSFT");
+    let refused = sandbox.import("prices", split_up, "--map date=1,close=2,volume=3").await;
+    refused.failed(1, r#"no column under the ticker "MSFT" holds close"#);
+    sandbox.import("prices", file, "--map date=1,close=2").await.ok();
+    assert_eq!(sandbox.exported("prices").await, ["AAPL,2024-01-02,5,5,5,5,0"]);
+}

@@ -123,6 +123,8 @@ async fn oddities_are_warnings_and_a_declared_split_moves_no_wealth() {
         "warning: X on 2021-03-02: the close jumps",
     );
 
+    let twice = "--ticker X --stock-split 2021-03-02=4 --stock-split 2021-03-02=4";
+    sandbox.import("prices", file, twice).await.failed(1, "names 2021-03-02 twice");
     sandbox.write("d/manifest.toml", sandbox.read("d/manifest.toml") + "# mine\n");
     assert!(
         !sandbox

@@ -68,6 +68,21 @@ async fn a_server_gives_the_same_lines() {
 }
 
 #[tokio::test]
+async fn a_variable_that_a_command_has_no_use_for_is_no_mistake() {
+    let (sandbox, server) =
+        (Sandbox::new().with("STOCKER_MODERATOR_LORA", "tuned"), Server::start("").await);
+    sandbox.stocker("eval --policy mock --task task_easy --out rules").await.ok();
+    sandbox
+        .stocker("eval --policy council --task task_easy --out base")
+        .await
+        .failed(1, "council:ADAPTER");
+    let sandbox = sandbox.with("STOCKER_DATA", "nowhere");
+    let played =
+        sandbox.inference(&format!("--mock --steps 2 --env-url {}", server.url())).await.ok();
+    assert_has(played.out, "[END] success=true");
+}
+
+#[tokio::test]
 async fn the_hackathon_format_has_three_line_types_and_fewer_decimals() {
     let ran = Sandbox::new()
         .inference("--mock --task task_easy --steps 2 --log-format hackathon")
@@ -102,6 +117,7 @@ async fn bad_flags_are_refused_before_anything_is_played() {
         ("--data nowhere", "nowhere/manifest.toml: not found"),
         ("--output file/results.json", "cannot write file/results.json"),
         ("--env-url 127.0.0.1", "needs a URL"),
+        ("--data d --env-url http://127.0.0.1", "--data cannot go with --env-url"),
         ("--moderator-lora tuned", "--mock cannot go with"),
     ];
     for (args, cause) in cases {

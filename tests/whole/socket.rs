@@ -41,6 +41,10 @@ async fn errors_have_their_codes_and_leave_the_episode_alone() {
     let state = socket.ask("state", Value::Null).await;
     let cases = [
         ("{", "INVALID_JSON", "not JSON"),
+        ("[1,", "INVALID_JSON", "not JSON"),
+        (r#"{"type": 3}"#, "UNKNOWN_TYPE", "type"),
+        (r#"{"type": "state", "type": "close"}"#, "INVALID_JSON", "duplicate field"),
+        (r#"{"type": "state", "data": 1}"#, "VALIDATION_ERROR", "data"),
         ("{}", "UNKNOWN_TYPE", "reset, step, state"),
         (r#"{"type": "ping"}"#, "UNKNOWN_TYPE", "type"),
         (r#"{"type": "step"}"#, "VALIDATION_ERROR", "data: is required"),

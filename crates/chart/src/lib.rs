@@ -10,7 +10,7 @@ use stocker_market::{Bar, moving_average};
 /// The chart's width and height in pixels.
 pub const SIZE: u32 = 768;
 /// How many bars are drawn. Earlier ones only feed the moving averages.
-pub const VISIBLE_BARS: usize = 61;
+const VISIBLE_BARS: usize = 61;
 
 const FONT: &str = "stocker";
 const PRICE_PANEL_HEIGHT: u32 = 590;

@@ -71,7 +71,7 @@ impl Cache {
     /// Whatever is missing or damaged is a miss.
     pub async fn get(&self, slot: &Slot) -> Option<Entry> {
         let path = self.folder.join(&slot.file);
-        let mut file = spawn_blocking(move || read(&path)).await.ok()?;
+        let mut file = spawn_blocking(move || read(&path)).await.ok()?.ok()?;
         let entry = file.entries.remove(&slot.fingerprint)?;
         serde_json::from_value(entry).ok().filter(|_| file.format_version == FORMAT_VERSION)
     }
@@ -88,8 +88,13 @@ impl Cache {
     }
 }
 
-fn read(path: &Path) -> CacheFile {
-    fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+/// A missing or damaged file has no entries. One that cannot be read just now may have many.
+fn read(path: &Path) -> io::Result<CacheFile> {
+    match fs::read(path) {
+        Ok(bytes) => Ok(serde_json::from_slice(&bytes).unwrap_or_default()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(CacheFile::default()),
+        Err(error) => Err(error),
+    }
 }
 
 /// The lock keeps writers from losing each other's entries, and the rename keeps a file whole.
@@ -98,7 +103,7 @@ fn insert(path: &Path, fingerprint: String, entry: &Entry) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let lock = File::create(folder.join(".lock"))?;
     lock.lock()?;
-    let mut file = read(path);
+    let mut file = read(path)?;
     if file.format_version > FORMAT_VERSION {
         return Err(io::Error::other("a newer Stocker wrote it, so it is left as it is"));
     }
@@ -160,12 +165,22 @@ mod tests {
                 scope.spawn(move || {
                     for n in 0..10 {
                         insert(path, format!("{writer}-{n}"), &entry("r")).unwrap();
-                        assert!(!read(path).entries.is_empty(), "a reader saw half a file");
+                        assert!(
+                            !read(path).unwrap().entries.is_empty(),
+                            "a reader saw half a file"
+                        );
                     }
                 });
             }
         });
-        assert_eq!(read(path).entries.len(), 80);
+        assert_eq!(read(path).unwrap().entries.len(), 80);
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_read_is_not_taken_for_an_empty_one() {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(read(folder.path()).is_err());
+        assert!(read(&folder.path().join("missing.json")).unwrap().entries.is_empty());
     }
 
     #[tokio::test]

@@ -85,7 +85,7 @@ pub struct Plan {
 
 impl Council {
     /// The name under which the offline rules answer.
-    pub const MOCK: &str = "mock";
+    const MOCK: &str = "mock";
 
     pub fn mock(moderator: RuleModerator) -> Self {
         Self(Members::Rules(moderator))

@@ -6,6 +6,7 @@ mod asker;
 mod audit;
 mod cache;
 mod cached_votes;
+mod client;
 mod council;
 mod endpoint;
 mod error;
@@ -19,8 +20,9 @@ mod usage;
 
 pub use cache::CACHE_FOLDER;
 pub use cached_votes::CachedVotes;
+pub use client::{Secret, describe_failure, http_client, read_bounded, retry_after};
 pub use council::{Council, Identity, ModelOptions, Plan};
-pub use endpoint::{EndpointOptions, Secret, describe_failure, http_client};
+pub use endpoint::EndpointOptions;
 pub use error::{CouncilError, SetupError};
 pub use probe::{Candidates, Guess};
 pub use prompts::Prompts;

@@ -102,7 +102,7 @@ impl Files {
             DataError::new(&self.folder, format!("cannot be written, and is unchanged: {error}"))
         };
         let folder = Folder::for_writing(&self.folder).map_err(unchanged)?;
-        if Self::read_from(&folder)?.digest() != self.digest() {
+        if Self::read_from(&folder)?.contents != self.contents {
             return Ok(false);
         }
         folder.commit(&writes).map_err(unchanged)?;

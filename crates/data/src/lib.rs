@@ -31,8 +31,3 @@ pub fn bundle() -> Result<Dataset, DataError> {
 pub fn open(folder: &Path) -> Result<Dataset, DataError> {
     Files::read(folder)?.dataset()
 }
-
-/// The SHA-256 of the files of the dataset in `folder`, or of the bundle.
-pub fn digest(folder: Option<&Path>) -> Result<String, DataError> {
-    Ok(Files::read_or_bundle(folder)?.digest())
-}

@@ -9,10 +9,10 @@ use std::sync::LazyLock;
 use aes::Aes128;
 use aes::cipher::{Array, BlockCipherDecrypt, BlockCipherEncrypt, KeyInit};
 use stocker_market::sim::Level;
-use stocker_market::{code_bits, code_letters};
+use stocker_market::{code_bits, push_code_letters};
 
 /// What every `chart_path` begins with.
-pub const CHART_ROUTE: &str = "/charts/";
+const CHART_ROUTE: &str = "/charts/";
 
 static CIPHER: LazyLock<Aes128> = LazyLock::new(|| Aes128::new(&Array::from(*b"stocker-chart-v1")));
 
@@ -50,7 +50,10 @@ impl ChartToken {
             | u128::from(self.masked) << 112;
         let mut block = Array::from(plain.to_le_bytes());
         CIPHER.encrypt_block(&mut block);
-        [CHART_ROUTE, &code_letters(u128::from_le_bytes(block.into()), 32), ".png"].concat()
+        let mut path = String::with_capacity(48);
+        path.push_str(CHART_ROUTE);
+        push_code_letters(&mut path, u128::from_le_bytes(block.into()), 32);
+        path + ".png"
     }
 
     pub fn from_path(path: &str) -> Option<Self> {

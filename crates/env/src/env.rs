@@ -3,8 +3,8 @@ use std::sync::Arc;
 
 use stocker_schema::{
     EPISODE_COMPLETE, EnvironmentState, EpisodeHistory, Invalid, MarketObservation, MarketView,
-    OhlcvBar, OhlcvResult, Order, Origin, ResetInfo, ResetOptions, ResetResult, StepInfo,
-    StepResult, TradeAction, TradeInfo, round_to,
+    OhlcvBar, OhlcvResult, Order, Origin, PriceHistory, ResetInfo, ResetOptions, ResetResult,
+    RewardBreakdown, RewardResult, StepInfo, StepResult, TradeAction, TradeInfo, round_to,
 };
 
 use crate::catalog::{CUSTOM_TASK, Catalog, Opening};
@@ -35,6 +35,7 @@ struct Run {
     episode: Episode,
     orders: Vec<Order>,
     rewards: Vec<f64>,
+    closes: PriceHistory,
 }
 
 impl StockerEnv {
@@ -79,7 +80,9 @@ impl StockerEnv {
         let run = self.run.as_mut().ok_or(EnvError::NotStarted)?;
         action.check()?;
         let (reward, info) = match run.advance(action) {
-            Some(step) => (step.reward.reward, StepInfo::Trade(trade_info(&run.episode, &step))),
+            Some((step, RewardResult { reward, breakdown })) => {
+                (reward, StepInfo::Trade(trade_info(&run.episode, &step, breakdown)))
+            }
             None => {
                 let message = "The episode has ended. Call reset to begin another.".to_owned();
                 (0.0, StepInfo::Finished { message })
@@ -201,7 +204,16 @@ impl StockerEnv {
         };
         let counted_id = || format!("{:08x}", self.episodes_begun);
         let episode_id = asked.episode_id.clone().unwrap_or_else(counted_id);
-        Ok(Run { task_id, episode_id, options, episode, orders: Vec::new(), rewards: Vec::new() })
+        let closes = PriceHistory::from_iter([episode.scenario().close(0)]);
+        Ok(Run {
+            task_id,
+            episode_id,
+            options,
+            episode,
+            closes,
+            orders: Vec::new(),
+            rewards: Vec::new(),
+        })
     }
 
     fn begin(&mut self, run: Run) -> &Run {
@@ -211,11 +223,16 @@ impl StockerEnv {
 }
 
 impl Run {
-    fn advance(&mut self, action: TradeAction) -> Option<Transition> {
+    fn advance(&mut self, action: TradeAction) -> Option<(Transition, RewardResult)> {
         let transition = self.episode.advance(action)?;
+        let reward = transition.reward.itemised();
         self.orders.push(transition.order);
-        self.rewards.push(transition.reward.reward);
-        Some(transition)
+        self.rewards.push(reward.reward);
+        if !self.episode.done() {
+            let close = self.episode.scenario().close(self.episode.current_bar());
+            self.closes.push(close, MAX_PRICE_HISTORY);
+        }
+        Some((transition, reward))
     }
 
     fn replay(&mut self, snapshot: &EnvironmentState) -> Result<(), Invalid> {
@@ -263,10 +280,9 @@ impl Run {
             };
             market = last.into();
         }
-        let history = (step + 1).saturating_sub(MAX_PRICE_HISTORY)..=step;
         MarketObservation {
             market,
-            price_history: history.map(|step| scenario.close(step)).collect(),
+            price_history: self.closes.clone(),
             cash: money(episode.cash()),
             position: episode.position(),
             portfolio_value: money(episode.value()),
@@ -279,23 +295,15 @@ impl Run {
     }
 }
 
-fn trade_info(episode: &Episode, step: &Transition) -> TradeInfo {
+fn trade_info(
+    episode: &Episode,
+    step: &Transition,
+    reward_breakdown: RewardBreakdown,
+) -> TradeInfo {
     let Transition { order, filled, rejected, value_after_fill, .. } = *step;
-    let outcome = if rejected {
-        " (rejected: beyond the cash or the position)".to_owned()
-    } else if filled != order.capped(u64::MAX, u64::MAX) {
-        format!(" (filled as {filled})")
-    } else {
-        String::new()
-    };
-    // Whole numbers are formatted several times faster than fractions.
-    let cents = (value_after_fill * 100.0).round() as u128;
-    let mut trade_feedback = String::with_capacity(64);
-    let _ =
-        write!(trade_feedback, "{order} -> portfolio {}.{:02}{outcome}", cents / 100, cents % 100);
     TradeInfo {
-        trade_feedback,
-        reward_breakdown: step.reward.breakdown,
+        trade_feedback: feedback(step),
+        reward_breakdown,
         portfolio_value: money(value_after_fill),
         cash: money(episode.cash()),
         position: episode.position(),
@@ -305,6 +313,24 @@ fn trade_info(episode: &Episode, step: &Transition) -> TradeInfo {
         rejected,
         score: episode.score(),
     }
+}
+
+/// `buy(10) -> portfolio 9998.15`, and what became of the order if it was not filled as asked.
+fn feedback(step: &Transition) -> String {
+    let Transition { order, filled, rejected, value_after_fill, .. } = *step;
+    let mut text = String::with_capacity(48);
+    let _ = write!(text, "{order} -> portfolio ");
+    // Whole numbers are formatted several times faster than fractions.
+    let mut digits = itoa::Buffer::new();
+    let cents = digits.format((value_after_fill * 100.0).round() as u128);
+    text.extend([&"00"[..3_usize.saturating_sub(cents.len())], cents]);
+    text.insert(text.len() - 2, '.');
+    if rejected {
+        text.push_str(" (rejected: beyond the cash or the position)");
+    } else if filled != order.capped(u64::MAX, u64::MAX) {
+        let _ = write!(text, " (filled as {filled})");
+    }
+    text
 }
 
 /// Amounts are kept exact, and shown to four decimals.

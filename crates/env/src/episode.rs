@@ -1,10 +1,10 @@
 use std::sync::Arc;
 
-use stocker_schema::{Fill, Order, RewardResult, Side, TradeAction};
+use stocker_schema::{Fill, Order, Side, TradeAction};
 
 use crate::costs::{Costs, Quote};
 use crate::ledger::{Execution, Ledger};
-use crate::reward::Rewarder;
+use crate::reward::{Reward, Rewarder};
 use crate::scenario::Scenario;
 use crate::score::{Bounds, best_plan};
 
@@ -30,7 +30,7 @@ pub struct Transition {
     pub costs: f64,
     /// At the close of the fill's bar, after the order.
     pub value_after_fill: f64,
-    pub reward: RewardResult,
+    pub reward: Reward,
 }
 
 /// An account trading through a scenario: the arithmetic of the environment, without its messages.
@@ -41,13 +41,15 @@ pub struct Episode {
     ledger: Ledger,
     rewarder: Rewarder,
     steps_taken: usize,
+    /// The scenario's, at the current close. A step reads it many times, and looks it up once.
+    quote: Quote,
 }
 
 impl Episode {
     pub(crate) fn new(scenario: Arc<Scenario>, rules: Rules) -> Self {
         let ledger = Ledger::new(rules.starting_cash);
         let rewarder = Rewarder::new(rules.starting_cash, rules.drawdown_weight);
-        Self { scenario, rules, ledger, rewarder, steps_taken: 0 }
+        Self { quote: scenario.close_quote(0), scenario, rules, ledger, rewarder, steps_taken: 0 }
     }
 
     pub(crate) fn restarted(&self) -> Self {
@@ -63,6 +65,7 @@ impl Episode {
         self.rules
     }
 
+    #[inline]
     pub fn steps_taken(&self) -> usize {
         self.steps_taken
     }
@@ -90,24 +93,25 @@ impl Episode {
     /// At the current close.
     #[inline]
     pub fn value(&self) -> f64 {
-        self.ledger.value(self.scenario.close(self.steps_taken))
+        self.ledger.value(self.quote.price)
     }
 
     pub fn max_buy(&self) -> u64 {
-        self.ledger.max_buy(self.scenario.close_quote(self.steps_taken), self.rules.costs)
+        self.ledger.max_buy(self.quote, self.rules.costs)
     }
 
     /// Takes one step; `None` if the episode is done.
+    #[inline(always)] // A caller then pays only for the parts of the record that it reads.
     pub fn advance(&mut self, action: TradeAction) -> Option<Transition> {
         if self.done() {
             return None;
         }
-        let quote = self.scenario.close_quote(self.steps_taken);
-        let before = self.ledger.value(quote.price);
-        let order = self.order_for(action, quote, before);
+        let before = self.value();
+        let order = self.order_for(action, before);
         let execution = self.execute(order);
-        let value_at_this_close = self.ledger.value(quote.price);
+        let value_at_this_close = self.value();
         self.steps_taken += 1;
+        self.quote = self.scenario.close_quote(self.steps_taken);
         let after = self.value();
         Some(Transition {
             order,
@@ -130,10 +134,11 @@ impl Episode {
             return vec![self.clone()];
         };
         let steps_taken = usize::from(self.done());
-        futures
-            .take(count)
-            .map(|future| Self { scenario: Arc::new(future), steps_taken, ..*self })
-            .collect()
+        let enter = |future: Scenario| {
+            let quote = future.close_quote(steps_taken);
+            Self { scenario: Arc::new(future), steps_taken, quote, ..*self }
+        };
+        futures.take(count).map(enter).collect()
     }
 
     /// These read the whole episode's prices, so they are not for an agent before its end.
@@ -160,7 +165,9 @@ impl Episode {
         self.done().then(|| self.bounds().score(libm::log(self.value() / self.rules.starting_cash)))
     }
 
-    fn order_for(&self, action: TradeAction, quote: Quote, value: f64) -> Order {
+    #[inline]
+    fn order_for(&self, action: TradeAction, value: f64) -> Order {
+        let quote = self.quote;
         match action {
             TradeAction::Order(order) => order,
             TradeAction::Weight { target_weight } => {
@@ -174,13 +181,17 @@ impl Episode {
         }
     }
 
+    #[inline(always)]
     fn execute(&mut self, mut order: Order) -> Execution {
         let Rules { costs, fill, .. } = self.rules;
+        if fill == Fill::Close {
+            return self.ledger.execute(order, self.quote, costs);
+        }
         let Some(quote) = self.scenario.fill_quote(self.steps_taken, fill) else {
             return Execution::default();
         };
         // Nobody knows the open in advance, so a buy that it makes too dear is cut, not punished.
-        if fill == Fill::NextOpen && order.side == Side::Buy {
+        if order.side == Side::Buy {
             order.quantity = order.quantity.min(self.ledger.max_buy(quote, costs));
         }
         self.ledger.execute(order, quote, costs)

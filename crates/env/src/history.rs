@@ -12,7 +12,7 @@ pub(crate) fn retrace(played: &Episode, orders: &[Order]) -> (Vec<PastStep>, Opt
         let date = again.scenario().bar(again.current_bar()).date.to_string();
         let step = again.advance((*order).into())?;
         follow(&mut holder, true);
-        let shares = step.filled.quantity;
+        let (shares, earned) = (step.filled.quantity, step.reward.itemised());
         Some(PastStep {
             date,
             order: step.order,
@@ -20,8 +20,8 @@ pub(crate) fn retrace(played: &Episode, orders: &[Order]) -> (Vec<PastStep>, Opt
             rejected: step.rejected,
             fill_price: (shares > 0).then(|| step.traded_value / shares as f64),
             costs: money(step.costs),
-            reward: step.reward.reward,
-            reward_breakdown: step.reward.breakdown,
+            reward: earned.reward,
+            reward_breakdown: earned.breakdown,
             cash: money(again.cash()),
             position: again.position(),
             value: money(again.value()),

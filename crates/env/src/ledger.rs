@@ -62,6 +62,7 @@ impl Ledger {
     }
 
     /// Fills the whole order or none of it.
+    #[inline]
     pub fn execute(&mut self, order: Order, quote: Quote, costs: Costs) -> Execution {
         let value = order.quantity as f64 * quote.price;
         let rate = costs.slippage_rate(value, quote);

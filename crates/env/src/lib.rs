@@ -21,13 +21,13 @@ mod view;
 mod window;
 
 pub use catalog::{CUSTOM_TASK, Catalog, Settings, parse_date};
-pub use chart_token::CHART_ROUTE;
 pub use costs::Costs;
 pub use env::StockerEnv;
 pub use episode::{Episode, Rules, Transition};
 pub use error::EnvError;
+pub use reward::Reward;
 pub use scenario::{ChartData, Scenario};
-pub use score::{Bounds, MAX_SCORE, MIN_SCORE};
+pub use score::{Bounds, MIN_SCORE};
 pub use seeds::{SEEDS_IN_A_SPLIT, later_seed, seed_in};
 pub use stocker_market::sim;
 pub use window::{DEFAULT_TASK, NAMED_TASKS, NamedTask, TASK_STEPS, expand_task_ids};

@@ -12,6 +12,44 @@ use crate::ledger::Execution;
 const SCALE: f64 = 2.0;
 const REJECTION_PENALTY: f64 = 0.001;
 
+/// A step's reward. It and each of its parts take a logarithm, and so are worked out when asked for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reward {
+    before: f64,
+    after: f64,
+    fee: f64,
+    slippage: f64,
+    drawdown: f64,
+    rejection: f64,
+}
+
+impl Reward {
+    #[inline]
+    pub fn total(&self) -> f64 {
+        clip(self.unclipped())
+    }
+
+    #[inline]
+    fn unclipped(&self) -> f64 {
+        SCALE * growth(self.before, self.after) + self.drawdown + self.rejection
+    }
+
+    pub fn itemised(&self) -> RewardResult {
+        let unclipped = self.unclipped();
+        let before_fee = self.after + self.fee;
+        let before_costs = before_fee + self.slippage;
+        let breakdown = RewardBreakdown {
+            market_move: SCALE * growth(self.before, before_costs),
+            slippage: SCALE * growth(before_costs, before_fee),
+            fees: SCALE * growth(before_fee, self.after),
+            drawdown: self.drawdown,
+            rejection: self.rejection,
+            clipping: clip(unclipped) - unclipped,
+        };
+        RewardResult { reward: clip(unclipped), breakdown }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rewarder {
     drawdown_weight: f64,
@@ -26,23 +64,15 @@ impl Rewarder {
     }
 
     /// The reward for a step that took the portfolio's value from `before` to `after`.
-    pub fn reward(&mut self, before: f64, after: f64, execution: &Execution) -> RewardResult {
-        let before_fee = after + execution.fee;
-        let before_costs = before_fee + execution.slippage;
-        let mut breakdown = RewardBreakdown {
-            market_move: SCALE * growth(before, before_costs),
-            slippage: SCALE * growth(before_costs, before_fee),
-            fees: SCALE * growth(before_fee, after),
-            drawdown: 0.0 - SCALE * self.drawdown_weight * self.deepen_drawdown(after),
-            rejection: if execution.rejected { -REJECTION_PENALTY } else { 0.0 },
-            clipping: 0.0,
-        };
-        let unclipped = breakdown.total();
-        let reward = unclipped.clamp(-1.0, 1.0);
-        breakdown.clipping = reward - unclipped;
-        RewardResult { reward, breakdown }
+    #[inline]
+    pub fn reward(&mut self, before: f64, after: f64, execution: &Execution) -> Reward {
+        let drawdown = 0.0 - SCALE * self.drawdown_weight * self.deepen_drawdown(after);
+        let rejection = if execution.rejected { -REJECTION_PENALTY } else { 0.0 };
+        let Execution { fee, slippage, .. } = *execution;
+        Reward { before, after, fee, slippage, drawdown, rejection }
     }
 
+    #[inline]
     fn deepen_drawdown(&mut self, value: f64) -> f64 {
         if self.drawdown_weight == 0.0 {
             return 0.0;
@@ -54,7 +84,13 @@ impl Rewarder {
     }
 }
 
+#[inline]
+fn clip(reward: f64) -> f64 {
+    reward.clamp(-1.0, 1.0)
+}
+
 /// Most steps have no costs, and so need no logarithm for them.
+#[inline]
 fn growth(from: f64, to: f64) -> f64 {
     if from == to { 0.0 } else { log(to / from) }
 }
@@ -66,9 +102,8 @@ mod tests {
     #[test]
     fn only_a_new_low_costs_drawdown() {
         let mut rewarder = Rewarder::new(100.0, 0.5);
-        let mut drawdown = |before, after| {
-            rewarder.reward(before, after, &Execution::default()).breakdown.drawdown
-        };
+        let mut drawdown =
+            |before, after| rewarder.reward(before, after, &Execution::default()).drawdown;
         assert!((drawdown(100.0, 90.0) - 0.9_f64.ln()).abs() < 1e-12);
         assert_eq!([drawdown(90.0, 120.0), drawdown(120.0, 110.0)], [0.0, 0.0]);
         assert!((drawdown(110.0, 96.0) - (0.8_f64 / 0.9).ln()).abs() < 1e-12);
@@ -76,7 +111,9 @@ mod tests {
 
     #[test]
     fn clipping_begins_past_a_fall_of_39_percent() {
-        let fall_to = |value| Rewarder::new(100.0, 0.0).reward(100.0, value, &Execution::default());
+        let fall_to = |value| {
+            Rewarder::new(100.0, 0.0).reward(100.0, value, &Execution::default()).itemised()
+        };
         assert_eq!(fall_to(61.0).breakdown.clipping, 0.0);
         assert_eq!(fall_to(60.0).reward, -1.0);
         assert!(fall_to(60.0).breakdown.clipping > 0.0);

@@ -128,6 +128,7 @@ impl Scenario {
     }
 
     /// The episode's bars, all of them and unmasked. Not for agents.
+    #[inline]
     pub fn true_bars(&self) -> &[Bar] {
         &self.as_of(self.steps).bars()[self.window.first..]
     }

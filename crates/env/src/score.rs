@@ -6,7 +6,7 @@ use crate::costs::{Costs, Quote};
 
 /// Graders refuse a score of exactly 0 or 1.
 pub const MIN_SCORE: f64 = 0.001;
-pub const MAX_SCORE: f64 = 0.999;
+const MAX_SCORE: f64 = 0.999;
 
 /// The least and the most log growth that any policy can reach.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,22 +17,31 @@ pub struct Bounds {
 
 /// The two states of the dynamic programme: the extreme reachable all in cash, and all in shares.
 #[derive(Clone, Copy)]
-struct Extreme {
+struct Extreme<const BEST: bool> {
     cash: f64,
-    /// Fractional, and NaN before the first fill, which `f64::max` and `f64::min` pass over.
+    /// Fractional.
     shares: f64,
-    pick: fn(f64, f64) -> f64,
 }
 
-impl Extreme {
+impl<const BEST: bool> Extreme<BEST> {
+    /// Before the first fill there are no shares, so they stand at a number that is never picked.
+    fn new(cash: f64) -> Self {
+        Self { cash, shares: if BEST { 0.0 } else { f64::INFINITY } }
+    }
+
+    fn pick(a: f64, b: f64) -> f64 {
+        let is_better = if BEST { a > b } else { a < b };
+        if is_better { a } else { b }
+    }
+
     fn trade(&mut self, price: f64, costs: Costs, slippage_rate: f64) {
         let sold = costs.proceeds(self.shares * price, slippage_rate);
         let bought = self.cash / costs.outlay(price, slippage_rate);
-        (self.cash, self.shares) = ((self.pick)(self.cash, sold), (self.pick)(self.shares, bought));
+        (self.cash, self.shares) = (Self::pick(sold, self.cash), Self::pick(bought, self.shares));
     }
 
     fn value(&self, price: f64) -> f64 {
-        (self.pick)(self.cash, self.shares * price)
+        Self::pick(self.shares * price, self.cash)
     }
 }
 
@@ -45,14 +54,15 @@ impl Bounds {
         cash: f64,
         costs: Costs,
     ) -> Self {
-        let mut best = Extreme { cash, shares: f64::NAN, pick: f64::max };
-        let mut worst = Extreme { pick: f64::min, ..best };
+        let (mut best, mut worst) = (Extreme::<true>::new(cash), Extreme::<false>::new(cash));
         for quote in fills {
             worst.trade(quote.price, costs, costs.slippage_rate(best.value(quote.price), quote));
             best.trade(quote.price, costs, costs.slippage);
         }
-        let growth = |extreme: Extreme| log(extreme.value(last_close) / cash);
-        Self { worst: growth(worst), best: growth(best) }
+        Self {
+            worst: log(worst.value(last_close) / cash),
+            best: log(best.value(last_close) / cash),
+        }
     }
 
     /// The score for log growth `growth`; 0.5 for none.

@@ -60,7 +60,8 @@ pub(crate) fn task_id(split: Split, index: usize) -> String {
 pub(crate) fn parse_task_id(id: &str) -> Option<(Split, usize)> {
     let (name, index) = id.split_once('-')?;
     let split = Split::ALL.into_iter().find(|split| split.as_str() == name)?;
-    Some((split, index.parse().ok()?)).filter(|(split, index)| task_id(*split, *index) == id)
+    // A task has one spelling.
+    Some((split, index.parse().ok()?)).filter(|_| index == "0" || !index.starts_with(['0', '+']))
 }
 
 /// The days on which most of the stocks then listed traded, so that one stray row adds no day.

@@ -56,7 +56,7 @@ impl EpisodeRecord {
         self.steps.iter().fold(0.0, |sum, step| sum + step.reward)
     }
 
-    pub fn final_value(&self) -> Option<f64> {
+    fn final_value(&self) -> Option<f64> {
         self.ending().map(|info| info.portfolio_value)
     }
 

@@ -1,12 +1,16 @@
 //! Many episodes at once, with numbers for observations and target weights for actions.
 
 use std::collections::HashMap;
+use std::hint::black_box;
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
-use stocker_env::{Catalog, EnvError, Episode, later_seed};
+use stocker_env::{Catalog, EnvError, Episode, Reward, later_seed};
 use stocker_policy::features::{self, Features};
 use stocker_schema::{Invalid, ResetOptions, TradeAction};
+
+/// As many lanes as the processor's first cache holds with ease.
+const LANES_AT_ONCE: usize = 32;
 
 /// The market's features at each bar of one stock, worked out when an episode first reaches it.
 type Table = Arc<[OnceLock<Features>]>;
@@ -38,13 +42,6 @@ pub struct Outputs {
     pub ended: Vec<u8>,
 }
 
-impl Outputs {
-    fn record(&mut self, at: usize, lane: &Lane) {
-        lane.write_features(&mut self.features[at]);
-        (self.rewards[at], self.ended[at]) = (lane.reward, lane.episode.done().into());
-    }
-}
-
 /// One of the environments.
 #[derive(Debug)]
 pub struct Lane {
@@ -52,7 +49,7 @@ pub struct Lane {
     episode: Episode,
     /// With the index of the episode's first bar in it.
     table: Option<(Table, usize)>,
-    reward: f64,
+    reward: Option<Reward>,
 }
 
 impl VectorEnv {
@@ -87,7 +84,8 @@ impl VectorEnv {
         let opened = opened.collect::<Result<Vec<_>, _>>()?;
         for (at, lane) in opened.into_iter().enumerate().filter_map(|(at, lane)| Some((at, lane?)))
         {
-            self.outputs.record(at, self.lanes[at].insert(lane));
+            self.lanes[at] = Some(lane);
+            self.record(at);
         }
         Ok(())
     }
@@ -125,20 +123,34 @@ impl VectorEnv {
             let msg = format!("must be a finite target weight, but number {at} is {}", weights[at]);
             return Err(Invalid::field("action", msg, at).into());
         }
-        for (at, weight) in weights.iter().enumerate() {
-            let Some(lane) = &mut self.lanes[at] else { continue };
-            if lane.advance(*weight) {
-                // Its bar and its account are in the cache now, and would not be in a second pass.
-                self.outputs.record(at, lane);
-            } else {
-                let mut place = std::mem::take(&mut lane.place);
-                place.weights.clear();
-                place.episodes += 1;
-                let lane = self.open(place)?;
-                self.outputs.record(at, self.lanes[at].insert(lane));
-            }
+        // Each kind of work is done for many lanes in a row, so that the processor overlaps their waits.
+        for first in (0..weights.len()).step_by(LANES_AT_ONCE) {
+            let lanes = first..weights.len().min(first + LANES_AT_ONCE);
+            self.lanes[lanes.clone()].iter().flatten().for_each(Lane::fetch_next_bar);
+            lanes.clone().try_for_each(|at| self.advance(at, weights[at]))?;
+            lanes.for_each(|at| self.record(at));
         }
         Ok(())
+    }
+
+    fn advance(&mut self, at: usize, weight: f64) -> Result<(), EnvError> {
+        if let Some(lane) = &mut self.lanes[at]
+            && !lane.advance(weight)
+        {
+            let mut place = std::mem::take(&mut lane.place);
+            place.weights.clear();
+            place.episodes += 1;
+            self.lanes[at] = Some(self.open(place)?);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn record(&mut self, at: usize) {
+        let (Some(lane), outputs) = (&self.lanes[at], &mut self.outputs) else { return };
+        lane.write_features(&mut outputs.features[at]);
+        outputs.rewards[at] = lane.reward.as_ref().map_or(0.0, Reward::total);
+        outputs.ended[at] = lane.episode.done().into();
     }
 
     fn open(&mut self, mut place: Place) -> Result<Lane, EnvError> {
@@ -150,7 +162,7 @@ impl VectorEnv {
             (Arc::clone(self.tables.entry(stock.ticker.clone()).or_insert_with(empty)), first)
         });
         let weights: Vec<_> = place.weights.drain(..).collect();
-        let mut lane = Lane { place, episode, table, reward: 0.0 };
+        let mut lane = Lane { place, episode, table, reward: None };
         for weight in weights {
             lane.advance(weight);
         }
@@ -174,6 +186,16 @@ impl Lane {
         &self.episode
     }
 
+    /// Brings what its next step will read into the processor's cache.
+    fn fetch_next_bar(&self) {
+        let Some((table, first)) = &self.table else { return };
+        let step = self.episode.steps_taken() + 1;
+        let features = table.get(first + step).and_then(OnceLock::get);
+        black_box(features.map(|features| (features[0], features[features.len() - 1])));
+        let bar = self.episode.scenario().true_bars().get(step);
+        black_box(bar.map(|bar| (bar.close, bar.volume)));
+    }
+
     /// Those of the observation at the current bar.
     fn write_features(&self, out: &mut Features) {
         let (episode, step) = (&self.episode, self.episode.current_bar());
@@ -191,7 +213,7 @@ impl Lane {
         let action = TradeAction::Weight { target_weight: weight.clamp(0.0, 1.0) };
         let Some(step) = self.episode.advance(action) else { return false };
         self.place.weights.push(weight);
-        self.reward = step.reward.reward;
+        self.reward = Some(step.reward);
         true
     }
 }

@@ -43,7 +43,15 @@ fn reply(bytes: &[u8]) {
     let _ = read_order(&text);
 }
 
+/// A first line such as `--map date=1,close=2` is taken as that flag.
 fn import(bytes: &[u8]) {
+    let flag = bytes.strip_prefix(b"--map ").and_then(|rest| {
+        let end = rest.iter().position(|byte| *byte == b'\n')?;
+        Some((str::from_utf8(&rest[..end]).ok()?, &rest[end + 1..]))
+    });
+    let (pairs, bytes) = flag.unwrap_or(("", bytes));
+    let pairs = pairs.split(',').filter_map(|pair| pair.split_once('='));
+    let map = pairs.map(|(field, column)| (field.to_owned(), column.to_owned())).collect();
     // Polars' panics are caught in the product, but the fuzzer ends at any.
     if bytes.starts_with(b"PAR1") {
         return;
@@ -51,7 +59,7 @@ fn import(bytes: &[u8]) {
     let zone = TimeZone::get("America/New_York").unwrap();
     let table = Table::ALL[bytes.len() % Table::ALL.len()];
     let ticker = (table != Table::Macro).then(|| "X".to_owned());
-    let options = Options { ticker, skip_bad_rows: true, ..Options::default() };
+    let options = Options { ticker, map, skip_bad_rows: true, ..Options::default() };
     let said = match Batch::from_bytes(table, bytes.to_vec(), &options, &zone) {
         Ok((_, understood)) => summarise(&[understood]),
         Err(error) => error.to_string(),

@@ -22,6 +22,7 @@ pub(crate) struct Layout {
     pub header: Option<u32>,
     /// The index of the first row of data.
     pub first_row: usize,
+    /// At least one.
     pub lanes: Vec<Lane>,
 }
 
@@ -65,6 +66,9 @@ impl Layout {
         best.check_mapped()?;
         let (tickers, first_row) = best.ticker_row();
         let lanes = best.lanes(tickers)?;
+        if lanes.is_empty() {
+            return Err("--map names the column of the dates for another field too".to_owned());
+        }
         let has_header = grid.names.is_none() && best.first_row > 0;
         Ok(Self {
             header: has_header.then(|| grid.row(best.first_row - 1).number),
@@ -269,11 +273,21 @@ impl<'a> Candidate<'a> {
             };
         }
         let Some(tickers) = tickers else { return Ok(vec![self.lane(None, |_| true)?]) };
-        let mut each: Vec<_> = others.map(|column| tickers.get(column)).collect();
+        // A column that --map names by its number may have no name.
+        let meant = self.meanings.values().flatten().map(|(_, column)| *column);
+        let columns = others.chain(meant.filter(|column| *column != date));
+        let mut each: Vec<_> = columns.map(|column| tickers.get(column)).collect();
         each.sort_unstable();
         each.dedup();
         let lane = |ticker: &str| {
-            self.lane(Some(ticker.to_owned()), |at| at == date || tickers.get(at) == ticker)
+            let lane =
+                self.lane(Some(ticker.to_owned()), |at| at == date || tickers.get(at) == ticker)?;
+            let main = self.words.main_fields();
+            if main.iter().all(|field| lane.first(*field).is_none()) {
+                let (ticker, name) = (quoted(ticker), self.words.own_name(main[0]));
+                return Err(format!("no column under the ticker {ticker} holds {name}"));
+            }
+            Ok(lane)
         };
         each.into_iter().map(lane).collect()
     }

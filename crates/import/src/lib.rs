@@ -19,8 +19,9 @@ mod numbers;
 mod options;
 mod reader;
 mod report;
+mod save;
 
-pub use batch::{Batch, Destination, Saved};
+pub use batch::Batch;
 pub use check::{Checked, check};
 pub use dates::DateOrder;
 pub use error::ImportError;
@@ -28,3 +29,4 @@ pub use export::export;
 pub use numbers::DecimalMark;
 pub use options::{Options, Table, parse_ticker};
 pub use report::{Understood, summarise};
+pub use save::{Destination, Saved};

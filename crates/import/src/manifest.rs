@@ -5,7 +5,7 @@ use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, value};
 
 use crate::error::ImportError;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Edit {
     Company {
         ticker: String,
@@ -43,8 +43,11 @@ pub(crate) fn edited(
     }
     let refuse = |problem: String| ImportError::in_file("manifest.toml", problem);
     let mut document: DocumentMut = text.parse().map_err(|error| refuse(format!("{error}")))?;
-    for edit in edits {
-        apply(&mut document, manifest, edit).map_err(refuse)?;
+    for (at, edit) in edits.iter().enumerate() {
+        // `manifest` knows of no earlier edit, so a repeated split would be declared twice.
+        if !edits[..at].contains(edit) {
+            apply(&mut document, manifest, edit).map_err(refuse)?;
+        }
     }
     Ok(document.to_string())
 }

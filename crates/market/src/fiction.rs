@@ -13,10 +13,18 @@ pub fn fictional_date(offset: i64) -> Date {
     FIRST_DAY.saturating_add(SignedDuration::from_hours(24 * days))
 }
 
-/// `length` letters made from `bits`, four bits each. They spell no word, ticker or number.
-pub fn code_letters(bits: u128, length: u32) -> String {
-    let letters = (0..length).map(|at| CODE_LETTERS[(bits >> (4 * at)) as usize & 15]);
-    String::from_utf8(letters.collect()).unwrap_or_default()
+/// Appends `length` letters, 32 at most, made from `bits`, four bits each. They spell no word, ticker or number.
+pub fn push_code_letters(text: &mut String, bits: u128, length: usize) {
+    let pair = |byte: u8| [byte & 15, byte >> 4].map(|digit| CODE_LETTERS[usize::from(digit)]);
+    let letters = bits.to_le_bytes().map(pair);
+    text.push_str(str::from_utf8(&letters.as_flattened()[..length]).unwrap_or_default());
+}
+
+/// The same, as a text of its own.
+pub fn code_letters(bits: u128, length: usize) -> String {
+    let mut text = String::new();
+    push_code_letters(&mut text, bits, length);
+    text
 }
 
 /// The bits that `code_letters` made `letters` from.

@@ -13,7 +13,7 @@ mod trailing;
 
 pub use bar::{Bar, BarError};
 pub use dataset::{Dataset, SplitDates};
-pub use fiction::{code_bits, code_letters, fictional_date};
+pub use fiction::{code_bits, code_letters, fictional_date, push_code_letters};
 pub use indicators::{Indicators, moving_average};
 pub use jiff::civil::Date;
 pub use series::{Point, Series, SeriesAsOf, SeriesKind};

@@ -11,6 +11,12 @@ pub struct NewsItem {
     pub sentiment_label: String,
 }
 
+impl NewsItem {
+    /// The `source` that marks a filing with the SEC, whose headline names one of `FORMS`.
+    pub const FILING: &str = "sec_filing";
+    pub const FORMS: [&str; 5] = ["8-K", "10-K", "10-Q", "6-K", "20-F"];
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Post {
     pub forum: String,

@@ -53,11 +53,8 @@ impl BaselinePlayer {
     }
 
     pub fn act(&mut self, observation: &MarketObservation) -> Order {
-        let is_in = observation.position > 0;
-        match self.wants_in(observation, is_in) {
-            Some(wants_in) if wants_in != is_in => observation.order_toward(f64::from(wants_in)),
-            _ => Order::HOLD,
-        }
+        let wants_in = self.wants_in(observation, observation.position > 0);
+        wants_in.map_or(Order::HOLD, |wants_in| observation.order_in_or_out(wants_in))
     }
 
     /// `None` where the rule has no view, or lacks the history for one.

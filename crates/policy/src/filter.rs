@@ -64,7 +64,7 @@ impl Filter {
     }
 
     /// For the next day, given the days so far.
-    pub fn expected_return(&self) -> f64 {
+    fn expected_return(&self) -> f64 {
         self.beliefs.drift * self.mean
     }
 

@@ -13,4 +13,4 @@ pub use filter::{Beliefs, Filter};
 pub use moderator::{RuleModerator, Weights};
 pub use parameters::Parameters;
 pub use tone::tone;
-pub use votes::{rule_vote, rule_votes};
+pub use votes::rule_votes;

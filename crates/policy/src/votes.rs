@@ -18,7 +18,7 @@ pub fn rule_votes(market: &MarketView) -> Vec<SpecialistVote> {
 }
 
 /// With nothing to read, the vote has confidence 0.
-pub fn rule_vote(name: Specialist, market: &MarketView) -> SpecialistVote {
+pub(crate) fn rule_vote(name: Specialist, market: &MarketView) -> SpecialistVote {
     let reading = match name {
         Specialist::ChartPattern => chart_pattern(market),
         Specialist::SeasonalTrend => seasonal_trend(market),

@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyType};
+use stocker_data::Files;
 use stocker_env::{Catalog, Settings, StockerEnv};
 use stocker_schema::{EnvironmentState, TradeAction, UnknownKeys};
 
@@ -14,6 +15,7 @@ pub(crate) struct Dataset {
     pub catalog: Arc<Catalog>,
     #[pyo3(get)]
     folder: Option<PathBuf>,
+    sha256: String,
 }
 
 #[pymethods]
@@ -22,17 +24,17 @@ impl Dataset {
     #[pyo3(signature = (folder=None))]
     fn new(py: Python<'_>, folder: Option<PathBuf>) -> PyResult<Self> {
         let folder = folder.map(std::path::absolute).transpose()?;
-        let dataset =
-            py.detach(|| folder.as_deref().map_or_else(stocker_data::bundle, stocker_data::open));
-        Ok(Self {
-            catalog: Arc::new(Catalog::new(dataset.map_err(refusal)?, Settings::default())),
-            folder,
-        })
+        let open = || {
+            let files = Files::read_or_bundle(folder.as_deref())?;
+            files.dataset().map(|dataset| (dataset, files.digest()))
+        };
+        let (dataset, sha256) = py.detach(open).map_err(refusal)?;
+        Ok(Self { catalog: Arc::new(Catalog::new(dataset, Settings::default())), folder, sha256 })
     }
 
     /// The SHA-256 of its files, as an evaluation's manifest holds it.
-    fn sha256(&self) -> PyResult<String> {
-        stocker_data::digest(self.folder.as_deref()).map_err(refusal)
+    fn sha256(&self) -> &str {
+        &self.sha256
     }
 
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> (Bound<'py, PyType>, (Option<PathBuf>,)) {

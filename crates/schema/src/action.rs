@@ -80,7 +80,9 @@ impl Order {
 /// As it stands in a log line: `buy(10)`.
 impl fmt::Display for Order {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}({})", self.side.as_str(), self.quantity)
+        let mut digits = itoa::Buffer::new();
+        let parts = [self.side.as_str(), "(", digits.format(self.quantity), ")"];
+        parts.into_iter().try_for_each(|part| f.write_str(part))
     }
 }
 

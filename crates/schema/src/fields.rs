@@ -5,6 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use smallvec::SmallVec;
 
 use crate::text::one_line;
 
@@ -37,6 +38,22 @@ impl Invalid {
         Self::value("value_error", msg, input).under(name)
     }
 
+    pub fn missing(name: &str) -> Self {
+        Self::value("missing", "is required", Value::Null).under(name)
+    }
+
+    /// A refusal of each of `members`, none of which is among the `known` fields.
+    pub fn unknown<'a>(
+        members: impl Iterator<Item = (&'a String, &'a Value)>,
+        known: &[&str],
+    ) -> Self {
+        let refuse = |(key, value): (&String, &Value)| {
+            let msg = format!("is not a known field; the fields are {}", known.join(", "));
+            Self::value("extra_forbidden", msg, value.clone()).under(key).0
+        };
+        Self(members.flat_map(refuse).collect())
+    }
+
     /// The same refusal, seen from the enclosing value.
     #[must_use]
     pub fn under(mut self, parent: &str) -> Self {
@@ -62,7 +79,7 @@ impl std::error::Error for Invalid {}
 /// A JSON object being read. `null` counts as absent, because typed clients send unset fields so.
 pub struct Fields<'a> {
     object: &'a Map<String, Value>,
-    known: Vec<&'static str>,
+    known: SmallVec<[&'static str; 8]>,
     errors: Vec<FieldError>,
 }
 
@@ -70,11 +87,17 @@ impl<'a> Fields<'a> {
     pub fn of(value: &'a Value) -> Result<Self, Invalid> {
         let not_an_object = || Invalid::value("dict_type", "must be a JSON object", value.clone());
         let object = value.as_object().ok_or_else(not_an_object)?;
-        Ok(Self { object, known: Vec::with_capacity(8), errors: Vec::new() })
+        Ok(Self { object, known: SmallVec::new(), errors: Vec::new() })
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.object.get(name).is_some_and(|value| !value.is_null())
+        self.get(name).is_some()
+    }
+
+    /// Objects are small, so looking through one is quicker than hashing the name.
+    fn get(&self, name: &str) -> Option<&'a Value> {
+        let (_, value) = self.object.iter().find(|(key, _)| *key == name)?;
+        Some(value).filter(|value| !value.is_null())
     }
 
     /// `None` if the field is absent or refused; `finish` reports the refusal.
@@ -84,7 +107,7 @@ impl<'a> Fields<'a> {
         read: impl FnOnce(&'a Value) -> Result<T, Invalid>,
     ) -> Option<T> {
         self.known.push(name);
-        let value = self.object.get(name).filter(|value| !value.is_null())?;
+        let value = self.get(name)?;
         read(value).map_err(|invalid| self.refuse(invalid.under(name))).ok()
     }
 
@@ -95,7 +118,7 @@ impl<'a> Fields<'a> {
         read: impl FnOnce(&'a Value) -> Result<T, Invalid>,
     ) -> T {
         if !self.has(name) {
-            self.refuse(Invalid::value("missing", "is required", Value::Null).under(name));
+            self.refuse(Invalid::missing(name));
         }
         self.optional(name, read).unwrap_or_default()
     }
@@ -110,12 +133,8 @@ impl<'a> Fields<'a> {
     }
 
     pub fn refuse_unknown(&mut self) {
-        for key in self.unknown().collect::<Vec<_>>() {
-            let msg = format!("is not a known field; the fields are {}", self.known.join(", "));
-            self.refuse(
-                Invalid::value("extra_forbidden", msg, self.object[key].clone()).under(key),
-            );
-        }
+        let members = self.unknown().map(|key| (key, &self.object[key]));
+        self.refuse(Invalid::unknown(members, &self.known));
     }
 
     pub fn finish<T>(self, value: T) -> Result<T, Invalid> {

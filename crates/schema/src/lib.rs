@@ -8,6 +8,7 @@ mod history;
 mod market;
 mod observation;
 mod options;
+mod price_history;
 mod result;
 mod rounding;
 pub mod routes;
@@ -15,6 +16,7 @@ mod shared;
 mod state;
 mod task;
 pub mod text;
+mod write_json;
 
 pub use action::{MAX_QUANTITY, Order, Side, TradeAction, UnknownKeys};
 pub use council::{Confidence, CouncilDecision, Signal, Specialist, SpecialistVote};
@@ -27,6 +29,7 @@ pub use market::{
 };
 pub use observation::{EPISODE_COMPLETE, MarketObservation, OhlcvBar, OhlcvResult};
 pub use options::{Fill, MAX_STEPS, ResetOptions};
+pub use price_history::PriceHistory;
 pub use result::{
     ResetInfo, ResetResult, RewardBreakdown, RewardResult, StepInfo, StepResult, TradeInfo,
 };

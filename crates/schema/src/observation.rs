@@ -2,6 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::action::Order;
+use crate::price_history::PriceHistory;
 use crate::shared::SharedView;
 
 /// The `date` of the observation that follows the last step.
@@ -9,11 +10,12 @@ pub const EPISODE_COMPLETE: &str = "[EPISODE COMPLETE]";
 
 /// Everything that an agent is shown at a close.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct MarketObservation<M = SharedView> {
+pub struct MarketObservation {
     #[serde(flatten)]
-    pub market: M,
+    pub market: SharedView,
     /// The episode's closes so far, the last 252 at most.
-    pub price_history: Vec<f64>,
+    #[schemars(with = "Vec<f64>")]
+    pub price_history: PriceHistory,
     pub cash: f64,
     /// Shares held.
     pub position: u64,
@@ -29,23 +31,6 @@ pub struct MarketObservation<M = SharedView> {
 }
 
 impl MarketObservation {
-    /// The market, and all else.
-    pub(crate) fn split(self) -> (SharedView, MarketObservation<()>) {
-        let rest = MarketObservation {
-            market: (),
-            price_history: self.price_history,
-            cash: self.cash,
-            position: self.position,
-            portfolio_value: self.portfolio_value,
-            max_buy: self.max_buy,
-            task_id: self.task_id,
-            step_number: self.step_number,
-            total_steps: self.total_steps,
-            chart_path: self.chart_path,
-        };
-        (self.market, rest)
-    }
-
     /// The share of the portfolio's value that is in the stock.
     pub fn weight(&self) -> f64 {
         let held = self.position as f64 * self.market.price;
@@ -62,6 +47,12 @@ impl MarketObservation {
         let price = self.market.price;
         let value = self.cash + self.position as f64 * price;
         self.cap(Order::toward_weight(weight, value, price, self.position))
+    }
+
+    /// The order of a trader who is either all in or all out, and who never rebalances.
+    pub fn order_in_or_out(&self, wants_in: bool) -> Order {
+        let stays = wants_in == (self.position > 0);
+        if stays { Order::HOLD } else { self.order_toward(wants_in.into()) }
     }
 }
 

@@ -1,11 +1,12 @@
 /// Rounds the exact binary value of `value` to `decimals` places, ties to even, as Python does.
+#[inline]
 pub fn round_to(value: f64, decimals: u8) -> f64 {
     let scale = 10_f64.powi(decimals.into());
     let scaled = value * scale;
+    let rounded = scaled.round();
     // The product is itself rounded, which matters only beside a tie. There, decimal text decides.
-    let clear_of_a_tie = scaled.abs() < 1e12 && (scaled.abs().fract() - 0.5).abs() > 1e-3;
-    if clear_of_a_tie {
-        scaled.round() / scale
+    if scaled.abs() < 1e12 && (scaled - rounded).abs() < 0.499 {
+        rounded / scale
     } else {
         format!("{value:.*}", usize::from(decimals)).parse().unwrap_or(value)
     }

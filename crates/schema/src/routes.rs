@@ -39,7 +39,11 @@ impl StepRequest {
         let mut fields = Fields::of(body)?;
         let is_bare = fields.has("side") || fields.has("target_weight") || !fields.has("action");
         if is_bare && !body["action"].is_object() {
-            return TradeAction::from_json(body, UnknownKeys::Ignore).map(Self::Bare);
+            // A trade without a size is a hold, so its stray key is most likely a misspelt `quantity`.
+            let lacks_size =
+                fields.has("side") && !fields.has("quantity") && body["side"] != "hold";
+            let unknown_keys = if lacks_size { UnknownKeys::Refuse } else { UnknownKeys::Ignore };
+            return TradeAction::from_json(body, unknown_keys).map(Self::Bare);
         }
         if is_bare {
             fields.refuse(Invalid::field(

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use axum::body::{Bytes, HttpBody};
 use axum::extract::{FromRequest, FromRequestParts, Query, Request};
+use axum::http::HeaderValue;
 use axum::http::request::Parts;
 use http_body_util::LengthLimitError;
 use serde_json::{Map, Value};
@@ -17,11 +18,11 @@ use crate::error::ApiError;
 const SMALL_BODY_BYTES: u64 = 16 << 10;
 
 /// The session that a request names, if any.
-pub(crate) struct SessionId(Option<String>);
+pub(crate) struct SessionId(Option<HeaderValue>);
 
 impl SessionId {
     pub fn get(&self) -> Option<&str> {
-        self.0.as_deref()
+        self.0.as_ref()?.to_str().ok()
     }
 }
 
@@ -30,12 +31,11 @@ impl<S: Sync> FromRequestParts<S> for SessionId {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
         let Some(header) = parts.headers.get(SESSION_HEADER) else { return Ok(Self(None)) };
-        let id =
-            header.to_str().ok().filter(|id| (1..=255).contains(&id.len())).ok_or_else(|| {
-                let msg = "must be 1 to 255 printable ASCII characters";
-                ApiError::Invalid(Invalid::field("X-Session-Id", msg, Value::Null).under("header"))
-            })?;
-        Ok(Self(Some(id.to_owned())))
+        if header.to_str().is_ok_and(|id| (1..=255).contains(&id.len())) {
+            return Ok(Self(Some(header.clone())));
+        }
+        let msg = "must be 1 to 255 printable ASCII characters";
+        Err(ApiError::Invalid(Invalid::field("X-Session-Id", msg, Value::Null).under("header")))
     }
 }
 

@@ -31,13 +31,17 @@ pub(crate) struct Guard {
 
 impl Guard {
     pub fn new(app: Arc<App>) -> Self {
-        let mut patterns = matchit::Router::new();
-        for pattern in routes::patterns() {
-            // A path with several methods is listed for each.
+        let (mut router, mut patterns) = (Router::new(), matchit::Router::new());
+        for (pattern, handler) in routes::all() {
+            router = router.route(pattern, handler);
+            // This fails only for a path's second method.
             let _ = patterns.insert(pattern, pattern);
         }
-        let cors = cors(&app.config.allowed_origins);
-        Self { router: routes::router(&app), patterns, cors, app }
+        let router = router
+            .fallback(async || ApiError::NotFound("there is no such route; see /docs".to_owned()))
+            .method_not_allowed_fallback(async || ApiError::MethodNotAllowed)
+            .with_state(Arc::clone(&app));
+        Self { router, patterns, cors: cors(&app.config.allowed_origins), app }
     }
 
     pub async fn answer(&self, request: Request) -> Result<Response, Infallible> {

@@ -1,6 +1,6 @@
 //! Accepts connections until told to stop. `axum::serve` has no time-outs, so hyper is driven here.
 
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,7 +21,16 @@ use crate::guard::Guard;
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(8);
 
 /// Serves until `shutdown` is cancelled, and then lets the requests in progress finish.
-pub async fn serve(mut listener: TcpListener, config: ServerConfig, shutdown: CancellationToken) {
+pub fn serve(
+    listener: TcpListener,
+    config: ServerConfig,
+    shutdown: CancellationToken,
+) -> Pin<Box<dyn Future<Output = ()> + Send>> {
+    // Unboxed, it and all of hyper would be compiled in the caller's crate, which is hardly optimised.
+    Box::pin(accept(listener, config, shutdown))
+}
+
+async fn accept(mut listener: TcpListener, config: ServerConfig, shutdown: CancellationToken) {
     let app = Arc::new(App::new(config, shutdown));
     let guard = Arc::new(Guard::new(Arc::clone(&app)));
     let mut sweeps = tokio::time::interval(sweep_period(app.config.limits.idle_timeout));

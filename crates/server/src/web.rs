@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use axum::Router;
 use axum::http::Uri;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY};
 use axum::response::IntoResponse;
-use axum::routing::get;
+use axum::routing::{MethodRouter, get};
 use rust_embed::Embed;
 
 use crate::app::App;
@@ -24,8 +23,8 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
 #[folder = "web"]
 struct Assets;
 
-pub(crate) fn router() -> Router<Arc<App>> {
-    ROUTES.into_iter().fold(Router::new(), |router, route| router.route(route, get(asset)))
+pub(crate) fn routes() -> [(&'static str, MethodRouter<Arc<App>>); 4] {
+    ROUTES.map(|route| (route, get(asset)))
 }
 
 async fn asset(uri: Uri) -> Result<impl IntoResponse, ApiError> {

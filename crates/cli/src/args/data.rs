@@ -3,7 +3,10 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use clap::Args;
+use stocker_data::Files;
 use stocker_env::{Catalog, Settings};
+
+use super::variables;
 
 #[derive(Debug, Args)]
 pub(crate) struct DataArgs {
@@ -13,8 +16,19 @@ pub(crate) struct DataArgs {
 }
 
 impl DataArgs {
+    pub fn has_flag(&self) -> bool {
+        variables::is_from_a_flag(self.data.as_ref(), "STOCKER_DATA")
+    }
+
     pub fn catalog(&self, settings: Settings) -> anyhow::Result<Arc<Catalog>> {
-        let dataset = self.data.as_deref().map_or_else(stocker_data::bundle, stocker_data::open);
-        Ok(Arc::new(Catalog::new(dataset.context("the dataset cannot be opened")?, settings)))
+        Ok(self.open(settings)?.0)
+    }
+
+    /// The catalog, and the files that it was made from.
+    pub fn open(&self, settings: Settings) -> anyhow::Result<(Arc<Catalog>, Files)> {
+        let read = Files::read_or_bundle(self.data.as_deref())
+            .and_then(|files| Ok((files.dataset()?, files)));
+        let (dataset, files) = read.context("the dataset cannot be opened")?;
+        Ok((Arc::new(Catalog::new(dataset, settings)), files))
     }
 }

@@ -74,7 +74,11 @@ impl ModelArgs {
 
     /// Whether a flag was given that means nothing without a model.
     pub fn needs_a_model(&self) -> bool {
-        self.moderator_lora.is_some() || self.mock_specialists
+        self.has_adapter_flag() || self.mock_specialists
+    }
+
+    pub fn has_adapter_flag(&self) -> bool {
+        variables::is_from_a_flag(self.moderator_lora.as_ref(), "STOCKER_MODERATOR_LORA")
     }
 
     pub fn options(&self) -> ModelOptions {

@@ -1,7 +1,7 @@
 //! Environment variables. As in Stocker 0.1, `STOCKER_` names ignore case, and blank means unset.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use clap::{Arg, Command, Parser};
 use stocker_council::Secret;
@@ -30,6 +30,12 @@ fn find(name: &str) -> Option<(String, String)> {
 
 pub(crate) fn get(name: &str) -> Option<String> {
     find(name).map(|(_, value)| value)
+}
+
+/// Whether a flag gave `value`, and not the variable `name`. A variable is set for every command,
+/// so one that a command has no use for is no mistake.
+pub(super) fn is_from_a_flag(value: Option<impl AsRef<OsStr>>, name: &str) -> bool {
+    value.is_some_and(|value| get(name).is_none_or(|variable| value.as_ref() != variable.as_str()))
 }
 
 /// Keys have no flag, because other users of a machine can read a command line.

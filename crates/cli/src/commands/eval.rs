@@ -106,8 +106,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<()> {
-    let catalog = args.data.catalog(Settings::default())?;
-    let data_sha256 = stocker_data::digest(args.data.data.as_deref())?;
+    let (catalog, data_sha256) =
+        args.data.open(Settings::default()).map(|(catalog, files)| (catalog, files.digest()))?;
     let evaluation = if args.merge.is_empty() {
         let played = stop.run_until_cancelled(play(&args, catalog, data_sha256)).await;
         played.ok_or(Stopped::Interrupted).context("run the same command again to resume")??
@@ -131,9 +131,12 @@ async fn play(
     let spec = earlier
         .as_ref()
         .map_or_else(|| spec(args), |earlier| repeated_spec(earlier, args, &data_sha256))?;
+    let policies = spec.all_policies();
+    let has_a_council = policies.iter().any(|policy| matches!(policy, Policy::Council(_)));
+    let wants_an_adapter =
+        args.model.has_adapter_flag() || has_a_council && model.adapter.is_some();
     ensure!(
-        model.adapter.is_none()
-            || spec.all_policies().contains(&Policy::Council(model.adapter.clone())),
+        !wants_an_adapter || policies.contains(&Policy::Council(model.adapter.clone())),
         "name an adapter as --policy council:ADAPTER, not only by --moderator-lora or its variable"
     );
     let shard = args.shard.or(earlier.as_ref().and_then(|earlier| earlier.shard));

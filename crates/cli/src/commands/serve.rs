@@ -33,7 +33,7 @@ pub(crate) struct Args {
         long,
         env = "STOCKER_TRANSACTION_COST_RATE",
         value_name = "RATE",
-        default_value_t = 0.001
+        default_value_t = Settings::default().default_fee_rate
     )]
     fee_rate: f64,
     /// The web origins that may call the server, as a JSON list or separated by commas

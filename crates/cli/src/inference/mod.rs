@@ -32,7 +32,7 @@ pub(crate) struct Args {
     #[arg(long)]
     mock: bool,
     /// Play on this Stocker server instead of in process; its key is STOCKER_API_KEY
-    #[arg(long, value_name = "URL", conflicts_with = "data")]
+    #[arg(long, value_name = "URL")]
     env_url: Option<String>,
     /// Write every step to this JSON file
     #[arg(long, value_name = "FILE")]
@@ -56,6 +56,10 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<()> {
     let episodes = args.episodes.episodes()?;
+    ensure!(
+        args.env_url.is_none() || !args.data.has_flag(),
+        "--data cannot go with --env-url: the server plays its own dataset"
+    );
     let council = if args.mock {
         ensure!(
             !args.model.needs_a_model(),

@@ -1,75 +1,16 @@
 //! One HTTP exchange with the endpoint, and what its failure means.
 
-use std::error::Error;
-use std::fmt;
 use std::time::Duration;
 
-use jiff::Timestamp;
-use reqwest::header::{AUTHORIZATION, HeaderValue, RETRY_AFTER};
-use reqwest::{Client, Response, Url, redirect};
+use reqwest::header::{AUTHORIZATION, HeaderValue};
+use reqwest::{Client, Url};
 use serde_json::Value;
 
 use super::wire;
+use crate::client::{Secret, describe_failure, http_client, read_bounded, retry_after};
 use crate::error::{CouncilError, SetupError};
 
 const MAX_REPLY_BYTES: usize = 8 << 20;
-
-/// A key, which `Debug` does not show.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Secret(String);
-
-impl Secret {
-    /// `None` for a blank key, which is how deployments spell "unset".
-    pub fn new(key: &str) -> Option<Self> {
-        Some(key.trim()).filter(|key| !key.is_empty()).map(|key| Self(key.to_owned()))
-    }
-
-    pub fn expose(&self) -> &str {
-        &self.0
-    }
-
-    /// The value of an `Authorization` header.
-    pub fn bearer(&self) -> Result<HeaderValue, SetupError> {
-        let mut value =
-            HeaderValue::try_from(format!("Bearer {}", self.0)).map_err(|_| SetupError::Key)?;
-        value.set_sensitive(true);
-        Ok(value)
-    }
-}
-
-impl fmt::Debug for Secret {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("[redacted]")
-    }
-}
-
-/// A client for `url` that follows no redirect, so that a key goes nowhere else.
-pub fn http_client(url: &Url, timeout: Duration) -> Result<Client, SetupError> {
-    // This fails only if a provider is installed already.
-    #[expect(deprecated, reason = "the provider with post-quantum key exchange builds too slowly")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut builder = Client::builder()
-        .timeout(timeout)
-        .connect_timeout(timeout.min(Duration::from_secs(10)))
-        // Shorter than servers keep a connection, so that none is reused just as it closes.
-        .pool_idle_timeout(Duration::from_secs(4))
-        .redirect(redirect::Policy::none());
-    if url.scheme() == "http" {
-        // Plain HTTP must work on a machine that has no root certificates.
-        builder = builder.tls_certs_only([]);
-    }
-    builder.build().map_err(|error| SetupError::Client(describe_failure(error)))
-}
-
-/// The root cause of `error`, without the URL, which may hold credentials.
-pub fn describe_failure(error: reqwest::Error) -> String {
-    if error.is_timeout() {
-        return "the request timed out".to_owned();
-    }
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
-    causes.last().map(ToString::to_string).unwrap_or_default()
-}
 
 #[derive(Clone, Debug)]
 pub(super) enum Failure {
@@ -151,11 +92,14 @@ impl Transport {
         }
         let response = request.send().await?;
         let (status, retry_after) = (response.status(), retry_after(&response).unwrap_or_default());
-        let mut text = read_bounded(response).await?;
+        let Some(bytes) = read_bounded(response, MAX_REPLY_BYTES).await? else {
+            let cause = format!("a reply is longer than {} MiB", MAX_REPLY_BYTES >> 20);
+            return Err(Failure::Final(CouncilError::Failing(cause)));
+        };
+        let mut text = String::from_utf8_lossy(&bytes).into_owned();
         // Servers echo keys in errors. A short one is a placeholder, and may be an ordinary word.
-        if let Some((Secret(key), _)) =
-            self.key.as_ref().filter(|(key, _)| key.0.len() >= 8 || !status.is_success())
-        {
+        let key = self.key.as_ref().map(|(key, _)| key.expose());
+        if let Some(key) = key.filter(|key| key.len() >= 8 || !status.is_success()) {
             text = text.replace(key, "[redacted]");
         }
         if status.is_success() {
@@ -178,29 +122,6 @@ fn api_root(base_url: &str) -> Option<Url> {
         |part: &str| part.strip_prefix('v').is_some_and(|rest| rest.starts_with(char::is_numeric));
     url.set_path(&if path.split('/').any(is_version) { path } else { format!("{path}/v1") });
     Some(url)
-}
-
-fn retry_after(response: &Response) -> Option<Duration> {
-    let text = response.headers().get(RETRY_AFTER)?.to_str().ok()?.trim();
-    match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => {
-            let moment = jiff::fmt::rfc2822::parse(text).ok()?.timestamp();
-            moment.duration_since(Timestamp::now()).try_into().ok()
-        }
-    }
-}
-
-async fn read_bounded(mut response: Response) -> Result<String, Failure> {
-    let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        bytes.extend_from_slice(&chunk);
-        if bytes.len() > MAX_REPLY_BYTES {
-            let cause = format!("a reply is longer than {} MiB", MAX_REPLY_BYTES >> 20);
-            return Err(Failure::Final(CouncilError::Failing(cause)));
-        }
-    }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 #[cfg(test)]

@@ -11,8 +11,8 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use self::http::{Failure, Transport};
-pub use self::http::{Secret, describe_failure, http_client};
 pub(crate) use self::wire::{Completion, ServedModel};
+use crate::client::Secret;
 use crate::error::{CouncilError, SetupError};
 use crate::fallback::{self, Omitted, Part};
 use crate::question::{Question, Target};

@@ -24,7 +24,10 @@ fn an_order_fills_at_the_close_and_earns_the_next_move() {
         (10_000.0, 11_000.0)
     );
     assert_eq!(
-        (first.observation.price_history, info(&env.step(Order::sell(100).into()).unwrap()).score),
+        (
+            first.observation.price_history.to_vec(),
+            info(&env.step(Order::sell(100).into()).unwrap()).score
+        ),
         (vec![100.0, 110.0], None)
     );
 
@@ -107,7 +110,7 @@ fn price_history_keeps_the_last_252_closes() {
     let mut env = env_over(&days);
     env.reset(&options(json!({"ticker": "X", "steps": 300}))).unwrap();
     let last = (0..300).map(|_| env.step(Order::HOLD.into()).unwrap()).last().unwrap();
-    assert_eq!(last.observation.price_history, (49..=300).map(f64::from).collect::<Vec<_>>());
+    assert_eq!(*last.observation.price_history, (49..=300).map(f64::from).collect::<Vec<_>>());
 }
 
 #[test]

@@ -123,7 +123,7 @@ impl Tally {
             self.holds.push(f64::from(order.quantity == 0));
             self.rejected += u64::from(step.rejected);
             (reward, traded, costs) =
-                (reward + step.reward.reward, traded + step.traded_value, costs + step.costs);
+                (reward + step.reward.total(), traded + step.traded_value, costs + step.costs);
             curve.push(after / cash);
             steps.push(entrant, &step, &episode);
         }

@@ -3,6 +3,7 @@
 //! Playing writes a journal of what each policy did. Every figure is then worked out from a replay
 //! of that journal, so one run, a resumed run and merged shards all give the same figures.
 
+mod agents;
 mod drift;
 mod exec;
 mod folder;
@@ -28,11 +29,11 @@ use std::sync::Arc;
 use stocker_env::{Catalog, EnvError};
 use stocker_schema::ResetOptions;
 
+pub(crate) use self::agents::filter;
 use self::folder::RunFolder;
 use self::journal::PlayedEpisode;
 pub use self::manifest::{Manifest, Shard, Spec};
-pub use self::play::Players;
-pub(crate) use self::players::filter;
+pub use self::players::Players;
 pub use self::policy::Policy;
 pub use self::report::{Section, sections};
 pub use self::stats::Interval;

@@ -1,181 +1,12 @@
-//! Plays every entrant through every episode, and journals each episode as it ends.
+//! Plays many episodes at once, and journals each as it ends.
 
-use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::time::Duration;
 
-use stocker_council::{Council, Identity, ModelOptions, RoleUsage, Usage};
-use stocker_env::Catalog;
-use stocker_policy::{BaselinePlayer, Parameters};
-use stocker_schema::{MarketObservation, Order, ResetOptions, TradeInfo};
-use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 
-use super::drift::Inputs;
-use super::exec::Subprocess;
-use super::journal::{Play, PlayedEpisode};
-use super::manifest::Spec;
-use super::players::{Instant, Seated, filter};
-use super::policy::{Entrant, Policy};
-use super::{EvalError, Evaluation, plan};
-use crate::agent::Turn;
-use crate::environment::Local;
-use crate::rollout::{Observer, RolloutError, rollout};
-
-/// An evaluation's entrants, with the councils and the processes that they need.
-#[derive(Debug)]
-pub struct Players {
-    entrants: Vec<Entrant>,
-    parameters: Parameters,
-    /// By the policy's name.
-    councils: BTreeMap<String, Council>,
-    processes: BTreeMap<String, Mutex<Subprocess>>,
-}
-
-impl Players {
-    /// Starts no process and makes no call yet.
-    pub fn new(
-        spec: &Spec,
-        model: &ModelOptions,
-        exec_timeout: Duration,
-    ) -> Result<Self, EvalError> {
-        let (mut councils, mut processes) = (BTreeMap::new(), BTreeMap::new());
-        for policy in spec.all_policies() {
-            let name = policy.to_string();
-            match policy {
-                Policy::Mock => drop(councils.insert(name, Council::mock(spec.parameters.mock))),
-                Policy::Council(adapter) => {
-                    let council = Council::with_models(ModelOptions { adapter, ..model.clone() });
-                    councils.insert(
-                        name,
-                        council.map_err(|error| EvalError::Refused(error.to_string()))?,
-                    );
-                }
-                Policy::Exec(command) => {
-                    let process = Subprocess::new(command, exec_timeout, spec.exec_reuse);
-                    processes.insert(name, Mutex::new(process));
-                }
-                Policy::Baseline(_) | Policy::Filter | Policy::Hindsight => {}
-            }
-        }
-        Ok(Self { entrants: spec.entrants(), parameters: spec.parameters, councils, processes })
-    }
-
-    /// Checks the endpoint for each council that has a model, and says who answers there.
-    pub async fn identities(&self) -> Result<BTreeMap<String, Identity>, RolloutError> {
-        let mut identities = BTreeMap::new();
-        for (name, council) in &self.councils {
-            identities.extend(council.identity().await?.map(|identity| (name.clone(), identity)));
-        }
-        Ok(identities)
-    }
-
-    /// What each council has spent in this process.
-    pub fn usage(&self) -> impl Iterator<Item = (&str, Usage)> {
-        self.councils
-            .iter()
-            .map(|(name, council)| (name.as_str(), council.usage()))
-            .filter(|(_, usage)| !usage.is_empty())
-    }
-
-    async fn play_episode(
-        &self,
-        catalog: Arc<Catalog>,
-        episode: usize,
-        options: ResetOptions,
-    ) -> Result<PlayedEpisode, RolloutError> {
-        let (mut env, mut inputs) =
-            (Local::reusing_markets(Arc::clone(&catalog)), Inputs::default());
-        let (mut plays, mut votes) = (Vec::new(), BTreeMap::new());
-        for Entrant { policy, without } in &self.entrants {
-            let mut scribe = Scribe {
-                play: Play::default(),
-                inputs: plays.is_empty().then_some(&mut inputs),
-                ablated: without.is_some(),
-            };
-            let name = policy.to_string();
-            match policy {
-                Policy::Baseline(baseline) => {
-                    let seed = options.seed.unwrap_or(0).rotate_left(32) ^ episode as u64;
-                    let mut player = BaselinePlayer::new(*baseline, self.parameters, seed);
-                    rollout(
-                        &mut env,
-                        &mut Instant(|seen: &_| player.act(seen)),
-                        &options,
-                        &mut scribe,
-                    )
-                    .await
-                }
-                Policy::Filter => {
-                    let mut filter = plan::level(&options).map(filter);
-                    let act =
-                        |seen: &_| filter.as_mut().map_or(Order::HOLD, |filter| filter.act(seen));
-                    rollout(&mut env, &mut Instant(act), &options, &mut scribe).await
-                }
-                Policy::Hindsight => {
-                    let is_in = catalog.episode(&options)?.1.hindsight_plan();
-                    let act = |seen: &MarketObservation| match is_in[seen.step_number as usize - 1]
-                    {
-                        wants_in if wants_in == (seen.position > 0) => Order::HOLD,
-                        wants_in => seen.order_toward(wants_in.into()),
-                    };
-                    rollout(&mut env, &mut Instant(act), &options, &mut scribe).await
-                }
-                Policy::Mock | Policy::Council(_) => {
-                    let council = &self.councils[&name];
-                    let mut seated = Seated {
-                        council,
-                        votes: votes.entry(name).or_default(),
-                        without: *without,
-                    };
-                    rollout(&mut env, &mut seated, &options, &mut scribe).await
-                }
-                Policy::Exec(_) => {
-                    let mut process = self.processes[&name].lock().await;
-                    rollout(&mut env, &mut *process, &options, &mut scribe).await?;
-                    process.end_episode().await
-                }
-            }?;
-            plays.push(scribe.play);
-        }
-        Ok(PlayedEpisode { episode, inputs: inputs.means(), plays })
-    }
-
-    /// The tokens that each entrant has spent in this process. A council's include its ablations'.
-    fn tokens(&self) -> Vec<u64> {
-        let spent = |entrant: &Entrant| match (&entrant.policy, entrant.without) {
-            (Policy::Council(_), None) => self.councils[&entrant.policy.to_string()]
-                .usage()
-                .values()
-                .map(RoleUsage::tokens)
-                .sum(),
-            _ => 0,
-        };
-        self.entrants.iter().map(spent).collect()
-    }
-}
-
-struct Scribe<'a> {
-    play: Play,
-    inputs: Option<&'a mut Inputs>,
-    ablated: bool,
-}
-
-impl Observer for Scribe<'_> {
-    fn stepped(&mut self, seen: &MarketObservation, turn: Turn, _: f64, info: TradeInfo) {
-        self.play.push_order(info.order);
-        if let Some(inputs) = &mut self.inputs {
-            inputs.push(&seen.market);
-        }
-        if let Some(decision) = turn.council {
-            self.play.abstentions += decision.abstentions() as u64;
-            if !self.ablated {
-                self.play.push_votes(&decision.votes);
-            }
-        }
-    }
-}
+use super::{EvalError, Evaluation, Players};
+use crate::rollout::RolloutError;
 
 impl Evaluation {
     /// Plays the episodes that remain. It may be dropped at any moment, and only those under way are lost.
@@ -213,9 +44,7 @@ impl Evaluation {
                 Err(error) => return Err(error.into()),
             }
         }
-        for process in players.processes.values() {
-            process.lock().await.stop().await?;
-        }
+        players.stop().await?;
         spent_budget.map_or(Ok(()), |error| Err(error.into()))
     }
 }

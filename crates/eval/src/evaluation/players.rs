@@ -1,75 +1,181 @@
-//! The built-in policies as agents of the rollout loop.
+//! Plays every entrant through one episode.
 
-use stocker_council::Council;
-use stocker_env::sim::{self, Level};
-use stocker_policy::{Beliefs, Filter};
-use stocker_schema::{MarketObservation, Specialist, SpecialistVote, TradeAction};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
 
-use crate::agent::{Agent, Turn};
-use crate::rollout::RolloutError;
+use stocker_council::{Council, Identity, ModelOptions, RoleUsage, Usage};
+use stocker_env::Catalog;
+use stocker_policy::{BaselinePlayer, Parameters};
+use stocker_schema::{MarketObservation, Order, ResetOptions, TradeInfo};
+use tokio::sync::Mutex;
 
-/// An agent that needs nothing but the observation, and never waits.
-pub(super) struct Instant<F>(pub F);
+use super::agents::{Instant, Seated, filter};
+use super::drift::Inputs;
+use super::exec::Subprocess;
+use super::journal::{Play, PlayedEpisode};
+use super::manifest::Spec;
+use super::policy::{Entrant, Policy};
+use super::{EvalError, plan};
+use crate::agent::Turn;
+use crate::environment::Local;
+use crate::rollout::{Observer, RolloutError, rollout};
 
-impl<F: FnMut(&MarketObservation) -> A + Send, A: Into<TradeAction>> Agent for Instant<F> {
-    async fn act(
-        &mut self,
-        observation: &MarketObservation,
-        _: Option<&[u8]>,
-    ) -> Result<Turn, RolloutError> {
-        Ok(Turn::plain(self.0(observation)))
-    }
+/// An evaluation's entrants, with the councils and the processes that they need.
+#[derive(Debug)]
+pub struct Players {
+    entrants: Vec<Entrant>,
+    parameters: Parameters,
+    /// By the policy's name.
+    councils: BTreeMap<String, Council>,
+    processes: BTreeMap<String, Mutex<Subprocess>>,
 }
 
-/// A council that keeps an episode's votes, so that its ablations need only the moderator.
-pub(super) struct Seated<'a> {
-    pub council: &'a Council,
-    /// For each step; empty until the whole council has played.
-    pub votes: &'a mut Vec<Vec<SpecialistVote>>,
-    pub without: Option<Specialist>,
-}
-
-impl Agent for Seated<'_> {
-    fn wants_chart(&self) -> bool {
-        self.without.is_none() && self.council.wants_chart()
-    }
-
-    async fn act(
-        &mut self,
-        observation: &MarketObservation,
-        chart: Option<&[u8]>,
-    ) -> Result<Turn, RolloutError> {
-        let step = observation.step_number as usize - 1;
-        if self.votes.len() <= step {
-            self.votes.push(self.council.votes(&observation.market, chart).await?);
+impl Players {
+    /// Starts no process and makes no call yet.
+    pub fn new(
+        spec: &Spec,
+        model: &ModelOptions,
+        exec_timeout: Duration,
+    ) -> Result<Self, EvalError> {
+        let (mut councils, mut processes) = (BTreeMap::new(), BTreeMap::new());
+        for policy in spec.all_policies() {
+            let name = policy.to_string();
+            match policy {
+                Policy::Mock => drop(councils.insert(name, Council::mock(spec.parameters.mock))),
+                Policy::Council(adapter) => {
+                    let council = Council::with_models(ModelOptions { adapter, ..model.clone() });
+                    councils.insert(
+                        name,
+                        council.map_err(|error| EvalError::Refused(error.to_string()))?,
+                    );
+                }
+                Policy::Exec(command) => {
+                    let process = Subprocess::new(command, exec_timeout, spec.exec_reuse);
+                    processes.insert(name, Mutex::new(process));
+                }
+                Policy::Baseline(_) | Policy::Filter | Policy::Hindsight => {}
+            }
         }
-        let votes = self.votes[step]
+        Ok(Self { entrants: spec.entrants(), parameters: spec.parameters, councils, processes })
+    }
+
+    /// Checks the endpoint for each council that has a model, and says who answers there.
+    pub async fn identities(&self) -> Result<BTreeMap<String, Identity>, RolloutError> {
+        let mut identities = BTreeMap::new();
+        for (name, council) in &self.councils {
+            identities.extend(council.identity().await?.map(|identity| (name.clone(), identity)));
+        }
+        Ok(identities)
+    }
+
+    /// What each council has spent in this process.
+    pub fn usage(&self) -> impl Iterator<Item = (&str, Usage)> {
+        self.councils
             .iter()
-            .filter(|vote| Some(vote.name) != self.without)
-            .cloned()
-            .collect();
-        let decision = self.council.moderate(votes, observation).await?;
-        Ok(Turn { action: decision.action.into(), council: Some(decision) })
+            .map(|(name, council)| (name.as_str(), council.usage()))
+            .filter(|(_, usage)| !usage.is_empty())
+    }
+
+    pub(super) async fn play_episode(
+        &self,
+        catalog: Arc<Catalog>,
+        episode: usize,
+        options: ResetOptions,
+    ) -> Result<PlayedEpisode, RolloutError> {
+        let (mut env, mut inputs) =
+            (Local::reusing_markets(Arc::clone(&catalog)), Inputs::default());
+        let (mut plays, mut votes) = (Vec::new(), BTreeMap::new());
+        for Entrant { policy, without } in &self.entrants {
+            let mut scribe = Scribe {
+                play: Play::default(),
+                inputs: plays.is_empty().then_some(&mut inputs),
+                ablated: without.is_some(),
+            };
+            let name = policy.to_string();
+            match policy {
+                Policy::Baseline(baseline) => {
+                    let seed = options.seed.unwrap_or(0).rotate_left(32) ^ episode as u64;
+                    let mut player = BaselinePlayer::new(*baseline, self.parameters, seed);
+                    rollout(
+                        &mut env,
+                        &mut Instant(|seen: &_| player.act(seen)),
+                        &options,
+                        &mut scribe,
+                    )
+                    .await
+                }
+                Policy::Filter => {
+                    let mut filter = plan::level(&options).map(filter);
+                    let act =
+                        |seen: &_| filter.as_mut().map_or(Order::HOLD, |filter| filter.act(seen));
+                    rollout(&mut env, &mut Instant(act), &options, &mut scribe).await
+                }
+                Policy::Hindsight => {
+                    let is_in = catalog.episode(&options)?.1.hindsight_plan();
+                    let act = |seen: &MarketObservation| {
+                        seen.order_in_or_out(is_in[seen.step_number as usize - 1])
+                    };
+                    rollout(&mut env, &mut Instant(act), &options, &mut scribe).await
+                }
+                Policy::Mock | Policy::Council(_) => {
+                    let council = &self.councils[&name];
+                    let mut seated = Seated {
+                        council,
+                        votes: votes.entry(name).or_default(),
+                        without: *without,
+                    };
+                    rollout(&mut env, &mut seated, &options, &mut scribe).await
+                }
+                Policy::Exec(_) => {
+                    let mut process = self.processes[&name].lock().await;
+                    rollout(&mut env, &mut *process, &options, &mut scribe).await?;
+                    process.end_episode().await
+                }
+            }?;
+            plays.push(scribe.play);
+        }
+        Ok(PlayedEpisode { episode, inputs: inputs.means(), plays })
+    }
+
+    pub(super) async fn stop(&self) -> Result<(), RolloutError> {
+        for process in self.processes.values() {
+            process.lock().await.stop().await?;
+        }
+        Ok(())
+    }
+
+    /// The tokens that each entrant has spent in this process. A council's include its ablations'.
+    pub(super) fn tokens(&self) -> Vec<u64> {
+        let spent = |entrant: &Entrant| match (&entrant.policy, entrant.without) {
+            (Policy::Council(_), None) => self.councils[&entrant.policy.to_string()]
+                .usage()
+                .values()
+                .map(RoleUsage::tokens)
+                .sum(),
+            _ => 0,
+        };
+        self.entrants.iter().map(spent).collect()
     }
 }
 
-/// A filter that knows how `level` works. On the null market it believes in the easy one's drift,
-/// or it would never trade, and so never show that its trades are worth nothing there.
-pub(crate) fn filter(level: Level) -> Filter {
-    let model = if level == Level::Null { Level::Easy } else { level }.model();
-    Filter::new(Beliefs {
-        drift: model.drift,
-        persistence: sim::PERSISTENCE,
-        volatility: sim::VOLATILITY,
-        next_variance: sim::next_variance,
-        seasonal: model.seasonal,
-        // A view of a later drift is a fainter view of today's.
-        news: model.news * sim::PERSISTENCE.powi(sim::NEWS_LEAD as i32),
-        forum: model.forum,
-        peers: model.peers,
-        macro_events: model.macro_events,
-        seasonal_scale: sim::SEASONAL_SCALE,
-        peer_scale: sim::PEER_SCALE,
-        seasonal_error_persistence: sim::SEASONAL_ERROR_PERSISTENCE,
-    })
+struct Scribe<'a> {
+    play: Play,
+    inputs: Option<&'a mut Inputs>,
+    ablated: bool,
+}
+
+impl Observer for Scribe<'_> {
+    fn stepped(&mut self, seen: &MarketObservation, turn: Turn, _: f64, info: TradeInfo) {
+        self.play.push_order(info.order);
+        if let Some(inputs) = &mut self.inputs {
+            inputs.push(&seen.market);
+        }
+        if let Some(decision) = turn.council {
+            self.play.abstentions += decision.abstentions() as u64;
+            if !self.ablated {
+                self.play.push_votes(&decision.votes);
+            }
+        }
+    }
 }

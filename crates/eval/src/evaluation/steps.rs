@@ -68,7 +68,7 @@ impl StepSink {
             step: after.steps_taken(),
             order: transition.order,
             rejected: transition.rejected,
-            reward: transition.reward.reward,
+            reward: transition.reward.total(),
             costs: transition.costs,
             position: after.position(),
             value: after.value(),

@@ -21,12 +21,6 @@ pub struct Rewards {
     pub outcome: f64,
 }
 
-impl Rewards {
-    pub fn total(&self) -> f64 {
-        self.format + self.feasibility + self.outcome
-    }
-}
-
 /// It knows the future, and so is never shown to a model.
 #[derive(Debug)]
 pub struct Judge {
@@ -74,7 +68,7 @@ impl Judge {
             let orders = std::iter::once(order).chain(std::iter::repeat_n(Order::HOLD, self.holds));
             orders
                 .map_while(|order| episode.advance(order.into()))
-                .map(|step| step.reward.reward)
+                .map(|step| step.reward.total())
                 .sum::<f64>()
         };
         self.futures.iter().map(play).sum::<f64>() / self.futures.len() as f64 - self.holding

@@ -1,6 +1,7 @@
 //! What a moderator is trained on: single decisions, and the worth of each answer to one.
 
 mod judge;
+mod recipe;
 mod sampler;
 
 use serde::Serialize;
@@ -8,7 +9,8 @@ use stocker_council::Question;
 use stocker_schema::{MarketObservation, Order, SpecialistVote};
 
 pub use self::judge::{Judge, Rewards};
-pub use self::sampler::{Recipe, Sampler, Votes};
+pub use self::recipe::Recipe;
+pub use self::sampler::{Sampler, Votes};
 
 /// One bar of one episode, with a portfolio that play has reached.
 #[derive(Debug)]

@@ -5,41 +5,21 @@ use std::sync::Arc;
 use rand::seq::index;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
-use serde::Deserialize;
 use stocker_council::{CachedVotes, Prompts};
 use stocker_env::sim::Level;
-use stocker_env::{Catalog, SEEDS_IN_A_SPLIT, StockerEnv};
+use stocker_env::{Catalog, StockerEnv};
 use stocker_policy::{RuleModerator, rule_votes};
-use stocker_schema::{MarketObservation, ResetOptions, SpecialistVote, Split, TradeAction};
+use stocker_schema::{MarketObservation, ResetOptions, Specialist, SpecialistVote, TradeAction};
 
-use super::{Example, Judge, Teachers};
+use super::{Example, Judge, Recipe, Teachers};
 use crate::evaluation::filter;
 use crate::rollout::RolloutError;
 
 /// How often the player leaves the mock's plan for a weight of its own. Otherwise the portfolio
 /// would give the votes away, and few examples would call for a trade.
 const WANDERING: f64 = 0.5;
-const MOST_EXAMPLES: usize = 1_000_000;
-const MOST_FUTURES: usize = 4096;
-const MOST_HOLDS: usize = 252;
-
-/// Which examples to make.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Recipe {
-    /// A simulated task, or a split of the dataset.
-    pub source: String,
-    /// For measuring a model. Without it, whatever is held out is refused, and with it all else.
-    pub held_out: bool,
-    pub count: usize,
-    pub per_episode: usize,
-    /// The episodes' seeds count up from this one.
-    pub seed: u64,
-    pub futures: usize,
-    pub holds: usize,
-    /// The terms of play, such as the fee and the mask.
-    pub options: ResetOptions,
-}
+/// In this many examples, a specialist who never votes is missing from the cache.
+const ENOUGH_TO_TELL: usize = 10;
 
 #[derive(Debug)]
 pub enum Votes {
@@ -65,6 +45,15 @@ impl Sampler {
             }
             options.seed = Some(seed);
             examples.extend(self.of_episode(recipe, &options, wanted).await?);
+        }
+        if let Votes::Cached { with_chart, .. } = self.votes
+            && let Some(name) = never_votes(&examples)
+        {
+            return Err(not_cached(
+                &format!("the {} specialist", name.as_str()),
+                recipe,
+                with_chart,
+            ));
         }
         Ok(examples)
     }
@@ -125,86 +114,26 @@ impl Sampler {
         let chart =
             with_chart.then(|| stocker_chart::render(&bars.ticker, &bars.bars)).transpose()?;
         cache.of(&self.prompts, &seen.market, chart.as_deref()).await?.ok_or_else(|| {
-            RolloutError::Other(format!(
-                "the cache has no votes for step {} of {}; with the same model and prompts, run: \
-                 stocker precache {}{}",
-                seen.step_number,
-                seen.task_id,
-                recipe.flags(),
-                if *with_chart { "" } else { " --text-only" },
-            ))
+            not_cached(
+                &format!("step {} of {}", seen.step_number, seen.task_id),
+                recipe,
+                *with_chart,
+            )
         })
     }
 }
 
-impl Recipe {
-    /// The options of its episodes, but for the seed.
-    fn options(&self) -> Result<ResetOptions, String> {
-        self.check()?;
-        let Self { source, held_out, .. } = self;
-        let named = Split::ALL.into_iter().find(|split| split.as_str() == source);
-        let (task_id, split) = match (Level::of_task(source), named, held_out) {
-            (Some(_), _, false) => (Some(source.clone()), Split::Train),
-            (Some(_), _, true) => (Some(source.clone()), Split::Test),
-            (_, Some(split), _) if (split != Split::Train) == *held_out => (None, split),
-            (_, _, false) => {
-                return Err(format!(
-                    "{source:?} is held out or unknown; train on train, sim_easy, sim_medium, sim_hard or sim_null"
-                ));
-            }
-            (_, _, true) => {
-                return Err(format!(
-                    "{source:?} is not held out; use validation, test or a simulated task"
-                ));
-            }
-        };
-        Ok(ResetOptions { task_id, split: Some(split), ..self.options.clone() })
-    }
+fn never_votes(examples: &[Example]) -> Option<Specialist> {
+    let votes = || examples.iter().flat_map(|example| &example.votes);
+    let is_silent = |name: &Specialist| !votes().any(|vote| vote.name == *name && !vote.abstained);
+    Specialist::ALL.into_iter().find(is_silent).filter(|_| examples.len() >= ENOUGH_TO_TELL)
+}
 
-    fn check(&self) -> Result<(), String> {
-        let ResetOptions { task_id, seed, split, ticker, start, ignored, .. } = &self.options;
-        let chooses_a_market = [task_id, ticker, start].iter().any(|option| option.is_some())
-            || seed.is_some()
-            || split.is_some();
-        let rules = [
-            (self.count <= MOST_EXAMPLES, format!("count must be at most {MOST_EXAMPLES}")),
-            (self.per_episode > 0, "per_episode must be at least 1".to_owned()),
-            (
-                (1..=MOST_FUTURES).contains(&self.futures),
-                format!("futures must be from 1 to {MOST_FUTURES}"),
-            ),
-            (self.holds <= MOST_HOLDS, format!("holds must be at most {MOST_HOLDS}")),
-            (
-                self.seed.saturating_add(self.count as u64) <= SEEDS_IN_A_SPLIT,
-                format!(
-                    "seeds must stay below {SEEDS_IN_A_SPLIT}, since those from there on are held out"
-                ),
-            ),
-            (
-                !chooses_a_market,
-                "options cannot choose a market, which might be held out; the source does"
-                    .to_owned(),
-            ),
-            (ignored.is_empty(), format!("unknown options: {}", ignored.join(", "))),
-        ];
-        rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, rule)| Err(rule))
-    }
-
-    /// The flags that make a command play the same episodes.
-    fn flags(&self) -> String {
-        let market = match Level::of_task(&self.source) {
-            Some(_) => format!(
-                "--task {} --split {}",
-                self.source,
-                if self.held_out { "test" } else { "train" }
-            ),
-            None => format!("--split {}", self.source),
-        };
-        let mask = if self.options.mask == Some(true) { " --mask" } else { "" };
-        format!(
-            "{market} --seed {} --episodes {}{mask}",
-            self.seed,
-            self.count.div_ceil(self.per_episode)
-        )
-    }
+fn not_cached(what: &str, recipe: &Recipe, with_chart: bool) -> RolloutError {
+    RolloutError::Other(format!(
+        "the cache has no votes for {what}; with the same model and prompts, run: \
+         stocker precache {}{}",
+        recipe.flags(),
+        if with_chart { "" } else { " --text-only" },
+    ))
 }

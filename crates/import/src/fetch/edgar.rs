@@ -9,7 +9,7 @@ use reqwest::Url;
 use reqwest::header::USER_AGENT;
 use serde::Deserialize;
 use stocker_data::{Moment, TextRow};
-use stocker_market::Date;
+use stocker_market::{Date, NewsItem};
 
 use super::service::{Service, header, required};
 use super::{Sources, add_rows};
@@ -18,8 +18,6 @@ use crate::error::ImportError;
 
 /// The limit is 10 requests a second.
 const PAUSE: Duration = Duration::from_millis(150);
-const FORMS: [(&str, &str); 5] =
-    [("8-K", "an"), ("10-K", "a"), ("10-Q", "a"), ("6-K", "a"), ("20-F", "a")];
 
 pub(super) struct Edgar {
     service: Service,
@@ -121,7 +119,8 @@ impl Filings {
             return Err("the columns of its filings differ in length".to_owned());
         }
         let row = |at: usize| {
-            let (form, article) = FORMS.into_iter().find(|(form, _)| *form == self.form[at])?;
+            let form = NewsItem::FORMS.into_iter().find(|form| *form == self.form[at])?;
+            let article = if form.starts_with('8') { "an" } else { "a" };
             let items = Some(&self.items[at]).filter(|items| !items.is_empty());
             let items = items
                 .map(|items| format!(" (Item {})", items.replace(',', ", ")))
@@ -130,7 +129,7 @@ impl Filings {
                 moment: accepted(&self.acceptance_date_time[at])
                     .unwrap_or(Moment::Day(self.filing_date[at])),
                 text: format!("{ticker} filed {article} {form}{items}"),
-                source: "sec_filing".to_owned(),
+                source: NewsItem::FILING.to_owned(),
                 label: "neutral".to_owned(),
                 score: 0,
             })

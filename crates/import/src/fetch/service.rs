@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
-use reqwest::header::{HeaderMap, HeaderValue, RETRY_AFTER, USER_AGENT};
+use reqwest::header::{HeaderMap, HeaderValue, USER_AGENT};
 use reqwest::{Client, Url};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use stocker_council::{Secret, describe_failure, http_client};
+use stocker_council::{Secret, describe_failure, http_client, read_bounded, retry_after};
 use stocker_schema::text::{clip, one_line};
 use tokio::time::Instant;
 
@@ -81,33 +81,25 @@ impl Service {
             ),
             retry_after: Some(Duration::ZERO),
         };
-        let mut reply = self
+        let reply = self
             .client
             .get(url.clone())
             .headers(self.headers.clone())
             .send()
             .await
             .map_err(broken)?;
-        let mut body = Vec::new();
-        while let Some(chunk) = reply.chunk().await.map_err(broken)? {
-            body.extend(chunk);
-            if body.len() > MAX_REPLY_BYTES {
-                return Err(Failure {
-                    message: format!("the reply is over {MAX_REPLY_BYTES} bytes"),
-                    retry_after: None,
-                });
-            }
-        }
-        let status = reply.status();
+        let (status, asked) = (reply.status(), retry_after(&reply).unwrap_or_default());
+        let Some(body) = read_bounded(reply, MAX_REPLY_BYTES).await.map_err(broken)? else {
+            let message = format!("the reply is over {MAX_REPLY_BYTES} bytes");
+            return Err(Failure { message, retry_after: None });
+        };
         if status.is_success() {
             return Ok(body);
         }
-        let asked =
-            reply.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
         let may_pass = status.as_u16() == 429 || status.is_server_error();
         Err(Failure {
             message: format!("the service answered {status}: {}", self.reason(&body)),
-            retry_after: may_pass.then(|| Duration::from_secs(asked.unwrap_or(0))),
+            retry_after: may_pass.then_some(asked),
         })
     }
 

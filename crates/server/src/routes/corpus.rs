@@ -19,9 +19,6 @@ use crate::error::ApiError;
 use crate::extract::Params;
 use crate::openapi::Operation;
 
-/// The `source` that marks a news row as a filing.
-const FILING_SOURCE: &str = "sec_filing";
-
 /// How many rows a route returns.
 #[derive(Clone, Copy)]
 struct RowLimit {
@@ -76,7 +73,7 @@ pub(super) fn operations() -> Vec<Operation> {
 /// A stock's filings, or else the rest of its news.
 fn text_rows(stock: &Stock, filings: bool) -> impl Iterator<Item = &Dated<NewsItem>> {
     let rows = stock.news.all().iter().chain(stock.facts().all());
-    rows.filter(move |row| (row.item.source == FILING_SOURCE) == filings)
+    rows.filter(move |row| (row.item.source == NewsItem::FILING) == filings)
 }
 
 fn newest<T>(
@@ -136,7 +133,7 @@ async fn filings(
     params: Params,
 ) -> Result<Json<Vec<CorpusFiling>>, ApiError> {
     newest(&app, &params, true, |ticker, date, item| {
-        let form = ["8-K", "10-Q", "10-K"].into_iter().find(|form| item.headline.contains(form));
+        let form = NewsItem::FORMS.into_iter().find(|form| item.headline.contains(form));
         CorpusFiling {
             ticker,
             date,

@@ -93,9 +93,9 @@ async fn step(
 }
 
 fn envelope(
-    write: impl FnOnce(&mut Vec<u8>) -> serde_json::Result<()>,
+    write: impl FnOnce(&mut String) -> serde_json::Result<()>,
 ) -> Result<Response, ApiError> {
-    let mut body = Vec::with_capacity(USUAL_REPLY_BYTES);
+    let mut body = String::with_capacity(USUAL_REPLY_BYTES);
     write(&mut body).map_err(|error| ApiError::Internal(error.to_string()))?;
     let mut response = Response::new(body.into());
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));

@@ -10,16 +10,13 @@ mod training;
 
 use std::sync::Arc;
 
-use axum::Router;
-use axum::routing::get;
+use axum::routing::{MethodRouter, get};
 use stocker_schema::routes::SessionClosed;
 
 use crate::app::App;
-use crate::error::ApiError;
 use crate::openapi::Operation;
 use crate::{mcp, socket, web};
 
-const SOCKET: &str = "/ws";
 const NAME: &str = "stocker";
 const DESCRIPTION: &str = "Trade one stock on daily bars. The reward is the growth of your wealth.";
 
@@ -47,20 +44,9 @@ fn operations() -> Vec<Operation> {
     groups.into_iter().flatten().collect()
 }
 
-/// That of every route.
-pub(crate) fn patterns() -> impl Iterator<Item = &'static str> {
-    let described = operations().into_iter().map(|operation| operation.path);
-    described.chain(web::ROUTES).chain(docs::routes().map(|(path, _)| path)).chain([SOCKET])
-}
-
-pub(crate) fn router(app: &Arc<App>) -> Router {
+/// Every route. A path with several methods may be listed for each.
+pub(crate) fn all() -> Vec<(&'static str, MethodRouter<Arc<App>>)> {
     let described = operations().into_iter().map(|operation| (operation.path, operation.handler));
-    described
-        .chain(docs::routes())
-        .fold(web::router(), |router, (path, handler)| router.route(path, handler))
-        .route(SOCKET, get(socket::openenv))
-        .route("/mcp", get(socket::mcp))
-        .fallback(async || ApiError::NotFound("there is no such route; see /docs".to_owned()))
-        .method_not_allowed_fallback(async || ApiError::MethodNotAllowed)
-        .with_state(Arc::clone(app))
+    let sockets = [("/ws", get(socket::openenv)), ("/mcp", get(socket::mcp))];
+    described.chain(docs::routes()).chain(web::routes()).chain(sockets).collect()
 }

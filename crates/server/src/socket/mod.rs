@@ -1,6 +1,8 @@
 //! The life of a WebSocket: one session, one reply to each request, and nothing unasked.
 
+mod failure;
 mod messages;
+mod request;
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -13,8 +15,9 @@ use axum::response::Response;
 use stocker_schema::read;
 use tokio::time::{Instant, sleep_until, timeout};
 
+use self::failure::Failure;
+use self::messages::Answer;
 pub use self::messages::answer_all;
-use self::messages::{Answer, Failure};
 use crate::app::App;
 use crate::error::ApiError;
 use crate::extract::Params;

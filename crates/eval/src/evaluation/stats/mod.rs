@@ -3,6 +3,7 @@
 mod deflated_sharpe;
 mod holm;
 mod interval;
+mod moments;
 mod performance;
 mod rank;
 
@@ -10,8 +11,9 @@ pub(crate) use self::deflated_sharpe::deflated_sharpe;
 pub(crate) use self::holm::holm;
 pub use self::interval::Interval;
 pub(crate) use self::interval::SIGNIFICANCE;
+pub(crate) use self::moments::Moments;
 pub use self::performance::{DailyReturns, Performance};
-pub(crate) use self::performance::{Moments, TRADING_DAYS, max_drawdown};
+pub(crate) use self::performance::{TRADING_DAYS, max_drawdown};
 pub(crate) use self::rank::rank_correlation;
 
 pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {

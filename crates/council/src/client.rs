@@ -1,0 +1,95 @@
+//! What every caller of a web service needs: a key, a client, and care with the reply.
+
+use std::error::Error;
+use std::fmt;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use reqwest::header::{HeaderValue, RETRY_AFTER};
+use reqwest::{Client, Response, Url, redirect};
+
+use crate::error::SetupError;
+
+/// A key, which `Debug` does not show.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Secret(String);
+
+impl Secret {
+    /// `None` for a blank key, which is how deployments spell "unset".
+    pub fn new(key: &str) -> Option<Self> {
+        Some(key.trim()).filter(|key| !key.is_empty()).map(|key| Self(key.to_owned()))
+    }
+
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+
+    /// The value of an `Authorization` header.
+    pub fn bearer(&self) -> Result<HeaderValue, SetupError> {
+        let mut value =
+            HeaderValue::try_from(format!("Bearer {}", self.0)).map_err(|_| SetupError::Key)?;
+        value.set_sensitive(true);
+        Ok(value)
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("[redacted]")
+    }
+}
+
+/// A client for `url` that follows no redirect, so that a key goes nowhere else.
+pub fn http_client(url: &Url, timeout: Duration) -> Result<Client, SetupError> {
+    // This fails only if a provider is installed already.
+    #[expect(deprecated, reason = "the provider with post-quantum key exchange builds too slowly")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let mut builder = Client::builder()
+        .timeout(timeout)
+        .connect_timeout(timeout.min(Duration::from_secs(10)))
+        // Shorter than servers keep a connection, so that none is reused just as it closes.
+        .pool_idle_timeout(Duration::from_secs(4))
+        .redirect(redirect::Policy::none());
+    if url.scheme() == "http" {
+        // Plain HTTP must work on a machine that has no root certificates.
+        builder = builder.tls_certs_only([]);
+    }
+    builder.build().map_err(|error| SetupError::Client(describe_failure(error)))
+}
+
+/// The root cause of `error`, without the URL, which may hold credentials.
+pub fn describe_failure(error: reqwest::Error) -> String {
+    if error.is_timeout() {
+        return "the request timed out".to_owned();
+    }
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
+    causes.last().map(ToString::to_string).unwrap_or_default()
+}
+
+/// The wait that a reply asks for, in seconds or as a date.
+pub fn retry_after(response: &Response) -> Option<Duration> {
+    let text = response.headers().get(RETRY_AFTER)?.to_str().ok()?.trim();
+    match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => {
+            let moment = jiff::fmt::rfc2822::parse(text).ok()?.timestamp();
+            moment.duration_since(Timestamp::now()).try_into().ok()
+        }
+    }
+}
+
+/// The body, or `None` if it is longer than `most_bytes`.
+pub async fn read_bounded(
+    mut response: Response,
+    most_bytes: usize,
+) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        bytes.extend_from_slice(&chunk);
+        if bytes.len() > most_bytes {
+            return Ok(None);
+        }
+    }
+    Ok(Some(bytes))
+}
