@@ -1,14 +1,26 @@
 """Runs calls as Ray tasks, or here. Either way the results come in the order of the calls."""
 
 import os
+import socket
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import urlsplit
 
-from stocker._runs import UserError
+from stocker._cli import UserError
 
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
+
+
+def _check_listening(address: str) -> None:
+    """Ray itself would try a wrong address for minutes. One without a port is left to Ray."""
+    try:
+        parts = urlsplit(address if "://" in address else f"//{address}")
+        if parts.port:
+            socket.create_connection((parts.hostname, parts.port), timeout=10).close()
+    except (OSError, ValueError) as error:
+        raise UserError(f"Ray at {address} cannot be reached: {error}") from error
 
 
 @contextmanager
@@ -21,6 +33,7 @@ def workers(ray_address: str | None) -> Iterator[Map]:
     # For these Ray would start a cluster of its own, open to the network.
     if ray_address in ("", "local"):
         raise UserError("--ray takes a running cluster's address; without it, this machine is used")
+    _check_listening(ray_address)
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         import ray

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from stocker._runs import UserError
+from stocker._cli import UserError
 
 GATE_FAILED = 4
 OVERRIDES = ("STOCKER_DATA", "STOCKER_TRANSACTION_COST_RATE")

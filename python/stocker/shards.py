@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from stocker._cli import UserError, run_main
 from stocker._cluster import workers
 from stocker._command import eval_command, evaluate
-from stocker._runs import UserError, run_main
 
 # A merge needs no more of a shard than these.
 KEPT = ("manifest.json", "journal.jsonl")
@@ -28,6 +28,12 @@ def play_shard(arguments: Sequence[str], parameters: bytes | None, shard: str) -
         return [(out / name).read_bytes() for name in KEPT]
 
 
+def _variable(name: str) -> str | None:
+    """As `stocker` reads it: in any case, upper case first, and blank means unset."""
+    spellings = sorted(spelt for spelt in os.environ if spelt.upper() == name)
+    return next((os.environ[spelt] for spelt in spellings if os.environ[spelt].strip()), None)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         "python -m stocker.shards",
@@ -41,10 +47,10 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="a dataset folder, which every worker must have")
     parser.add_argument(
         "--fee-rate",
-        default=os.environ.get("STOCKER_TRANSACTION_COST_RATE"),
+        default=_variable("STOCKER_TRANSACTION_COST_RATE"),
         help=argparse.SUPPRESS,
     )
-    parser.set_defaults(data=os.environ.get("STOCKER_DATA") or None)
+    parser.set_defaults(data=_variable("STOCKER_DATA"))
     args, arguments = parser.parse_known_args()
     if args.fee_rate:
         arguments.append(f"--fee-rate={args.fee_rate}")

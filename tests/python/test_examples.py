@@ -98,6 +98,8 @@ def test_a_training_prompt_is_the_one_sent_at_inference(
             examples(native, **recipe)
         advice = str(refusal.value).split("run: stocker ")[1].split()
         run(BIN_DIR / "stocker", *advice, *flags, env=model.env, cwd=tmp_path)
+        with pytest.raises(ValueError, match="no votes for the chart_pattern specialist"):
+            examples(native | {"text_only": True}, **recipe)
     example = next(one for one in examples(native, **recipe) if one["observation"]["position"])
 
     # One buy on the first day reaches the example's portfolio on the second.
@@ -226,3 +228,12 @@ def test_the_tools_score_a_whole_episode_even_if_the_model_stops() -> None:
     for row in [*episode_rows("test-1", 1), *episode_rows("sim_easy", 1, split="test")]:
         with pytest.raises(ValueError, match="held out"):
             tools.reset(**row)
+
+
+def test_the_tools_play_history_masked_unless_told_otherwise() -> None:
+    def ticker(**options: bool) -> str:
+        tools = StockerTools()
+        tools.reset(**episode_rows("train", 1, **options)[0])
+        return json.loads(tools.get_market())["ticker"]
+
+    assert ticker() == ticker(mask=True) != ticker(mask=False)

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import socket
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -12,8 +13,8 @@ import optuna
 import pytest
 
 from commands import ENV, command, python, read
+from stocker._cli import UserError
 from stocker._cluster import workers
-from stocker._runs import UserError
 
 SMALL = "--task sim_easy --episodes 20 --steps 10 --policy momentum"
 
@@ -117,3 +118,13 @@ def test_no_cluster_is_started_unasked(address: str, monkeypatch: pytest.MonkeyP
     monkeypatch.setitem(sys.modules, "ray", None)
     with pytest.raises(UserError, match="running cluster"), workers(address):
         pass
+
+
+@pytest.mark.parametrize("scheme", ["", "ray://"])
+def test_a_wrong_address_is_refused_at_once(scheme: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"{scheme}127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(UserError, match=r"cannot be reached.*refused"), workers(address):
+            pass

@@ -19,7 +19,7 @@ from trl.chat_template_utils import qwen3_chat_template
 
 from commands import ENV, python, read
 from harness import run
-from stocker._runs import UserError
+from stocker._cli import UserError
 from stocker.train import stages, watch
 from stocker.train.__main__ import train
 from stocker.train.examples import Decisions

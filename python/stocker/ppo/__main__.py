@@ -5,8 +5,8 @@ import shlex
 import sys
 from pathlib import Path
 
+from stocker._cli import note, parse_options, run_main, within
 from stocker._command import eval_command
-from stocker._runs import note, parse_options, run_main, within
 
 
 def parser() -> argparse.ArgumentParser:

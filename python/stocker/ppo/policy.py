@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from stocker import _native
-from stocker._runs import UserError, note, read_json, refusals, write_whole
+from stocker._cli import UserError, note, refusals
+from stocker._runs import read_json, write_whole
 
 FILE = "policy.json"
 FORMAT_VERSION = 1

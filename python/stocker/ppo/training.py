@@ -12,7 +12,8 @@ from stable_baselines3.common.running_mean_std import RunningMeanStd
 from stable_baselines3.common.vec_env import VecNormalize
 
 from stocker import __version__, _native
-from stocker._runs import Json, UserError, claim_folder, note, read_json, refusals, write_json
+from stocker._cli import UserError, note, refusals
+from stocker._runs import Json, claim_folder, read_json, write_json
 from stocker.gym import StockerVectorEnv
 from stocker.ppo.policy import CLIP, Policy
 from stocker.ppo.vec_env import StockerVecEnv

@@ -7,7 +7,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from stocker import __version__
-from stocker._runs import UserError, claim_folder, note, read_json, run_main, write_json
+from stocker._cli import UserError, note, run_main
+from stocker._runs import claim_folder, read_json, write_json
 from stocker.train.examples import Decisions, prompts_folder
 from stocker.train.settings import PRESETS, Settings, flag
 

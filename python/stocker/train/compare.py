@@ -7,7 +7,8 @@ from statistics import fmean
 from peft import PeftModel
 
 from stocker import _native
-from stocker._runs import Json, note
+from stocker._cli import note
+from stocker._runs import Json
 from stocker._table import points, table
 from stocker.train.examples import Decisions
 from stocker.train.model import greedy_replies, load_base, load_tokenizer

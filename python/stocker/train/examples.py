@@ -5,7 +5,8 @@ from itertools import accumulate, pairwise, zip_longest
 from pathlib import Path
 
 from stocker import _native
-from stocker._runs import Json, parse_options, refusals
+from stocker._cli import parse_options, refusals
+from stocker._runs import Json
 from stocker.train.settings import Settings
 
 # Bars of one episode are alike, so few are taken from each.

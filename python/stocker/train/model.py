@@ -16,7 +16,8 @@ from transformers import (
     set_seed,
 )
 
-from stocker._runs import Json, UserError
+from stocker._cli import UserError
+from stocker._runs import Json
 from stocker.train.settings import Settings
 
 

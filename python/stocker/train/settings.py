@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from stocker._runs import UserError
+from stocker._cli import UserError
 
 TEACHERS = ("balanced", "mock", "filter")
 

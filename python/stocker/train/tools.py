@@ -26,8 +26,11 @@ _dataset = cache(_native.Dataset)
 
 
 def episode_rows(source: str, count: int, *, seed: int = 0, **options: object) -> list[Json]:
-    """Rows for the trainer's dataset. `source` is `train` or a simulated task."""
-    market = {"split": "train"} if source == "train" else {"task_id": source}
+    """Rows for the trainer's dataset. `source` is `train` or a simulated task.
+
+    History is masked unless `mask=False`, because a model may remember it.
+    """
+    market: Json = {"split": "train", "mask": True} if source == "train" else {"task_id": source}
     return [
         {
             "prompt": [{"role": "user", "content": PROMPT}],

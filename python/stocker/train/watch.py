@@ -10,7 +10,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from transformers import TrainerCallback, TrainerState
 
-from stocker._runs import Json, UserError, note, write_whole
+from stocker._cli import UserError, note
+from stocker._runs import Json, write_whole
 from stocker.train.rewards import NAMES
 
 FLAT_GROUPS = "frac_reward_zero_std"

@@ -1,12 +1,14 @@
 """python -m stocker.tune"""
 
 import argparse
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 
 from stocker import __version__, _native
+from stocker._cli import note, refusals, run_main, within
 from stocker._cluster import workers
-from stocker._runs import claim_folder, note, refusals, run_main, within, write_json
+from stocker._runs import claim_folder, write_json
 from stocker.tune.objective import OBJECTIVES, Objective
 
 FORMAT_VERSION = 1
@@ -72,9 +74,8 @@ def main() -> None:
     result = conclusion.put_to_test(choice, objective, args.out)
     write_json(args.out / "result.json", {"format_version": FORMAT_VERSION} | result)
     print(conclusion.describe(result))
-    note(
-        f"Use it with: stocker eval --policy {args.policy} --params {args.out / 'parameters.toml'}"
-    )
+    use = f"--policy {args.policy} --params {shlex.quote(str(args.out / 'parameters.toml'))}"
+    note(f"To play it elsewhere, give `python -m stocker eval` these flags: {use}")
 
 
 if __name__ == "__main__":

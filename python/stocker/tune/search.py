@@ -7,8 +7,9 @@ from functools import partial
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
+from stocker._cli import UserError, note
 from stocker._cluster import Map
-from stocker._runs import Json, UserError, note
+from stocker._runs import Json
 from stocker.tune.objective import Objective
 from stocker.tune.space import SPACES
 
