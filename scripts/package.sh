@@ -24,6 +24,11 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 mkdir -p "$stage/$name/data" "$out"
 cp -R "$bin/stocker" "$bin/stocker-inference" "$root"/{LICENSE,README.md,docs} "$stage/$name"
+# What the pages link to or run.
+for path in CLAUDE.md crates/council/prompts scripts/{serve_local.sh,serve_vllm.sh,adapter_to_gguf.py}; do
+    mkdir -p "$stage/$name/$(dirname "$path")"
+    cp -R "$root/$path" "$stage/$name/$path"
+done
 # The dataset is compiled into the binaries, so its sources and terms travel with them.
 cp "$root/data/README.md" "$stage/$name/data"
 

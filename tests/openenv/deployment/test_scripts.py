@@ -1,5 +1,6 @@
 import hashlib
 import os
+import re
 import sys
 import tarfile
 import zipfile
@@ -54,6 +55,9 @@ def test_the_archive_plays_from_an_empty_folder(tmp_path: Path) -> None:
     unpacked = tmp_path / archive.name.removesuffix(".tar.gz")
     for name in ["stocker", "LICENSE", "README.md", "docs/deployment.md", "data/README.md"]:
         assert (unpacked / name).is_file()
+    for page in unpacked.rglob("*.md"):
+        for target in re.findall(r"\]\(([^):#]+)[#)]", page.read_text()):
+            assert (page.parent / target).exists(), page
 
     (empty := tmp_path / "empty").mkdir()
     played = run(unpacked / "stocker-inference", "--mock", env={}, cwd=empty)
