@@ -13,7 +13,7 @@ import stocker.gym
 from serving import versus
 from stocker import _native
 
-ROUNDS = 5
+ROUNDS = 25
 ENVIRONMENTS = 256
 RANDOM = np.random.default_rng(0)
 
@@ -65,14 +65,14 @@ def scorer() -> Work:
 
 def rate(work: Work) -> float:
     start, count = time.process_time(), 0
-    while (spent := time.process_time() - start) < 0.4:
+    while (spent := time.process_time() - start) < 0.08:
         count += work()
     return count / spent
 
 
 def environments():
-    sides = RANDOM.integers(0, 2, 20_000).tolist()
-    weights = list(RANDOM.random((20_000, 1), np.float32))
+    sides = RANDOM.integers(0, 2, 5_000).tolist()
+    weights = list(RANDOM.random((5_000, 1), np.float32))
     peer = StocksEnv(STOCKS_GOOGL, 10, (10, 2335))
     works = [
         episodes(peer, sides),

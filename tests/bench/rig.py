@@ -1,6 +1,7 @@
 """Starts servers and loads on loopback, and reads their CPU time and memory."""
 
 import contextlib
+import ctypes
 import http.client
 import json
 import os
@@ -71,7 +72,11 @@ class Server(contextlib.AbstractContextManager):
         self.process.wait()
 
     def cpu_seconds(self):
-        return sum(self.process.cpu_times()[:2])
+        """From the process's own clock, since /proc counts only hundredths of a second."""
+        clock = ctypes.c_int()
+        if ctypes.CDLL(None).clock_getcpuclockid(self.process.pid, ctypes.byref(clock)):
+            raise RuntimeError("the server has ended")
+        return time.clock_gettime(clock.value)
 
     def megabytes(self, field="VmRSS"):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
@@ -113,7 +118,7 @@ class Load:
         with self.process:
             figures = json.loads(self.process.stdout.readline())
             if self.server.process.poll() is None:
-                spent = max(self.server.cpu_seconds() - self.cpu_before, 0.01)
+                spent = self.server.cpu_seconds() - self.cpu_before
                 figures["per_cpu_second"] = figures["steps"] / spent
                 figures["busy"] = spent / (time.perf_counter() - self.began)
                 figures["megabytes"] = self.server.megabytes()

@@ -13,14 +13,14 @@ import pandas as pd
 
 from rig import Load, bare, official, request, stocker
 
-ROUNDS = 5
+ROUNDS = 15
 
 
 def rates(contestants):
     """Steps in a CPU-second of each server. They take turns, so a busy spell falls on all alike."""
 
     def one(server, switches, reset):
-        figures = Load(server, *switches, reset=reset, seconds=2).result()
+        figures = Load(server, *switches, reset=reset, seconds=0.7).result()
         assert not figures["errors"], figures
         return figures["per_cpu_second"]
 
