@@ -7,9 +7,9 @@ Fuzz Stocker's own parsers, each for a fixed time
 
 Usage: scripts/fuzz.sh [SECONDS [PARSER...]]
 
-The parsers are reply, import, log, snapshot and socket; by default each gets
-120 seconds. It needs cargo-fuzz and a C++ compiler. What it learns and what it
-finds are kept in .cache/fuzz.
+The parsers are reply, import, parquet, workbook, log, snapshot and socket; by
+default each gets 120 seconds. It needs cargo-fuzz and a C++ compiler. What it
+learns and what it finds are kept in .cache/fuzz.
 END
 }
 
@@ -21,14 +21,15 @@ fi
 cd "$(dirname "$0")/.."
 seconds=${1:-120}
 parsers=("${@:2}")
-((${#parsers[@]})) || parsers=(reply import log snapshot socket)
+((${#parsers[@]})) || parsers=(reply import parquet workbook log snapshot socket)
 for parser in "${parsers[@]}"; do
     mkdir -p ".cache/fuzz/$parser"
-    [[ $parser != import ]] || cp tests/samples/prices.xlsx .cache/fuzz/import
+    seeds=crates/fuzz/seeds/$parser
+    [[ $parser != parquet ]] || seeds=tests/samples
     # Stocker has no unsafe code, so it does without a sanitizer, and so without a nightly compiler.
     STOCKER_FUZZ=$parser cargo fuzz run --fuzz-dir crates/fuzz --sanitizer none --debug-assertions \
         --codegen-units 16 --target-dir target/fuzz \
-        parsers ".cache/fuzz/$parser" "crates/fuzz/seeds/$parser" -- \
+        parsers ".cache/fuzz/$parser" "$seeds" -- \
         -max_total_time="$seconds" -max_len=8192 -timeout=20 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
         -artifact_prefix=".cache/fuzz/$parser-"
 done

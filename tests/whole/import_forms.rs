@@ -1,5 +1,10 @@
 //! The same two bars in the forms that people have them in, and the forms that must be refused.
 
+use std::io::{Cursor, Write};
+
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
+
 use crate::support::assert_has;
 use crate::support::process::Sandbox;
 
@@ -119,6 +124,26 @@ async fn a_bad_row_is_named_by_line_and_column() {
     for (file, cause) in files {
         Sandbox::new().import("prices", file, "--ticker X").await.failed(1, cause);
     }
+}
+
+#[tokio::test]
+async fn a_parquet_page_that_claims_too_many_values_is_refused() {
+    let mut file = include_bytes!("../samples/prices.parquet").to_vec();
+    // The first page's count of values, which Thrift doubles. 3 means -2, which polars takes as huge.
+    assert_eq!(std::mem::replace(&mut file[51], 3), 4);
+    Sandbox::new().import("prices", file, "--ticker X").await.failed(1, "too many values");
+}
+
+#[tokio::test]
+async fn a_damaged_workbook_cannot_write_to_the_terminal() {
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    archive.start_file("_rels/.rels", SimpleFileOptions::default()).unwrap();
+    let part = "<Relationships><Relationship Target='\u{1b}[2J/workbook.xml' Type='\
+        http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument'/>\
+        </Relationships>";
+    archive.write_all(part.as_bytes()).unwrap();
+    let file = archive.finish().unwrap().into_inner();
+    Sandbox::new().import("prices", file, "--ticker X").await.failed(1, "\\u001b[2J/");
 }
 
 #[tokio::test]

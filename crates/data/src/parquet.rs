@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::error::Error;
 use std::io::Cursor;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
@@ -13,8 +14,10 @@ use polars_arrow::array::{Array, ListArray, PrimitiveArray, Utf8ViewArray};
 use polars_arrow::datatypes::{ArrowDataType, Field, TimeUnit};
 use polars_arrow::types::NativeType;
 use polars_buffer::Buffer;
+use polars_parquet::parquet::page::CompressedPage;
 use polars_parquet::read::{
-    BasicDecompressor, FileMetadata, PageReader, column_iter_to_arrays, infer_schema, read_metadata,
+    BasicDecompressor, ColumnChunkMetadata, FileMetadata, PageReader, column_iter_to_arrays,
+    infer_schema, read_metadata,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -77,15 +80,13 @@ impl Parquet {
         let mut arrays = Vec::new();
         for group in &self.metadata.row_groups {
             let chunks = group.columns_under_root_iter(name).ok_or_else(missing)?;
-            let pages = chunks.map(|chunk| {
-                let range = chunk.byte_range();
-                let bytes = self.bytes.clone().sliced(range.start as usize..range.end as usize);
-                let pages = PageReader::new(Cursor::new(bytes), chunk, Vec::new(), usize::MAX);
-                let kind = &chunk.descriptor().descriptor.primitive_type;
-                (BasicDecompressor::new(pages, Vec::new()), kind)
-            });
             arrays.extend(guarded(|| {
-                let (pages, kinds) = pages.unzip();
+                let (mut pages, mut kinds) = (Vec::new(), Vec::new());
+                for chunk in chunks {
+                    self.check_count(chunk, group.num_rows())?;
+                    pages.push(BasicDecompressor::new(self.pages(chunk), Vec::new()));
+                    kinds.push(&chunk.descriptor().descriptor.primitive_type);
+                }
                 Ok(column_iter_to_arrays(pages, kinds, field.clone(), None)?.0)
             })?);
         }
@@ -93,6 +94,25 @@ impl Parquet {
             return Err(format!("it is damaged: column {name} has the wrong number of rows"));
         }
         Ok(Column(arrays))
+    }
+
+    fn pages(&self, chunk: &ColumnChunkMetadata) -> PageReader {
+        let range = chunk.byte_range();
+        let bytes = self.bytes.clone().sliced(range.start as usize..range.end as usize);
+        PageReader::new(Cursor::new(bytes), chunk, Vec::new(), usize::MAX)
+    }
+
+    /// Polars makes room for whatever a page claims, and a failed allocation cannot be caught.
+    fn check_count(&self, chunk: &ColumnChunkMetadata, rows: usize) -> Result<(), Box<dyn Error>> {
+        let is_a_list = chunk.descriptor().descriptor.max_rep_level > 0;
+        let mut left = if is_a_list { chunk.num_values().try_into()? } else { rows };
+        for page in self.pages(chunk) {
+            if let CompressedPage::Data(page) = page? {
+                let rest = left.checked_sub(page.num_values());
+                left = rest.ok_or("it is damaged: a page claims too many values")?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -173,7 +193,7 @@ fn times<'a>(array: &'a dyn Array, unit: TimeUnit, zone: Option<&str>) -> Option
 }
 
 /// Polars panics on some damaged files. That is the file's fault, so it is told as a plain error.
-fn guarded<T>(read: impl FnOnce() -> Result<T, Box<dyn std::error::Error>>) -> Result<T, String> {
+fn guarded<T>(read: impl FnOnce() -> Result<T, Box<dyn Error>>) -> Result<T, String> {
     thread_local!(static IS_READING: Cell<bool> = const { Cell::new(false) });
     static QUIETEN: Once = Once::new();
     QUIETEN.call_once(|| {

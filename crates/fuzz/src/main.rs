@@ -4,6 +4,7 @@
 
 #![no_main]
 
+use std::io::{Cursor, Write};
 use std::num::NonZeroU32;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -17,6 +18,8 @@ use stocker_import::{Batch, Options, Table, summarise};
 use stocker_policy::RuleModerator;
 use stocker_schema::{EnvironmentState, ResetOptions, Specialist};
 use stocker_server::{Limits, ServerConfig};
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
 
 static CATALOG: LazyLock<Arc<Catalog>> = LazyLock::new(|| {
     let settings = Settings { max_steps: 50, shared_views: 256, ..Settings::default() };
@@ -26,11 +29,14 @@ static CATALOG: LazyLock<Arc<Catalog>> = LazyLock::new(|| {
 static TARGET: LazyLock<fn(&[u8])> =
     LazyLock::new(|| match std::env::var("STOCKER_FUZZ").as_deref() {
         Ok("reply") => reply,
-        Ok("import") => import,
+        Ok("import" | "parquet") => import,
+        Ok("workbook") => workbook,
         Ok("log") => log,
         Ok("snapshot") => snapshot,
         Ok("socket") => socket,
-        _ => panic!("STOCKER_FUZZ must be reply, import, log, snapshot or socket"),
+        _ => {
+            panic!("STOCKER_FUZZ must be reply, import, parquet, workbook, log, snapshot or socket")
+        }
     });
 
 fuzz_target!(|bytes: &[u8]| TARGET(bytes));
@@ -52,15 +58,34 @@ fn import(bytes: &[u8]) {
     let (pairs, bytes) = flag.unwrap_or(("", bytes));
     let pairs = pairs.split(',').filter_map(|pair| pair.split_once('='));
     let map = pairs.map(|(field, column)| (field.to_owned(), column.to_owned())).collect();
-    // Polars' panics are caught in the product, but the fuzzer ends at any.
-    if bytes.starts_with(b"PAR1") {
-        return;
+    read(bytes.to_vec(), Options { map, ..Options::default() });
+}
+
+/// Each line is one part of an xlsx file. It is packed here, as changes break an archive's checksums.
+fn workbook(bytes: &[u8]) {
+    const PARTS: [&str; 6] = [
+        "_rels/.rels",
+        "xl/_rels/workbook.xml.rels",
+        "xl/workbook.xml",
+        "xl/styles.xml",
+        "xl/sharedStrings.xml",
+        "xl/sheet.xml",
+    ];
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    let stored = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    for (name, part) in PARTS.into_iter().zip(bytes.split(|byte| *byte == b'\n')) {
+        archive.start_file(name, stored).unwrap();
+        archive.write_all(part).unwrap();
     }
+    read(archive.finish().unwrap().into_inner(), Options::default());
+}
+
+fn read(file: Vec<u8>, options: Options) {
     let zone = TimeZone::get("America/New_York").unwrap();
-    let table = Table::ALL[bytes.len() % Table::ALL.len()];
+    let table = Table::ALL[file.len() % Table::ALL.len()];
     let ticker = (table != Table::Macro).then(|| "X".to_owned());
-    let options = Options { ticker, map, skip_bad_rows: true, ..Options::default() };
-    let said = match Batch::from_bytes(table, bytes.to_vec(), &options, &zone) {
+    let options = Options { ticker, skip_bad_rows: true, ..options };
+    let said = match Batch::from_bytes(table, file, &options, &zone) {
         Ok((_, understood)) => summarise(&[understood]),
         Err(error) => error.to_string(),
     };

@@ -12,6 +12,7 @@ use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
+use stocker_schema::text::one_line;
 
 use crate::grid::{Grid, MAX_BYTES, within};
 use crate::names::Vocabulary;
@@ -32,9 +33,11 @@ pub(crate) fn grid(
     words: &Vocabulary,
     sheet: Option<&str>,
 ) -> Result<Grid, String> {
+    // The libraries that read these two quote the file in their errors.
+    let inert = |problem: String| one_line(&problem);
     match bytes.as_slice() {
-        [b'P', b'A', b'R', b'1', ..] => return parquet::grid(bytes),
-        [b'P', b'K', 3, 4, ..] => return workbook::grid(&bytes, words, sheet),
+        [b'P', b'A', b'R', b'1', ..] => return parquet::grid(bytes).map_err(inert),
+        [b'P', b'K', 3, 4, ..] => return workbook::grid(&bytes, words, sheet).map_err(inert),
         [0x1f, 0x8b, ..] => return Err("it is compressed with gzip; unpack it first".into()),
         [0xd0, 0xcf, 0x11, 0xe0, ..] => {
             return Err("it is an old or encrypted Excel file; save it as xlsx or CSV".into());
