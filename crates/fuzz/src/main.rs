@@ -21,6 +21,10 @@ use stocker_server::{Limits, ServerConfig};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
+/// The product's. Polars reserves gigabytes for some damaged footers, which the system's refuses.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 static CATALOG: LazyLock<Arc<Catalog>> = LazyLock::new(|| {
     let settings = Settings { max_steps: 50, shared_views: 256, ..Settings::default() };
     Arc::new(Catalog::new(stocker_data::bundle().unwrap(), settings))
