@@ -12,8 +12,6 @@ pub mod parquet;
 mod rows;
 mod write;
 
-use std::path::Path;
-
 use stocker_market::Dataset;
 
 pub use error::DataError;
@@ -25,9 +23,4 @@ pub use write::{Cells, TableWriter};
 /// The dataset that is compiled into the binary.
 pub fn bundle() -> Result<Dataset, DataError> {
     Files::bundle().dataset()
-}
-
-/// The dataset in `folder`, which needs at least a manifest and prices.
-pub fn open(folder: &Path) -> Result<Dataset, DataError> {
-    Files::read(folder)?.dataset()
 }

@@ -2,8 +2,8 @@
 
 use std::fs::{self, File};
 
-use stocker_data::{Cells, Files, TableWriter};
-use stocker_market::Date;
+use stocker_data::{Cells, DataError, Files, TableWriter};
+use stocker_market::{Dataset, Date};
 use tempfile::TempDir;
 
 struct Folder(TempDir);
@@ -14,6 +14,10 @@ impl Folder {
         Self(tempfile::tempdir().unwrap())
             .file("manifest.toml", "format_version = 1")
             .prices(["2021-01-05", "2021-01-04"], [11, 10])
+    }
+
+    fn open(&self) -> Result<Dataset, DataError> {
+        Files::read(self.0.path())?.dataset()
     }
 
     fn file(self, name: &str, contents: impl AsRef<[u8]>) -> Self {
@@ -74,7 +78,7 @@ fn a_timestamp_is_read_at_the_datasets_own_exchange() {
         let folder = Folder::new()
             .file("manifest.toml", format!("format_version = 1\n{manifest}"))
             .news("X", published);
-        let dataset = stocker_data::open(folder.0.path()).unwrap();
+        let dataset = folder.open().unwrap();
         !dataset.stocks["X"].as_of(Date::constant(2021, 1, 4)).unwrap().news(7, 10).is_empty()
     };
     assert!(seen_on_the_4th("", "2021-01-04T20:59:00Z"));
@@ -122,7 +126,7 @@ fn a_faulty_dataset_is_refused_with_the_file_and_the_cause() {
         (Folder::new().news("X", "2021-01-04T17:00:00"), "a timestamp with an offset"),
     ];
     for (folder, expected) in cases {
-        let error = stocker_data::open(folder.0.path()).unwrap_err().to_string();
+        let error = folder.open().unwrap_err().to_string();
         assert!(error.contains(expected), "{error}");
     }
 }
@@ -132,7 +136,7 @@ fn a_declared_split_restates_the_earlier_bars() {
     let split = "format_version = 1\nstocks.X.stock_splits = [{ date = '2021-01-05', ratio = 4 }]";
     let folder =
         Folder::new().prices(["2021-01-04", "2021-01-05"], [40, 10]).file("manifest.toml", split);
-    let dataset = stocker_data::open(folder.0.path()).unwrap();
+    let dataset = folder.open().unwrap();
     let bars = dataset.stocks["X"].bars().iter().map(|bar| (bar.close, bar.volume));
     assert_eq!(bars.collect::<Vec<_>>(), [(10.0, 40.0), (10.0, 10.0)]);
 }

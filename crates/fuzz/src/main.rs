@@ -21,7 +21,7 @@ use stocker_server::{Limits, ServerConfig};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-/// The product's. Polars reserves gigabytes for some damaged footers, which the system's refuses.
+/// As in the binaries. Polars reserves gigabytes for some damaged footers, and malloc refuses that.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -77,14 +77,3 @@ pub struct RewardBreakdown {
     /// What was added to keep the reward within -1 and 1.
     pub clipping: f64,
 }
-
-impl RewardBreakdown {
-    pub fn total(&self) -> f64 {
-        self.market_move
-            + self.fees
-            + self.slippage
-            + self.drawdown
-            + self.rejection
-            + self.clipping
-    }
-}

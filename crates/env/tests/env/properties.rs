@@ -116,7 +116,8 @@ proptest! {
         for action in &case.actions {
             let result = env.step(*action).unwrap();
             let parts = info(&result).reward_breakdown;
-            prop_assert!((parts.total() - result.reward).abs() < 1e-12 && result.reward.abs() <= 1.0);
+            let total = parts.market_move + parts.fees + parts.slippage + parts.drawdown + parts.rejection + parts.clipping;
+            prop_assert!((total - result.reward).abs() < 1e-12 && result.reward.abs() <= 1.0);
             prop_assert!([parts.fees, parts.slippage, parts.drawdown, parts.rejection].iter().all(|p| *p <= 0.0));
             money += parts.market_move + parts.fees + parts.slippage;
         }
