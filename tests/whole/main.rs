@@ -16,6 +16,7 @@ mod lookahead;
 mod masking;
 mod mcp;
 mod model;
+mod released;
 mod replay;
 mod socket;
 mod support;
