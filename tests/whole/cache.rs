@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::assert_has;
-use crate::support::stand_in::{Call, MODEL, StandIn};
+use crate::support::stand_in::{Call, MODEL, Reply, StandIn};
 
 const RUN: &str = "--task task_easy --steps 2";
 const NEWS: &str = ".cache/council/news/base/AAPL__2018-07-02.json";
@@ -150,4 +150,39 @@ async fn precache_leaves_only_the_moderator_to_ask() {
     assert_eq!(model.take_calls().len(), 42);
     sandbox.inference("--steps 2").await.ok();
     assert_eq!(model.take_calls().iter().map(Call::is_moderator).collect::<Vec<_>>(), [true; 6]);
+}
+
+#[tokio::test]
+async fn the_councils_of_an_evaluation_share_one_budget() {
+    let model = StandIn::start(Call::answer).await;
+    let run = "eval --policy council council:tuned --task task_easy --steps 2 --no-cache --out run";
+    model.sandbox().stocker(&format!("{run} --max-calls 16")).await.failed(3, "16 calls");
+    assert_eq!(model.take_calls().len(), 16);
+}
+
+#[tokio::test]
+async fn a_token_budget_holds_on_a_server_that_counts_none() {
+    let model =
+        StandIn::start(|call| Reply::choice(json!({"content": call.right_answer()}), "stop")).await;
+    let run = "--task task_easy --mock-specialists --max-tokens 1000";
+    assert_has(
+        model.sandbox().inference(run).await.failed(3, "1000 tokens").err,
+        "counts no tokens",
+    );
+    assert!((2..5).contains(&model.take_calls().len()));
+}
+
+#[tokio::test]
+async fn precache_and_eval_say_when_their_simulated_seeds_differ() {
+    let model = StandIn::start(Call::answer).await;
+    let (sandbox, flags) = (model.sandbox(), "--task sim_easy --episodes 2 --steps 1 --text-only");
+    let warned = sandbox.stocker(&format!("precache {flags}")).await.ok().err;
+    assert_has(&warned, "simulated seeds 0 to 1");
+    assert_has(&warned, "add --split test");
+    let ran = sandbox.stocker(&format!("precache {flags} --split test")).await.ok();
+    assert!(!ran.err.contains("warning"), "{}", ran.err);
+    assert_eq!(model.take_calls().len(), 28);
+    let ran = sandbox.stocker(&format!("eval --policy council {flags} --out run")).await.ok();
+    assert_has(ran.err, "precache stores with --split test");
+    assert_eq!(model.take_calls().iter().map(Call::is_moderator).collect::<Vec<_>>(), [true; 2]);
 }

@@ -147,3 +147,49 @@ async fn ctrl_c_ends_the_block_and_keeps_the_results() {
     sandbox.write("log", ran.out);
     assert_has(sandbox.stocker("replay log").await.ok().out, "aborted");
 }
+
+#[tokio::test]
+async fn a_rate_limit_lowers_the_calls_in_flight_and_uses_up_no_retry_while_others_get_through() {
+    let model = StandIn::start(|call| match call.in_flight {
+        0..3 => call.answer().after(30),
+        _ => Reply::error(429, "too many at once"),
+    })
+    .await;
+    model.sandbox().inference("--steps 5 --text-only --retries 1").await.all_answered(15);
+    let refused = model.take_calls().iter().filter(|call| call.in_flight >= 3).count();
+    assert!((1..60).contains(&refused), "{refused} of the calls for 120 answers were refused");
+}
+
+#[tokio::test]
+async fn patience_is_for_a_rate_limit_or_a_server_that_has_answered() {
+    let flags = "--task task_easy --steps 2 --mock-specialists --retries 0 --patience 50";
+    for (status, failing, survives) in [(503, 1..4, true), (429, 0..3, true), (503, 0..3, false)] {
+        let model = StandIn::start(move |call| match failing.contains(&call.number) {
+            true => Reply::error(status, "not now"),
+            false => call.answer(),
+        })
+        .await;
+        let ran = model.sandbox().inference(flags).await;
+        let _ = if survives { ran.all_answered(2) } else { ran.failed(1, "503: not now") };
+    }
+}
+
+#[tokio::test]
+async fn an_outage_that_outlasts_the_patience_is_an_error_and_never_an_abstention() {
+    let outages = [
+        (503, json!({"error": "down"})),
+        (200, json!({"choices": []})),
+        (200, json!({"choices": [{"message": {"content": ""}, "finish_reason": "error"}]})),
+        (200, json!({"error": {"message": "down", "code": 502}})),
+    ];
+    for (status, body) in outages {
+        let model = StandIn::start(move |call| match call.number {
+            0..8 => call.answer(),
+            _ => Reply::with(status, body.clone()),
+        })
+        .await;
+        let flags = "--task task_easy --text-only --retries 0 --patience 0.5";
+        let ran = model.sandbox().inference(flags).await.failed(1, "error: the model endpoint");
+        assert_eq!((ran.councils().len(), ran.row("total")[2]), (1, "0"));
+    }
+}

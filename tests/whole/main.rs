@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod abstentions;
 mod cache;
 mod eval;
 mod faults;
@@ -16,9 +17,14 @@ mod lookahead;
 mod masking;
 mod mcp;
 mod model;
+mod negotiation;
+mod output;
+mod providers;
 mod released;
+mod remote;
 mod replay;
 mod socket;
 mod support;
 mod tasks;
+mod trace;
 mod web;

@@ -31,7 +31,8 @@ async fn seven_specialists_are_asked_at_once_and_then_the_moderator() {
         (&format["type"], &format["json_schema"]["strict"]),
         (&json!("json_schema"), &json!(true))
     );
-    assert_eq!(format["json_schema"]["schema"]["properties"]["signal"]["enum"][0], -1.0);
+    let signal = &format["json_schema"]["schema"]["properties"]["signal"];
+    assert_eq!(signal["anyOf"][0]["enum"][0], -1.0);
     assert_eq!(ran.lines("[START]"), ["[START] task=task_easy env=stocker model=base-model"]);
     assert_eq!(ran.row("total")[..3], ["8", "0", "0"]);
     assert_eq!(ran.row("moderator")[4], "20");
@@ -91,20 +92,34 @@ async fn only_the_moderator_names_the_adapter() {
 }
 
 #[tokio::test]
-async fn a_missing_model_or_adapter_stops_the_run_with_the_served_names() {
-    let model = StandIn::start(Call::answer).await;
-    for args in ["--moderator-lora nope", "--model nope", "--model nope --dry-run"] {
-        model
-            .sandbox()
-            .inference(args)
-            .await
-            .failed(1, "does not serve \"nope\"; it serves: base-model, tuned");
-    }
-    assert!(model.take_calls().is_empty());
+async fn a_model_that_is_refused_stops_the_run_with_the_served_names() {
+    let model = StandIn::start(|call| match call.body["model"] == "nope" {
+        true => Reply::error(404, "no such model"),
+        false => call.answer(),
+    })
+    .await;
+    let refused = model.sandbox().inference("--model nope").await.failed(1, "404: no such model");
+    assert_has(refused.err, "does not serve \"nope\"; it serves: base-model, tuned");
+    let counted = model.sandbox().inference("--model nope --dry-run --text-only").await.ok();
+    assert_has(counted.err, "lists only base-model, tuned");
     model.serve_models(Some(json!([{"id": "base-model:latest"}])));
-    model.sandbox().inference(ONE_STEP).await.ok();
+    assert!(!model.sandbox().inference(ONE_STEP).await.ok().err.contains("WARN"));
     model.serve_models(None);
     assert_has(model.sandbox().inference(ONE_STEP).await.ok().err, "no list of models");
+}
+
+#[tokio::test]
+async fn an_adapter_must_be_listed_since_some_servers_answer_to_any_name() {
+    let model = StandIn::start(Call::answer).await;
+    let refused = async |cause| {
+        model.sandbox().inference("--moderator-lora nope --retries 0").await.failed(1, cause);
+    };
+    refused("does not serve \"nope\"; it serves: base-model, tuned").await;
+    model.serve_models(Some(json!([])));
+    refused("does not serve \"nope\"").await;
+    model.refuse_models(403);
+    refused("no adapter can be checked").await;
+    assert!(model.take_calls().is_empty());
 }
 
 #[tokio::test]
@@ -167,7 +182,8 @@ async fn a_text_only_model_gets_the_chart_in_numbers() {
                 sandbox.inference(&format!("{TWO_STEPS} {flag}")).await.ok().out,
                 model.take_calls().len()
             ),
-            (ran.out, 0)
+            (ran.out, images),
+            "a refusal of the image is checked again, and nothing else is asked"
         );
     }
 }

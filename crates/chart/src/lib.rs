@@ -55,10 +55,28 @@ fn draw(ticker: &str, bars: &[Bar], pixels: &mut [u8]) -> Drawn {
         let style = (FONT, 17).into_font().color(&colour);
         canvas.draw_text(&format!("SMA {days}"), &style, (600 + 80 * column, 15))?;
     }
+    let candles = with_bodies(bars);
+    if slots(bars).any(|(_, index)| candles[index] != bars[index]) {
+        let note = "a day without an open is drawn from the close before it";
+        canvas.draw_text(note, &(FONT, 13).into(), (MARGIN as i32, 34))?;
+    }
     let (upper, lower) = canvas.split_vertically(PRICE_PANEL_HEIGHT);
-    draw_prices(&upper, bars)?;
-    draw_volume(&lower, bars)?;
+    draw_prices(&upper, &candles)?;
+    draw_volume(&lower, &candles)?;
     Ok(canvas.present()?)
+}
+
+/// Where data has only closes, each price of a bar is its close, and its candle would be a dash.
+fn with_bodies(bars: &[Bar]) -> Vec<Bar> {
+    let has_no_opens = slots(bars).all(|(_, index)| bars[index].open == bars[index].close);
+    let mut candles = bars.to_vec();
+    for (candle, before) in candles.iter_mut().skip(1).zip(bars) {
+        if has_no_opens || candle.high == candle.low {
+            candle.open = before.close;
+            (candle.high, candle.low) = (candle.high.max(candle.open), candle.low.min(candle.open));
+        }
+    }
+    candles
 }
 
 /// The visible bars with their places on the axis. The latest is always at the right edge.
@@ -199,6 +217,16 @@ mod tests {
         assert!(count(&rising, RISING) > 1000);
         assert_eq!(count(&rising, FALLING), 0);
         assert!(count(&render("X", &[bar(12.0, 10.0, 5.0)]).unwrap(), FALLING) > 1000);
+    }
+
+    #[test]
+    fn closes_alone_make_candles_from_the_close_before() {
+        let closes = |closes: [f64; 3]| closes.map(|close| bar(close, close, 0.0));
+        let rising = render("X", &closes([10.0, 11.0, 12.0])).unwrap();
+        assert!(count(&rising, RISING) > 2000 && count(&rising, FALLING) < 20);
+        let mut falling = closes([12.0, 11.0, 10.0]);
+        falling[0].open = 12.1;
+        assert!(count(&render("X", &falling).unwrap(), FALLING) > 2000);
     }
 
     #[test]

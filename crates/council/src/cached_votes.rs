@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
+use stocker_llm::{Cache, Target};
 use stocker_schema::{MarketView, Specialist, SpecialistVote};
 
-use crate::cache::{Cache, Slot};
 use crate::error::CouncilError;
 use crate::prompts::Prompts;
-use crate::question::Target;
 use crate::reply::read_vote;
 
 #[derive(Debug)]
@@ -19,31 +18,51 @@ pub struct CachedVotes {
 impl CachedVotes {
     /// `folder` is the cache's own, which ends in [`crate::CACHE_FOLDER`].
     pub fn new(folder: PathBuf, model: String) -> Self {
-        Self {
-            cache: Cache::new(folder),
-            target: Target { model, adapter: None, adapter_revision: None },
-        }
+        Self { cache: Cache::new(folder), target: Target { model, ..Target::default() } }
     }
 
-    /// `None` if the cache has no vote for this day. One that lacks only some is of a day on which
-    /// those abstained, since an abstention is never cached.
+    /// The votes that were made with this effort.
+    pub fn with_reasoning_effort(mut self, effort: Option<String>) -> Self {
+        self.target.reasoning_effort = effort;
+        self
+    }
+
+    pub fn reasoning_effort(&self) -> Option<&str> {
+        self.target.reasoning_effort.as_deref()
+    }
+
+    /// `None` unless every specialist has been asked about this day, and one has voted.
     pub async fn of(
         &self,
         prompts: &Prompts,
         market: &MarketView,
         chart: Option<&[u8]>,
     ) -> Result<Option<Vec<SpecialistVote>>, CouncilError> {
+        let votes: Option<Vec<_>> =
+            self.of_each(prompts, market, chart).await?.into_iter().collect();
+        Ok(votes.filter(|votes| votes.iter().any(|vote| !vote.abstained)))
+    }
+
+    /// In vote order, each specialist's vote or abstention; `None` for one that was never asked.
+    pub async fn of_each(
+        &self,
+        prompts: &Prompts,
+        market: &MarketView,
+        chart: Option<&[u8]>,
+    ) -> Result<Vec<Option<SpecialistVote>>, CouncilError> {
         let mut votes = Vec::new();
         for (name, question) in
             Specialist::ALL.into_iter().zip(prompts.for_specialists(market, chart)?)
         {
-            let slot =
-                Slot::new(question.role, &self.target, market, question.fingerprint(&self.target));
-            let vote =
-                self.cache.get(&slot).await.and_then(|entry| read_vote(name, &entry.reply).ok());
-            votes
-                .push(vote.unwrap_or_else(|| SpecialistVote::abstention(name, "not in the cache")));
+            let request = question.put_to(&self.target, market);
+            votes.push(match self.cache.reply(&request).await {
+                Some(reply) => read_vote(name, &reply).ok(),
+                None => {
+                    let reason = self.cache.abstention(&request).await;
+                    reason.map(|reason| SpecialistVote::abstention(name, &reason))
+                }
+            });
         }
-        Ok(votes.iter().any(|vote| !vote.abstained).then_some(votes))
+        Ok(votes)
     }
 }

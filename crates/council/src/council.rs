@@ -1,43 +1,20 @@
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use futures_util::future::try_join_all;
-use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
+use stocker_llm::{Client, ClientOptions, Omissions, Unreadable};
 use stocker_policy::{RuleModerator, rule_votes};
-use stocker_schema::text::one_line;
 use stocker_schema::{
-    CouncilDecision, MarketObservation, MarketView, Order, Origin, Specialist, SpecialistVote,
+    CouncilDecision, MarketObservation, MarketView, Order, Specialist, SpecialistVote,
 };
-use tokio::sync::OnceCell;
 
-use crate::asker::{Asker, Request};
-use crate::cache::Cache;
-use crate::endpoint::{Endpoint, EndpointOptions};
+use crate::abstention::NO_VOTES;
 use crate::error::{CouncilError, SetupError};
+use crate::models::{ModelOptions, Models, Usage};
 use crate::probe::{Candidates, Guess, read_guess};
-use crate::prompts::Prompts;
-use crate::question::{Role, Target};
+use crate::question::Role;
 use crate::reply::{read_order, read_vote};
-use crate::usage::Usage;
-
-#[derive(Clone, Debug)]
-pub struct ModelOptions {
-    pub endpoint: EndpointOptions,
-    pub model: String,
-    /// The moderator's LoRA adapter. Specialists never use it.
-    pub adapter: Option<String>,
-    /// Tells one training of the adapter from the next; by default its `root` on the server.
-    pub adapter_revision: Option<String>,
-    /// The rules vote, and only the moderator is a model.
-    pub mock_specialists: bool,
-    /// No chart image is sent.
-    pub text_only: bool,
-    /// Unmasked history before this day is refused, because the model may remember it.
-    pub cutoff: Option<Date>,
-    pub prompts: Option<PathBuf>,
-    pub cache: Option<PathBuf>,
-}
 
 #[derive(Debug)]
 pub struct Council(Members);
@@ -46,21 +23,6 @@ pub struct Council(Members);
 enum Members {
     Rules(RuleModerator),
     Models(Box<Models>),
-}
-
-#[derive(Debug)]
-struct Models {
-    options: ModelOptions,
-    prompts: Prompts,
-    asker: Asker,
-    /// Known once the endpoint has been checked.
-    targets: OnceCell<Targets>,
-}
-
-#[derive(Debug)]
-struct Targets {
-    specialists: Target,
-    moderator: Target,
 }
 
 /// All that decides a council's answers, besides what it is shown.
@@ -72,6 +34,10 @@ pub struct Identity {
     pub mock_specialists: bool,
     pub text_only: bool,
     pub prompt_sha256: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply_tokens: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reasoning_effort: Option<String>,
 }
 
 /// What deciding at one bar would cost.
@@ -93,15 +59,13 @@ impl Council {
 
     /// Makes no call yet.
     pub fn with_models(options: ModelOptions) -> Result<Self, SetupError> {
-        let prompts = Prompts::load(options.prompts.as_deref())?;
-        let asker =
-            Asker::new(Endpoint::new(&options.endpoint)?, options.cache.clone().map(Cache::new));
-        Ok(Self(Members::Models(Box::new(Models {
-            options,
-            prompts,
-            asker,
-            targets: OnceCell::new(),
-        }))))
+        let client = options.client(ClientOptions::default())?;
+        Self::with_client(options, client)
+    }
+
+    /// Councils that share a client share its budget, its endpoint and its cache.
+    pub fn with_client(options: ModelOptions, client: Arc<Client>) -> Result<Self, SetupError> {
+        Ok(Self(Members::Models(Box::new(Models::new(options, client)?))))
     }
 
     /// Who answers. Rule votes never pass under a model's name alone.
@@ -123,16 +87,16 @@ impl Council {
     /// Checks the endpoint; `None` for the offline rules.
     pub async fn identity(&self) -> Result<Option<Identity>, CouncilError> {
         let Some(models) = self.models() else { return Ok(None) };
-        let Target { model, adapter, adapter_revision } = models.targets().await?.moderator.clone();
-        let ModelOptions { mock_specialists, text_only, .. } = models.options;
-        let prompt_sha256 = models.prompts.hashes().clone();
+        let moderator = models.target(Role::Moderator).await?.clone();
         Ok(Some(Identity {
-            model,
-            adapter,
-            adapter_revision,
-            mock_specialists,
-            text_only,
-            prompt_sha256,
+            model: moderator.model,
+            adapter: moderator.adapter,
+            adapter_revision: moderator.adapter_revision,
+            mock_specialists: models.options.mock_specialists,
+            text_only: models.options.text_only,
+            prompt_sha256: models.prompts.hashes().clone(),
+            reply_tokens: models.client.options().reply_tokens,
+            reasoning_effort: moderator.reasoning_effort,
         }))
     }
 
@@ -142,7 +106,12 @@ impl Council {
     }
 
     pub fn usage(&self) -> Usage {
-        self.models().map(|models| models.asker.endpoint.meter.usage()).unwrap_or_default()
+        self.models().map(Models::usage).unwrap_or_default()
+    }
+
+    /// What any of its answers so far was made without, those from the cache too.
+    pub fn left_out(&self) -> Omissions {
+        self.models().map(Models::left_out).unwrap_or_default()
     }
 
     /// The seven votes, asked for all at once.
@@ -156,7 +125,8 @@ impl Council {
         };
         let requests = models.vote_requests(market, chart).await?;
         let votes = Specialist::ALL.into_iter().zip(&requests).map(|(name, request)| async move {
-            match models.asker.ask(request).await {
+            match models.ask(Role::Specialist(name), request, &|reply| read_vote(name, reply)).await
+            {
                 Ok(vote) => {
                     Ok(Ok(vote.unwrap_or_else(|why| SpecialistVote::abstention(name, why.0))))
                 }
@@ -177,7 +147,7 @@ impl Council {
         self.moderate(votes, observation).await
     }
 
-    /// The moderator's order, capped at what is feasible.
+    /// The moderator's order, capped at what is feasible. Without a vote, a model is not asked.
     pub async fn moderate(
         &self,
         votes: Vec<SpecialistVote>,
@@ -185,8 +155,12 @@ impl Council {
     ) -> Result<CouncilDecision, CouncilError> {
         let answer = match &self.0 {
             Members::Rules(moderator) => Ok(moderator.decide(&votes, observation)),
+            Members::Models(_) if votes.iter().all(|vote| vote.abstained) => {
+                Err(Unreadable(NO_VOTES))
+            }
             Members::Models(models) => {
-                models.asker.ask(&models.order_request(&votes, observation).await?).await?
+                let request = models.order_request(&votes, observation).await?;
+                models.ask(Role::Moderator, &request, &read_order).await?
             }
         };
         let abstained = answer.is_err();
@@ -215,18 +189,19 @@ impl Council {
         if models.options.mock_specialists {
             votes = rule_votes(&observation.market);
         } else {
-            for request in models.vote_requests(&observation.market, chart).await? {
-                match models.asker.cached(&request).await {
+            let requests = models.vote_requests(&observation.market, chart).await?;
+            for (name, request) in Specialist::ALL.into_iter().zip(requests) {
+                match models.client.cached(&request, &|reply| read_vote(name, reply)).await {
                     Some(vote) => votes.push(vote),
                     None => {
-                        plan.uncached_votes.push((request.question.role, request.slot.fingerprint))
+                        plan.uncached_votes.push((Role::Specialist(name), request.fingerprint()))
                     }
                 }
             }
         }
         if plan.uncached_votes.is_empty() {
-            let answer =
-                models.asker.cached(&models.order_request(&votes, observation).await?).await;
+            let request = models.order_request(&votes, observation).await?;
+            let answer = models.client.cached(&request, &read_order).await;
             plan.order = answer.map(|(order, _)| observation.cap(order));
         }
         Ok(plan)
@@ -241,9 +216,8 @@ impl Council {
     ) -> Result<Option<Guess>, CouncilError> {
         let Some(models) = self.models() else { return Ok(None) };
         let question = models.prompts.for_probe(market, chart, candidates)?;
-        let request =
-            Request::new(question, &models.targets().await?.specialists, market, read_guess);
-        Ok(models.asker.ask(&request).await?.ok())
+        let request = question.put_to(models.target(Role::Probe).await?, market);
+        Ok(models.ask(Role::Probe, &request, &read_guess).await?.ok())
     }
 
     fn models(&self) -> Option<&Models> {
@@ -251,82 +225,5 @@ impl Council {
             Members::Rules(_) => None,
             Members::Models(models) => Some(models),
         }
-    }
-}
-
-impl Models {
-    async fn vote_requests(
-        &self,
-        market: &MarketView,
-        chart: Option<&[u8]>,
-    ) -> Result<Vec<Request<'_, SpecialistVote>>, CouncilError> {
-        self.check_cutoff(market)?;
-        let target = &self.targets().await?.specialists;
-        let questions = self.prompts.for_specialists(market, chart)?;
-        let request = |(name, question)| {
-            Request::new(question, target, market, move |reply| read_vote(name, reply))
-        };
-        Ok(Specialist::ALL.into_iter().zip(questions).map(request).collect())
-    }
-
-    async fn order_request(
-        &self,
-        votes: &[SpecialistVote],
-        observation: &MarketObservation,
-    ) -> Result<Request<'_, (Order, String)>, CouncilError> {
-        self.check_cutoff(&observation.market)?;
-        let question = self.prompts.for_moderator(votes, observation)?;
-        Ok(Request::new(
-            question,
-            &self.targets().await?.moderator,
-            &observation.market,
-            read_order,
-        ))
-    }
-
-    fn check_cutoff(&self, market: &MarketView) -> Result<(), CouncilError> {
-        match (self.options.cutoff, market.origin, market.date.parse::<Date>()) {
-            (Some(cutoff), Origin::Historical, Ok(date)) if date < cutoff => {
-                Err(CouncilError::Lookahead { date: date.to_string(), cutoff: cutoff.to_string() })
-            }
-            _ => Ok(()),
-        }
-    }
-
-    async fn targets(&self) -> Result<&Targets, CouncilError> {
-        self.targets.get_or_try_init(|| self.check_endpoint()).await
-    }
-
-    /// Some servers answer to any name, so only their list shows that a model is really there.
-    async fn check_endpoint(&self) -> Result<Targets, CouncilError> {
-        let ModelOptions { model, adapter, adapter_revision, mock_specialists, cache, .. } =
-            &self.options;
-        let specialists = Target { model: model.clone(), adapter: None, adapter_revision: None };
-        let mut moderator = Target { adapter: adapter.clone(), ..specialists.clone() };
-        let mut root = None;
-        if let Some(served) = self.asker.endpoint.models().await? {
-            let find = |name: &str| {
-                served.iter().find(|entry| entry.answers_to(name)).ok_or_else(|| {
-                    let served = served.iter().take(50).map(|entry| one_line(&entry.id)).collect();
-                    CouncilError::NotServed { name: name.to_owned(), served }
-                })
-            };
-            if !mock_specialists {
-                find(model)?;
-            }
-            root = find(moderator.served_name())?.root.clone();
-        } else {
-            tracing::warn!("the endpoint has no list of models, so their names cannot be checked");
-        }
-        if adapter.is_some() {
-            moderator.adapter_revision = adapter_revision.clone().or(root);
-            if moderator.adapter_revision.is_none() && cache.is_some() {
-                tracing::warn!(
-                    "the server gives no revision for the adapter; after retraining it, pass \
-                     --adapter-revision, or its old decisions will come from the cache"
-                );
-            }
-        }
-        Ok(Targets { specialists, moderator })
     }
 }

@@ -11,6 +11,8 @@ use crate::probe::Candidates;
 const MAX_ROWS: usize = 10;
 const MAX_QUOTED_CHARS: usize = 280;
 const MAX_NAME_CHARS: usize = 60;
+/// Enough for an indicator of the lowest price that a dataset may hold.
+const MAX_DECIMALS: f64 = 16.0;
 
 pub(crate) type Placeholders = BTreeMap<&'static str, String>;
 
@@ -19,7 +21,7 @@ pub(crate) fn for_specialists(market: &MarketView) -> Placeholders {
     BTreeMap::from([
         ("ticker", name(&market.ticker)),
         ("date", name(&market.date)),
-        ("price", amount(market.price)),
+        ("price", price_level(market.price, market)),
         ("sector", market.fundamentals.sector.as_deref().map_or_else(unknown, name)),
         ("chart_figures", chart_figures(market)),
         ("seasonal_figures", seasonal_figures(market)),
@@ -63,7 +65,7 @@ pub(crate) fn for_moderator(
         ("stances", votes.iter().map(stance).collect::<Vec<_>>().join(", ")),
         ("step", observation.step_number.to_string()),
         ("total_steps", observation.total_steps.to_string()),
-        ("price", amount(observation.market.price)),
+        ("price", price_level(observation.market.price, &observation.market)),
         ("cash", format!("{:.2}", observation.cash)),
         ("position", observation.position.to_string()),
         ("portfolio_value", format!("{:.2}", observation.portfolio_value)),
@@ -111,7 +113,21 @@ fn unknown() -> String {
 }
 
 fn amount(value: f64) -> String {
-    if value.abs() >= 0.1 || value == 0.0 { format!("{value:.2}") } else { format!("{value:.5}") }
+    match value.abs() {
+        0.0 | 0.1.. => format!("{value:.2}"),
+        0.0001.. => format!("{value:.5}"),
+        _ => five_digits(value),
+    }
+}
+
+/// A price, or a figure in its units. Cents would hide a day's move in a cheap stock or a currency.
+fn price_level(value: f64, market: &MarketView) -> String {
+    if market.price >= 2.0 || value == 0.0 { amount(value) } else { five_digits(value) }
+}
+
+fn five_digits(value: f64) -> String {
+    let decimals = (4.0 - value.abs().log10().floor()).clamp(0.0, MAX_DECIMALS) as usize;
+    format!("{value:.decimals$}")
 }
 
 fn figure(value: Option<f64>) -> String {
@@ -134,7 +150,8 @@ fn chart_figures(market: &MarketView) -> String {
     let (candle, trailing) = (market.candle, market.trailing);
     let values = market.indicators.unwrap_or_default();
     let above = |average: Option<f64>| percent(average.map(|average| market.price / average - 1.0));
-    let [open, high, low, close] = [candle.open, candle.high, candle.low, market.price].map(amount);
+    let [open, high, low, close] = [candle.open, candle.high, candle.low, market.price]
+        .map(|price| price_level(price, market));
     let [week, month, quarter] =
         [trailing.return_5d, trailing.return_20d, trailing.return_60d].map(percent);
     format!(
@@ -167,10 +184,11 @@ fn seasonal_figures(market: &MarketView) -> String {
 
 fn indicators(market: &MarketView) -> String {
     let values = market.indicators.unwrap_or_default();
-    let [rsi, sma20, sma50, sma200] =
-        [values.rsi14, values.sma20, values.sma50, values.sma200].map(figure);
-    let [lower, upper, atr] = [values.bb_lower, values.bb_upper, values.atr14].map(figure);
-    let [macd, signal] = [values.macd, values.macd_signal].map(amount);
+    let level = |value: Option<f64>| value.map_or_else(unknown, |value| price_level(value, market));
+    let rsi = figure(values.rsi14);
+    let [sma20, sma50, sma200] = [values.sma20, values.sma50, values.sma200].map(level);
+    let [lower, upper, atr] = [values.bb_lower, values.bb_upper, values.atr14].map(level);
+    let [macd, signal] = [values.macd, values.macd_signal].map(Some).map(level);
     format!(
         "- RSI (14 days): {rsi}\n\
          - MACD: {macd}, and its signal line: {signal}\n\
@@ -249,9 +267,30 @@ fn markets(market: &MarketView) -> String {
 
 #[cfg(test)]
 mod tests {
-    use stocker_schema::Headline;
+    use stocker_schema::{Headline, IndicatorValues};
 
     use super::*;
+
+    #[test]
+    fn a_small_price_keeps_its_digits() {
+        let cases = [
+            (46.795, 0.4321, "46.80", "0.43"),
+            (46.795, -0.0000012, "46.80", "-0.0000012000"),
+            (1.08432, 0.00123, "1.0843", "0.0012300"),
+            (0.1523, 0.0, "0.15230", "0.00"),
+            (0.0000102, -3.4e-8, "0.000010200", "-0.000000034000"),
+        ];
+        for (price, macd, price_text, macd_text) in cases {
+            let indicators =
+                Some(IndicatorValues { macd, sma20: Some(price), ..Default::default() });
+            let values =
+                for_specialists(&MarketView { price, indicators, ..MarketView::default() });
+            assert_eq!(values["price"], price_text);
+            assert!(values["chart_figures"].contains(&format!("close {price_text}\n")));
+            assert!(values["indicators"].contains(&format!("MACD: {macd_text},")), "{values:?}");
+            assert!(values["indicators"].contains(&format!("200 days: {price_text},")));
+        }
+    }
 
     #[test]
     fn a_headline_stays_one_bounded_quoted_line() {

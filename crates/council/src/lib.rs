@@ -2,30 +2,27 @@
 //!
 //! The council is handed an observation and a chart's bytes, and has no way to reach market data.
 
-mod asker;
-mod audit;
-mod cache;
+mod abstention;
 mod cached_votes;
-mod client;
 mod council;
-mod endpoint;
 mod error;
 mod evidence;
-mod fallback;
+mod models;
 mod probe;
+mod prompt_file;
 mod prompts;
 mod question;
 mod reply;
-mod usage;
 
-pub use cache::CACHE_FOLDER;
+pub use abstention::{Abstention, AbstentionWatch};
 pub use cached_votes::CachedVotes;
-pub use client::{Secret, describe_failure, http_client, read_bounded, retry_after};
-pub use council::{Council, Identity, ModelOptions, Plan};
-pub use endpoint::EndpointOptions;
+pub use council::{Council, Identity, Plan};
 pub use error::{CouncilError, SetupError};
+pub use models::{CACHE_FOLDER, ModelOptions, Usage, explain_omission};
 pub use probe::{Candidates, Guess};
 pub use prompts::Prompts;
 pub use question::{Question, Role};
-pub use reply::{Unreadable, read_order, read_vote};
-pub use usage::{Budget, RoleUsage, Usage};
+pub use reply::{read_order, read_vote};
+// Released programs import these from here.
+pub use stocker_llm::{Budget, EndpointOptions, Unreadable, Usage as RoleUsage};
+pub use stocker_net::{Secret, describe_failure, http_client, read_bounded, retry_after};

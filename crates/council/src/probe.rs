@@ -1,9 +1,7 @@
 //! Asks a model which market it is looking at, to measure what masking hides from it.
 
 use serde_json::{Value, json};
-
-use crate::question::closed_object;
-use crate::reply::{Unreadable, answer, field, number};
+use stocker_llm::{Unreadable, closed_object, field, find_answer, number};
 
 /// What the model may answer.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +26,7 @@ impl Candidates {
 }
 
 pub(crate) fn read_guess(reply: &str) -> Result<Guess, Unreadable> {
-    let (guess, _) = answer(reply, |object| {
+    let (guess, _) = find_answer(reply, |object| {
         let ticker =
             field(object, "ticker").and_then(Value::as_str).map(|ticker| ticker.trim().to_owned());
         let guess = ticker

@@ -1,18 +1,18 @@
 //! Prompts: Markdown files with YAML front matter and `{{ placeholders }}`.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
 use minijinja::{Environment, UndefinedBehavior};
-use serde::Deserialize;
+use stocker_llm::sha256;
 use stocker_schema::{MarketObservation, MarketView, Specialist, SpecialistVote};
 
 use crate::error::{CouncilError, SetupError};
 use crate::evidence::{self, Placeholders};
 use crate::probe::Candidates;
-use crate::question::{Question, Role, order_schema, sha256, vote_schema};
+use crate::prompt_file::{FrontMatter, PromptFile, read_folder, refusal};
+use crate::question::{Question, Role, order_schema, vote_schema};
 
 /// The system message that the specialists share.
 const SHARED: &str = "specialist";
@@ -34,24 +34,6 @@ const BUILT_IN: [(&str, &str); 10] = built_in!(
     "probe"
 );
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct FrontMatter {
-    #[serde(rename = "description")]
-    _description: String,
-    /// A system message. Without one, some chat templates put in their own and some servers do not.
-    system: Option<String>,
-    max_tokens: u32,
-    /// `null` leaves it to the server, as some reasoning models demand.
-    temperature: Option<f64>,
-}
-
-impl Default for FrontMatter {
-    fn default() -> Self {
-        Self { _description: String::new(), system: None, max_tokens: 256, temperature: Some(0.2) }
-    }
-}
-
 #[derive(Debug)]
 pub struct Prompts {
     templates: Environment<'static>,
@@ -60,16 +42,20 @@ pub struct Prompts {
 }
 
 impl Prompts {
-    /// The built-in prompts, each replaced by the file of its name in `folder` if there is one.
+    /// The built-in prompts, each changed by the file of its name in `folder` if there is one.
     pub fn load(folder: Option<&Path>) -> Result<Self, SetupError> {
-        let mut replacements = folder.map(read_folder).transpose()?.unwrap_or_default();
+        let read = |folder| read_folder(folder, &BUILT_IN.map(|(name, _)| name));
+        let users = folder.map(read).transpose()?.unwrap_or_default();
         let mut templates = Environment::new();
         templates.set_undefined_behavior(UndefinedBehavior::Strict);
         let mut prompts =
             Self { templates, front_matter: BTreeMap::new(), hashes: BTreeMap::new() };
         for (name, built_in) in BUILT_IN {
-            let text = replacements.remove(name).unwrap_or_else(|| built_in.to_owned());
-            prompts.add(name, &text).map_err(|problem| refusal(format!("{name}.md"), problem))?;
+            let is_specialist =
+                Specialist::ALL.iter().any(|specialist| specialist.as_str() == name);
+            let shared = users.get(SHARED).filter(|_| is_specialist);
+            let added = prompts.add(name, built_in, shared, users.get(name));
+            added.map_err(|problem| refusal(format!("{name}.md"), problem))?;
         }
         Ok(prompts)
     }
@@ -128,8 +114,12 @@ impl Prompts {
         schema: serde_json::Value,
     ) -> Result<Question, CouncilError> {
         let user = self.render(role.as_str(), values)?;
+        if user.trim().is_empty() {
+            return Err(CouncilError::Prompt(format!("{role}.md gives an empty message")));
+        }
         let FrontMatter { system, max_tokens, temperature, .. } =
             self.front_matter.get(role.as_str()).cloned().unwrap_or_default();
+        let system = system.map(|_| self.render(&system_of(role.as_str()), values)).transpose()?;
         Ok(Question { role, system, user, png: None, max_tokens, temperature, schema })
     }
 
@@ -138,18 +128,49 @@ impl Prompts {
         text.map_err(|error| CouncilError::Prompt(error.to_string()))
     }
 
-    fn add(&mut self, name: &'static str, text: &str) -> Result<(), Box<dyn std::error::Error>> {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let (front_matter, body) = split(&text)?;
-        self.templates.add_template_owned(name, body.trim().to_owned())?;
-        let sample = if name == Role::Moderator.as_str() {
+    /// A user's file without text changes only settings. Its own outrank those of the `shared` file.
+    fn add(
+        &mut self,
+        name: &'static str,
+        built_in: &str,
+        shared: Option<&PromptFile>,
+        users: Option<&PromptFile>,
+    ) -> Result<(), Box<dyn std::error::Error>> {
+        let built_in = PromptFile::parse(built_in)?;
+        let replacement = users.filter(|file| !file.body.is_empty());
+        let kept = replacement.is_none().then_some(&built_in);
+        let front_matter = FrontMatter::of([kept, shared, users].into_iter().flatten())?;
+        self.add_template(name, name.to_owned(), &replacement.unwrap_or(&built_in).body)?;
+        match &front_matter.system {
+            Some(_) if name == SHARED => {
+                return Err("its text is the system message, so it takes no key system".into());
+            }
+            Some(system) => self.add_template(name, system_of(name), system)?,
+            None => {}
+        }
+        self.front_matter.insert(name, front_matter);
+        let texts: String = [kept, users].into_iter().flatten().map(|file| &*file.text).collect();
+        self.hashes.insert(name.to_owned(), sha256(texts.as_bytes()));
+        Ok(())
+    }
+
+    /// Adds a text of the prompt `prompt`, and tries it on that prompt's placeholders.
+    fn add_template(
+        &mut self,
+        prompt: &str,
+        name: String,
+        text: &str,
+    ) -> Result<(), Box<dyn std::error::Error>> {
+        // The templates would drop a last line end, which a system message may have.
+        self.templates.add_template_owned(name.clone(), format!("{text}\n"))?;
+        let sample = if prompt == Role::Moderator.as_str() {
             evidence::for_moderator(&[], &MarketObservation::default())
-        } else if name == Role::Probe.as_str() {
+        } else if prompt == Role::Probe.as_str() {
             evidence::for_probe(&MarketView::default(), &Candidates::default())
         } else {
             evidence::for_specialists(&MarketView::default())
         };
-        let template = self.templates.get_template(name)?;
+        let template = self.templates.get_template(&name)?;
         let used = template.undeclared_variables(false);
         if let Some(unknown) = used.iter().filter(|used| !sample.contains_key(used.as_str())).min()
         {
@@ -159,55 +180,65 @@ impl Prompts {
             );
         }
         template.render(&sample)?;
-        self.front_matter.insert(name, front_matter);
-        self.hashes.insert(name.to_owned(), sha256(text.as_bytes()));
         Ok(())
     }
 }
 
-fn split(text: &str) -> Result<(FrontMatter, &str), String> {
-    let Some(rest) = text.strip_prefix("---") else { return Ok((FrontMatter::default(), text)) };
-    let (yaml, body) = rest.split_once("\n---").ok_or("the front matter has no closing ---")?;
-    let front_matter: Option<FrontMatter> =
-        yaml_serde::from_str(yaml).map_err(|error| format!("front matter: {error}"))?;
-    Ok((front_matter.unwrap_or_default(), body))
-}
-
-fn read_folder(folder: &Path) -> Result<BTreeMap<String, String>, SetupError> {
-    let names = || BUILT_IN.map(|(name, _)| format!("{name}.md")).join(", ");
-    let mut files = BTreeMap::new();
-    for entry in folder.read_dir().map_err(|error| refusal(folder.display(), error))? {
-        let path = entry.map_err(|error| refusal(folder.display(), error))?.path();
-        let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".md"));
-        let Some(name) = name.filter(|name| *name != "README") else { continue };
-        if !BUILT_IN.iter().any(|(known, _)| *known == name) {
-            return Err(refusal(
-                path.display(),
-                format!("unknown name; the prompts are {}", names()),
-            ));
-        }
-        let text =
-            std::fs::read_to_string(&path).map_err(|error| refusal(path.display(), error))?;
-        files.insert(name.to_owned(), text);
-    }
-    if files.is_empty() {
-        return Err(refusal(folder.display(), format!("the folder holds none of {}", names())));
-    }
-    Ok(files)
-}
-
-fn refusal(file: impl Display, problem: impl Display) -> SetupError {
-    SetupError::Prompt { file: file.to_string(), problem: problem.to_string() }
+/// The name of the template of a prompt's own system message.
+fn system_of(prompt: &str) -> String {
+    format!("{prompt}'s system")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn with_file(name: &str, text: &str) -> Result<Prompts, SetupError> {
+    fn with_files(files: &[(&str, &str)]) -> Result<Prompts, SetupError> {
         let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join(name), text).unwrap();
+        for (name, text) in files {
+            std::fs::write(folder.path().join(name), text).unwrap();
+        }
         Prompts::load(Some(folder.path()))
+    }
+
+    fn with_file(name: &str, text: &str) -> Result<Prompts, SetupError> {
+        with_files(&[(name, text)])
+    }
+
+    fn questions(prompts: &Prompts) -> Vec<Question> {
+        let market = MarketView { ticker: "ACME".into(), ..MarketView::default() };
+        let mut questions = prompts.for_specialists(&market, None).unwrap();
+        questions.push(prompts.for_moderator(&[], &MarketObservation::default()).unwrap());
+        questions
+    }
+
+    #[test]
+    fn front_matter_alone_changes_settings_and_the_shared_file_sets_every_specialists() {
+        let prompts = with_files(&[
+            ("specialist.md", "---\nmax_tokens: 900\ntemperature: 1\n---\n"),
+            ("news.md", "\n---\ntemperature: 0.5\n---"),
+            ("._news.md", "what macOS keeps beside a file"),
+        ]);
+        let mut expected = questions(&Prompts::load(None).unwrap());
+        for specialist in &mut expected[..7] {
+            (specialist.max_tokens, specialist.temperature) = (900, Some(1.0));
+        }
+        expected[3].temperature = Some(0.5);
+        assert_eq!(questions(&prompts.unwrap()), expected);
+    }
+
+    #[test]
+    fn a_system_message_has_placeholders_too() {
+        let prompts =
+            with_file("news.md", "---\nsystem: |\n  On {{ ticker }}.\nmax_tokens: 9\n---\nWell?");
+        assert_eq!(questions(&prompts.unwrap())[3].system.as_deref(), Some("On ACME.\n"));
+    }
+
+    #[test]
+    fn no_empty_message_is_sent() {
+        let prompts = with_file("news.md", "{% if ticker == 'x' %}Well?{% endif %}").unwrap();
+        let error = prompts.for_specialists(&MarketView::default(), None).unwrap_err();
+        assert!(error.to_string().contains("news.md gives an empty message"), "{error}");
     }
 
     #[test]
@@ -230,6 +261,13 @@ mod tests {
             ("news.md", "{{ ticker", "syntax error"),
             ("news.md", "---\ntop_k: 3\n---\nx", "top_k"),
             ("news.md", "---\nmax_tokens: 3\nx", "no closing"),
+            ("news.md", "---\nmax_tokens: 0\n---\nx", "max_tokens must be 1 or more"),
+            ("news.md", "---\ntemperature: .nan\n---\nx", "temperature must be 0 or more"),
+            ("news.md", "---\nsystem: '{{ typo }}'\n---\nx", "unknown placeholder typo"),
+            ("specialist.md", "---\nsystem: y\n---\nx", "takes no key system"),
+            ("news.md", " \n", "it is empty"),
+            ("news.md.txt", "x", "must be named news.md"),
+            ("News.MD", "x", "must be named news.md"),
             ("new.md", "x", "unknown name"),
             ("notes.txt", "x", "holds none of"),
         ];

@@ -1,13 +1,12 @@
-//! One request to a model, apart from how it travels.
+//! What one member of the council is asked.
 
 use std::fmt;
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
-use stocker_schema::{Side, Specialist};
+use stocker_llm::{Prompt, Request, Target, closed_object, safe_name};
+use stocker_schema::text::{clip, one_line};
+use stocker_schema::{MarketView, Side, Specialist};
 
 /// Short enough that a reply ends well within its token limit.
 const RATIONALE_CHARS: u32 = 200;
@@ -47,57 +46,35 @@ pub struct Question {
     pub schema: Value,
 }
 
-/// Who a question is put to.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Target {
-    pub model: String,
-    pub adapter: Option<String>,
-    pub adapter_revision: Option<String>,
-}
-
-impl Target {
-    /// Servers choose an adapter by the request's `model`.
-    pub fn served_name(&self) -> &str {
-        self.adapter.as_deref().unwrap_or(&self.model)
-    }
-}
-
 impl Question {
     /// The chat that a server is sent, and that a model is trained on.
     pub fn messages(&self, png: Option<&[u8]>) -> Vec<Value> {
-        let content = match png {
-            Some(png) => {
-                let url = format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png));
-                json!([{"type": "image_url", "image_url": {"url": url}}, {"type": "text", "text": self.user}])
-            }
-            None => json!(self.user),
-        };
-        let system = self.system.iter().map(|text| json!({"role": "system", "content": text}));
-        system.chain([json!({"role": "user", "content": content})]).collect()
+        stocker_llm::messages(self.system.as_deref(), &self.user, png)
     }
 
-    /// Differs whenever anything differs that could change the answer.
-    pub(crate) fn fingerprint(&self, target: &Target) -> String {
-        let Self { role: _, system, user, png, max_tokens, temperature, schema } = self;
-        let Target { model, adapter, adapter_revision } = target;
-        let image = png.as_deref().map(sha256);
-        let request = json!([
-            model,
-            adapter,
-            adapter_revision,
-            system,
-            user,
-            image,
-            max_tokens,
-            temperature,
-            schema
-        ]);
-        sha256(request.to_string().as_bytes())
+    /// A cache file holds one role's day. The moderator has many portfolios, and a file for each.
+    pub(crate) fn put_to(self, target: &Target, market: &MarketView) -> Request {
+        let Self { role, system, user, png, max_tokens, temperature, schema } = self;
+        let mut request = Request {
+            role: role.to_string(),
+            subject: day_of(market),
+            prompt: Prompt { system, user, png, max_tokens, temperature, schema },
+            target: target.clone(),
+            cache_file: Default::default(),
+        };
+        let mut name = format!("{}__{}", safe_name(&market.ticker), safe_name(&market.date));
+        if role == Role::Moderator {
+            name = format!("{name}__{:.10}", request.fingerprint());
+        }
+        let variant = target.adapter.as_deref().map_or_else(|| "base".to_owned(), safe_name);
+        request.cache_file = [role.as_str(), &variant, &format!("{name}.json")].iter().collect();
+        request
     }
 }
 
-pub(crate) fn sha256(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+/// The stock and the date, as messages name them.
+pub(crate) fn day_of(market: &MarketView) -> String {
+    one_line(&format!("{} {}", clip(&market.ticker, 40), clip(&market.date, 40)))
 }
 
 /// The numbers are enumerated, because Ollama and llama.cpp ignore bounds on a `number`.
@@ -123,8 +100,27 @@ pub(crate) fn order_schema(largest_order: u64) -> Value {
     }))
 }
 
-/// Strict mode wants every property required, and no others allowed.
-pub(crate) fn closed_object(properties: Value) -> Value {
-    let required: Vec<_> = properties.as_object().into_iter().flat_map(|map| map.keys()).collect();
-    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+#[cfg(test)]
+mod tests {
+    use std::path::Component;
+
+    use stocker_schema::MarketObservation;
+
+    use super::*;
+    use crate::Prompts;
+
+    #[test]
+    fn no_name_leaves_the_caches_folder() {
+        let prompts = Prompts::load(None).unwrap();
+        let question = prompts.for_moderator(&[], &MarketObservation::default()).unwrap();
+        for name in ["..", ".", "", "../../x", "/etc/x", "a\\..\\b", "C:", "a\0b", &"x".repeat(999)]
+        {
+            let target = Target { adapter: Some(name.into()), ..Target::default() };
+            let market =
+                MarketView { ticker: name.into(), date: name.into(), ..Default::default() };
+            let file = question.clone().put_to(&target, &market).cache_file;
+            let plain = |part| matches!(part, Component::Normal(part) if part.len() < 200);
+            assert_eq!(file.components().map(plain).collect::<Vec<_>>(), [true; 3], "{file:?}");
+        }
+    }
 }

@@ -1,22 +1,13 @@
-//! Reads a model's answer out of whatever surrounds it. Nothing is defaulted or guessed: a reply
-//! without a whole answer in range is unreadable.
+//! Reads a vote or an order out of a reply. Nothing is defaulted or guessed: a reply without a
+//! whole answer in range is unreadable.
 
-use serde_json::{Deserializer, Map, Value};
+use serde_json::Value;
+use stocker_llm::{Object, Unreadable, field, find_answer, number};
 use stocker_schema::text::clip;
 use stocker_schema::{MAX_QUANTITY, Order, Side, Specialist, SpecialistVote};
 
-const THOUGHT_MARKERS: [(&str, &str); 3] =
-    [("<think>", "</think>"), ("<thinking>", "</thinking>"), ("<|channel>", "<channel|>")];
-
-type Object = Map<String, Value>;
-
-/// Why a reply holds no answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Unreadable(pub &'static str);
-
 pub fn read_vote(name: Specialist, reply: &str) -> Result<SpecialistVote, Unreadable> {
-    let ((signal, confidence), object) = answer(reply, |object| {
+    let ((signal, confidence), object) = find_answer(reply, |object| {
         let signal = number(object, "signal").filter(|signal| (-1.0..=1.0).contains(signal));
         let confidence = number(object, "confidence").filter(|value| (0.0..=1.0).contains(value));
         Ok((
@@ -29,7 +20,7 @@ pub fn read_vote(name: Specialist, reply: &str) -> Result<SpecialistVote, Unread
 
 /// The order as the model gave it, feasible or not, and its rationale.
 pub fn read_order(reply: &str) -> Result<(Order, String), Unreadable> {
-    let (order, object) = answer(reply, |object| {
+    let (order, object) = find_answer(reply, |object| {
         let word = field(object, "side").and_then(Value::as_str).unwrap_or_default().trim();
         let side = Side::ALL.into_iter().find(|side| side.as_str().eq_ignore_ascii_case(word));
         match side.ok_or(Unreadable("the reply has no side of buy, sell or hold"))? {
@@ -43,70 +34,6 @@ pub fn read_order(reply: &str) -> Result<(Order, String), Unreadable> {
         }
     })?;
     Ok((order, rationale(&object, 600)))
-}
-
-/// The one answer that `read` finds among the reply's objects, with the object that gave it.
-pub(crate) fn answer<T: PartialEq>(
-    reply: &str,
-    read: impl Fn(&Object) -> Result<T, Unreadable>,
-) -> Result<(T, Object), Unreadable> {
-    let mut found = Err(Unreadable("the reply has no whole JSON object"));
-    for object in objects(reply) {
-        match (&found, read(&object)) {
-            (Err(_), next) => found = next.map(|answer| (answer, object)),
-            (Ok((first, _)), Ok(next)) if *first != next => {
-                return Err(Unreadable("the reply has two different answers"));
-            }
-            (Ok(_), _) => {}
-        }
-    }
-    found
-}
-
-/// The outermost JSON objects that stand outside thought blocks.
-fn objects(mut text: &str) -> Vec<Object> {
-    let mut objects = Vec::new();
-    while let Some(start) = text.find(['{', '<']) {
-        text = &text[start..];
-        let length = if text.starts_with('{') {
-            let mut stream = Deserializer::from_str(text).into_iter();
-            match stream.next() {
-                Some(Ok(object)) => {
-                    objects.push(object);
-                    stream.byte_offset()
-                }
-                // What lies inside a broken or cut-off object is not the answer.
-                Some(Err(error)) if !error.is_eof() => offset_of(&error, text).max(1),
-                _ => text.len(),
-            }
-        } else if let Some((_, end)) =
-            THOUGHT_MARKERS.iter().find(|(open, _)| text.starts_with(open))
-        {
-            text.find(end).map_or(text.len(), |at| at + end.len())
-        } else {
-            // Some chat templates open the thought themselves, so that only its end is in the reply.
-            if THOUGHT_MARKERS.iter().any(|(_, end)| text.starts_with(end)) {
-                objects.clear();
-            }
-            1
-        };
-        text = &text[text.ceil_char_boundary(length)..];
-    }
-    objects
-}
-
-fn offset_of(error: &serde_json::Error, text: &str) -> usize {
-    let earlier_lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-    earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1)
-}
-
-pub(crate) fn field<'a>(object: &'a Object, name: &str) -> Option<&'a Value> {
-    object.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
-}
-
-pub(crate) fn number(object: &Object, name: &str) -> Option<f64> {
-    let value = field(object, name)?;
-    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|n| n.is_finite())
 }
 
 fn rationale(object: &Object, max_chars: usize) -> String {
@@ -135,6 +62,7 @@ mod tests {
             format!("```json\n{VOTE}\n```"),
             format!("Sure {{of course}}, é{{é: {VOTE} Hope that helps! {{"),
             format!("{{ {VOTE}"),
+            "{\"signal\": 0.5,\n\"confidence\": 0.25, \"rationale\": \"a\tb\n\\ud83d\"}".into(),
             format!("<think>maybe {OTHER}</think>{VOTE}"),
             format!("<|channel>thought {OTHER} <channel|>{VOTE}"),
             format!("maybe {OTHER}</think>{VOTE}"),

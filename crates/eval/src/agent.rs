@@ -1,4 +1,4 @@
-use stocker_council::Council;
+use stocker_council::{AbstentionWatch, Council};
 use stocker_schema::{CouncilDecision, MarketObservation, TradeAction};
 
 use crate::rollout::RolloutError;
@@ -43,5 +43,31 @@ impl Agent for &Council {
     ) -> Result<Turn, RolloutError> {
         let decision = self.decide(observation, chart).await?;
         Ok(Turn { action: decision.action.into(), council: Some(decision) })
+    }
+}
+
+/// An agent whose episode ends in an error if its council gives almost only abstentions.
+#[derive(Debug)]
+pub struct Watched<'a, A> {
+    pub agent: A,
+    /// `None` lets it play on.
+    pub watch: Option<&'a AbstentionWatch>,
+}
+
+impl<A: Agent + Send> Agent for Watched<'_, A> {
+    fn wants_chart(&self) -> bool {
+        self.agent.wants_chart()
+    }
+
+    async fn act(
+        &mut self,
+        observation: &MarketObservation,
+        chart: Option<&[u8]>,
+    ) -> Result<Turn, RolloutError> {
+        let turn = self.agent.act(observation, chart).await?;
+        if let Some((watch, decision)) = self.watch.zip(turn.council.as_ref()) {
+            watch.check_decision(decision, observation)?;
+        }
+        Ok(turn)
     }
 }

@@ -11,7 +11,7 @@ mod rollout;
 pub mod training;
 pub mod vector;
 
-pub use agent::{Agent, Turn};
+pub use agent::{Agent, Turn, Watched};
 pub use environment::{Environment, Local};
 pub use log::LogFormat;
 pub use record::{EpisodeRecord, StepRecord};

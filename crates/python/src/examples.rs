@@ -22,17 +22,18 @@ pub(crate) struct Examples {
 impl Examples {
     /// The votes are the rules', or with `votes_of` those that this model left in the cache.
     #[new]
-    #[pyo3(signature = (dataset, *, prompts=None, votes_of=None, cache_dir=None, text_only=false))]
+    #[pyo3(signature = (dataset, *, prompts=None, votes_of=None, cache_dir=None, text_only=false, reasoning_effort=None))]
     fn new(
         dataset: &Dataset,
         prompts: Option<PathBuf>,
         votes_of: Option<String>,
         cache_dir: Option<PathBuf>,
         text_only: bool,
+        reasoning_effort: Option<String>,
     ) -> PyResult<Self> {
         let folder = cache_dir.unwrap_or_default().join(stocker_council::CACHE_FOLDER);
         let cached = |model| Votes::Cached {
-            cache: CachedVotes::new(folder, model),
+            cache: CachedVotes::new(folder, model).with_reasoning_effort(reasoning_effort),
             with_chart: !text_only,
         };
         let sampler = Sampler {

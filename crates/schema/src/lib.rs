@@ -15,7 +15,6 @@ pub mod routes;
 mod shared;
 mod state;
 mod task;
-pub mod text;
 mod write_json;
 
 pub use action::{MAX_QUANTITY, Order, Side, TradeAction, UnknownKeys};
@@ -36,4 +35,5 @@ pub use result::{
 pub use rounding::round_to;
 pub use shared::SharedView;
 pub use state::EnvironmentState;
+pub use stocker_text as text;
 pub use task::{Regime, Split, TaskFilter, TaskInfo};

@@ -3,8 +3,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use stocker_council::{Council, Secret};
+use stocker_council::Council;
 use stocker_env::Catalog;
+use stocker_net::Secret;
 
 #[derive(Debug)]
 pub struct ServerConfig {

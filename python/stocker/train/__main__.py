@@ -89,6 +89,8 @@ def train(settings: Settings, out: Path, save_every: int) -> None:
 
 def claim(decisions: Decisions, out: Path, devices: int) -> None:
     run = asdict(decisions.settings) | {
+        # A manifest that lacks it is of a run without one.
+        "reasoning_effort": decisions.settings.reasoning_effort or None,
         "devices": devices,
         "data_sha256": decisions.dataset.sha256(),
         "prompt_sha256": decisions.examples.prompt_sha256(),

@@ -36,6 +36,7 @@ class Decisions:
                 votes_of=settings.votes_of or None,
                 cache_dir=settings.cache_dir,
                 text_only=settings.text_only,
+                reasoning_effort=settings.reasoning_effort or None,
             )
             # Both stages draw on the same episodes, so that one set of cached votes serves them.
             prompts = settings.grpo_steps * settings.grpo_prompts * devices

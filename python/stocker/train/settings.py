@@ -55,6 +55,7 @@ class Settings:
     votes_of: str = _setting("use this model's cached votes instead of the rules'", default="")
     cache_dir: str = _setting("the --cache-dir that those votes are under", default=".")
     text_only: bool = _setting("those votes were made with --text-only", default=False)
+    reasoning_effort: str = _setting("the --reasoning-effort of those votes", default="")
 
     def __post_init__(self) -> None:
         for setting in fields(self):

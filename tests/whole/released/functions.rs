@@ -43,6 +43,6 @@ async fn a_program_on_the_councils_crate_still_builds_and_runs() {
     let (prompts, cached) = (Prompts::load(None).unwrap(), CachedVotes::new(cache, MODEL.into()));
     assert_eq!(cached.of(&prompts, &seen.market, None).await.unwrap(), Some(decision.votes));
     assert_eq!(read_order(""), Err(Unreadable("the reply has no whole JSON object")));
-    let header = Secret::new("a\u{7f}b").unwrap().bearer();
+    let header = Secret::new("a\u{7f}b").unwrap().bearer().map_err(SetupError::from);
     assert!(matches!(header, Err(SetupError::Key)));
 }

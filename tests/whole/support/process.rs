@@ -48,6 +48,10 @@ impl Sandbox {
         std::fs::read_to_string(self.path().join(name)).unwrap()
     }
 
+    pub fn json(&self, name: &str) -> Value {
+        self.read(name).parse().unwrap()
+    }
+
     pub fn command(&self, binary: &str, args: &str) -> Command {
         let mut command = Command::new(binary);
         command.args(args.split_whitespace()).current_dir(self.path()).kill_on_drop(true);
@@ -102,6 +106,15 @@ impl Ran {
         super::assert_has(&self.err, cause);
         assert_eq!(self.code, Some(code), "{}", self.err);
         self
+    }
+
+    /// Asserts that every member answered at each of `steps` steps.
+    #[track_caller]
+    pub fn all_answered(self, steps: usize) -> Self {
+        let ran = self.ok();
+        assert!(!ran.out.contains("abstained"), "{}", ran.err);
+        assert_eq!(ran.councils().len(), steps);
+        ran
     }
 
     pub fn lines(&self, tag: &str) -> Vec<&str> {

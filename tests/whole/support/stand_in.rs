@@ -4,13 +4,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::extract::{DefaultBodyLimit, State};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
 
 use super::process::Sandbox;
 
@@ -21,15 +23,22 @@ pub const ORDER: &str = r#"{"side": "buy", "quantity": 1, "rationale": "why not"
 #[derive(Clone, Debug)]
 pub struct Call {
     pub body: Value,
+    pub uri: Uri,
+    pub headers: HeaderMap,
     pub authorization: Option<String>,
     pub at: Instant,
     /// How many calls with the same messages came before.
     pub attempt: usize,
+    /// How many calls of any kind came before, and how many of them are still in flight.
+    pub number: usize,
+    pub in_flight: usize,
 }
 
 pub struct Reply {
     status: u16,
     body: Value,
+    /// A change to the body's text, for what is not JSON.
+    edit: (&'static str, &'static str),
     retry_after: Option<String>,
     delay: Duration,
 }
@@ -43,13 +52,15 @@ struct Seen {
 
 struct Shared {
     script: Box<dyn Fn(&Call) -> Reply + Send + Sync>,
-    models: Mutex<Option<Value>>,
+    models: Mutex<Result<Value, u16>>,
     seen: Mutex<Seen>,
 }
 
 pub struct StandIn {
     shared: Arc<Shared>,
     pub url: String,
+    stop: CancellationToken,
+    serving: JoinHandle<std::io::Result<()>>,
 }
 
 impl Call {
@@ -70,9 +81,21 @@ impl Call {
         self.prompt().starts_with("You read company news")
     }
 
+    pub fn has(&self, field: &str) -> bool {
+        self.body.get(field).is_some()
+    }
+
+    pub fn limit(&self) -> u64 {
+        self.body["max_tokens"].as_u64().or(self.body["max_completion_tokens"].as_u64()).unwrap()
+    }
+
     /// A vote or an order, whichever was asked for.
+    pub fn right_answer(&self) -> &'static str {
+        if self.is_moderator() { ORDER } else { VOTE }
+    }
+
     pub fn answer(&self) -> Reply {
-        self.say(if self.is_moderator() { ORDER } else { VOTE })
+        self.say(self.right_answer())
     }
 
     pub fn say(&self, content: impl Into<Value>) -> Reply {
@@ -87,7 +110,15 @@ impl Call {
 
 impl Reply {
     pub fn with(status: u16, body: Value) -> Self {
-        Self { status, body, retry_after: None, delay: Duration::ZERO }
+        Self { status, body, edit: ("", ""), retry_after: None, delay: Duration::ZERO }
+    }
+
+    pub fn choice(message: Value, finish_reason: &str) -> Self {
+        Self::with(200, json!({"choices": [{"message": message, "finish_reason": finish_reason}]}))
+    }
+
+    pub fn replacing(self, text: &'static str, by: &'static str) -> Self {
+        Self { edit: (text, by), ..self }
     }
 
     pub fn error(status: u16, message: &str) -> Self {
@@ -110,22 +141,43 @@ impl Reply {
 
 impl StandIn {
     pub async fn start(script: impl Fn(&Call) -> Reply + Send + Sync + 'static) -> Self {
-        let models = Mutex::new(Some(json!([{"id": MODEL}, {"id": "tuned", "root": "out/v1"}])));
+        let models = Mutex::new(Ok(json!([{"id": MODEL}, {"id": "tuned", "root": "out/v1"}])));
         let shared = Arc::new(Shared { script: Box::new(script), models, seen: Mutex::default() });
+        Self::listen(shared, TcpListener::bind("127.0.0.1:0").await.unwrap())
+    }
+
+    fn listen(shared: Arc<Shared>, listener: TcpListener) -> Self {
         let router = Router::new()
             .route("/v1/models", get(list_models))
             .route("/v1/chat/completions", post(complete))
+            .route("/openai/deployments/{name}/chat/completions", post(complete))
             .layer(DefaultBodyLimit::disable())
             .with_state(Arc::clone(&shared));
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        tokio::spawn(axum::serve(listener, router).into_future());
-        Self { shared, url }
+        let (url, stop) =
+            (format!("http://{}", listener.local_addr().unwrap()), CancellationToken::new());
+        let server =
+            axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
+        Self { shared, url, stop, serving: tokio::spawn(server.into_future()) }
+    }
+
+    /// Refuses connections until `until` is ready, and then serves again on the same port.
+    pub async fn go_away(self, until: impl Future<Output = ()>) -> Self {
+        let socket = TcpSocket::new_v4().unwrap();
+        socket.set_reuseaddr(true).unwrap();
+        self.stop.cancel();
+        self.serving.await.unwrap().unwrap();
+        socket.bind(self.url.trim_start_matches("http://").parse().unwrap()).unwrap();
+        until.await;
+        Self::listen(self.shared, socket.listen(128).unwrap())
     }
 
     /// `None` takes the route away.
     pub fn serve_models(&self, models: Option<Value>) {
-        *self.shared.models.lock() = models;
+        *self.shared.models.lock() = models.ok_or(404);
+    }
+
+    pub fn refuse_models(&self, status: u16) {
+        *self.shared.models.lock() = Err(status);
     }
 
     /// A folder whose programs call this server.
@@ -153,11 +205,12 @@ async fn list_models(State(shared): State<Arc<Shared>>) -> Result<Json<Value>, S
         .lock()
         .as_ref()
         .map(|models| Json(json!({"data": models})))
-        .ok_or(StatusCode::NOT_FOUND)
+        .map_err(|status| StatusCode::from_u16(*status).unwrap())
 }
 
 async fn complete(
     State(shared): State<Arc<Shared>>,
+    uri: Uri,
     headers: HeaderMap,
     Json(body): Json<Value>,
 ) -> Response {
@@ -165,7 +218,9 @@ async fn complete(
         let mut seen = shared.seen.lock();
         let authorization =
             headers.get("authorization").map(|value| value.to_str().unwrap().to_owned());
-        let mut call = Call { body, authorization, at: Instant::now(), attempt: 0 };
+        let (at, number, in_flight) = (Instant::now(), seen.calls.len(), seen.in_flight);
+        let mut call =
+            Call { body, uri, headers, authorization, at, attempt: 0, number, in_flight };
         call.attempt =
             seen.calls.iter().filter(|earlier| earlier.prompt() == call.prompt()).count();
         let reply = (shared.script)(&call);
@@ -177,5 +232,6 @@ async fn complete(
     tokio::time::sleep(reply.delay).await;
     shared.seen.lock().in_flight -= 1;
     let retry_after = reply.retry_after.map(|value| [("retry-after", value)]);
-    (StatusCode::from_u16(reply.status).unwrap(), retry_after, Json(reply.body)).into_response()
+    let body = reply.body.to_string().replace(reply.edit.0, reply.edit.1);
+    (StatusCode::from_u16(reply.status).unwrap(), retry_after, body).into_response()
 }

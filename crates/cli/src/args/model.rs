@@ -3,18 +3,24 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use stocker_council::{Budget, Council, CouncilError, EndpointOptions, ModelOptions, SetupError};
+use stocker_council::{AbstentionWatch, Council, CouncilError, ModelOptions, SetupError};
 use stocker_env::parse_date;
 use stocker_eval::RolloutError;
+use stocker_llm::{Budget, ClientOptions, EndpointOptions};
 use stocker_market::Date;
 
-use super::{seconds, variables};
+use super::{number_within, seconds, variables};
 
 /// Where vLLM listens unless told otherwise.
 const DEFAULT_BASE_URL: &str = "http://localhost:8000/v1";
+const DEFAULT_RETRIES: usize = 4;
+/// Twice the minute over which providers count a rate.
+const DEFAULT_PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Debug, Args)]
-#[command(next_help_heading = "Model (its key is API_KEY, else HF_TOKEN, else OPENAI_API_KEY)")]
+#[command(
+    next_help_heading = "Model (its key is API_KEY, else the provider's own, HF_TOKEN or OPENAI_API_KEY)"
+)]
 pub(crate) struct ModelArgs {
     /// An OpenAI-style chat server, with or without /v1
     #[arg(long, env = "API_BASE_URL", value_name = "URL")]
@@ -34,6 +40,18 @@ pub(crate) struct ModelArgs {
     /// Send no chart image; the chart's numbers are always sent
     #[arg(long, env = "STOCKER_TEXT_ONLY", value_parser = clap::builder::BoolishValueParser::new())]
     text_only: bool,
+    /// The most tokens of a reply, with its thinking [default: the prompt's, raised if thinking needs it]
+    #[arg(long, env = "STOCKER_REPLY_TOKENS", value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    reply_tokens: Option<u32>,
+    /// How hard a reasoning model thinks, such as none, low, medium or high [default: the model's own]
+    #[arg(long, env = "STOCKER_REASONING_EFFORT", value_name = "LEVEL", value_parser = effort)]
+    reasoning_effort: Option<String>,
+    /// Play on even if the council gives almost only abstentions
+    #[arg(long)]
+    allow_abstentions: bool,
+    /// Append every request and raw reply to this file, as JSON Lines, without keys
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
     /// Refuse to show the model unmasked history from before this day, which it may remember
     #[arg(long, env = "STOCKER_MODEL_CUTOFF", value_name = "YYYY-MM-DD")]
     #[arg(value_parser = |text: &str| parse_date(text).ok_or("must be a date such as 2025-01-31"))]
@@ -53,9 +71,13 @@ pub(crate) struct ModelArgs {
     /// How long one call may take
     #[arg(long, env = "STOCKER_MODEL_TIMEOUT", value_name = "SECONDS", default_value = "120", value_parser = seconds)]
     timeout: Duration,
-    /// How often to repeat a call after a time-out, a 429 or a 5xx
-    #[arg(long, env = "STOCKER_MODEL_RETRIES", value_name = "N", default_value_t = 4)]
-    retries: usize,
+    /// How often to repeat a call after a time-out, a 429 or a 5xx [default: 4]
+    #[arg(long, env = "STOCKER_MODEL_RETRIES", value_name = "N")]
+    retries: Option<usize>,
+    /// How long to go on after that, at a rate limit or a server that has answered before [default: 120,
+    /// or 0 with --retries and for serve]
+    #[arg(long, env = "STOCKER_PATIENCE", value_name = "SECONDS", value_parser = number_within(0.0..=1e8))]
+    patience: Option<f64>,
     /// The most calls to have in flight at once
     #[arg(long, env = "STOCKER_MAX_IN_FLIGHT", value_name = "N", default_value = "128")]
     max_in_flight: NonZeroUsize,
@@ -74,7 +96,36 @@ impl ModelArgs {
 
     /// Whether a flag was given that means nothing without a model.
     pub fn needs_a_model(&self) -> bool {
-        self.has_adapter_flag() || self.mock_specialists
+        self.has_adapter_flag() || self.mock_specialists || self.has_trace()
+    }
+
+    pub fn has_trace(&self) -> bool {
+        self.trace.is_some()
+    }
+
+    /// `--retries` alone bounds the attempts, as it always has.
+    pub fn patience(&self) -> Duration {
+        let default = if self.retries.is_some() { Duration::ZERO } else { DEFAULT_PATIENCE };
+        self.patience.map_or(default, Duration::from_secs_f64)
+    }
+
+    /// For a server, whose callers would rather be told of a failure than be kept waiting.
+    pub fn without_default_patience(self) -> Self {
+        Self { patience: self.patience.or(Some(0.0)), ..self }
+    }
+
+    /// `None` if the run is to go on, however often the council abstains.
+    pub fn watch(&self) -> Option<AbstentionWatch> {
+        (!self.allow_abstentions).then(AbstentionWatch::default)
+    }
+
+    pub fn client_options(&self) -> ClientOptions {
+        ClientOptions {
+            reply_tokens: self.reply_tokens,
+            reasoning_effort: self.reasoning_effort.clone(),
+            patience: self.patience(),
+            trace: self.trace.clone(),
+        }
     }
 
     pub fn has_adapter_flag(&self) -> bool {
@@ -85,9 +136,9 @@ impl ModelArgs {
         ModelOptions {
             endpoint: EndpointOptions {
                 base_url: self.base_url().to_owned(),
-                api_key: variables::model_key(),
+                api_key: variables::model_key(self.base_url()),
                 timeout: self.timeout,
-                retries: self.retries,
+                retries: self.retries.unwrap_or(DEFAULT_RETRIES),
                 max_in_flight: self.max_in_flight.get(),
                 budget: Budget { max_calls: self.max_calls, max_tokens: self.max_tokens },
             },
@@ -114,12 +165,27 @@ impl ModelArgs {
                 )
             }
             RolloutError::Council(CouncilError::Unreachable(_)) => "check API_BASE_URL".to_owned(),
+            RolloutError::Council(CouncilError::Failing(cause)) if cause.contains("timed out") => {
+                "a slow model may need a longer --timeout".to_owned()
+            }
             _ => return error.into(),
         };
         anyhow::Error::new(error).context(context)
     }
 
     pub fn council(&self) -> Result<Council, SetupError> {
-        Council::with_models(self.options())
+        self.council_of(self.options())
     }
+
+    /// `options` are these flags' own, with a change.
+    pub fn council_of(&self, options: ModelOptions) -> Result<Council, SetupError> {
+        let client = options.client(self.client_options())?;
+        Council::with_client(options, client)
+    }
+}
+
+/// Providers keep adding levels, so any word is passed on.
+fn effort(text: &str) -> Result<String, &'static str> {
+    let is_a_word = (1..=20).contains(&text.len()) && text.chars().all(|c| c.is_ascii_alphabetic());
+    is_a_word.then(|| text.to_lowercase()).ok_or("must be a word such as none, low, medium or high")
 }

@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 
 use clap::{Arg, Command, Parser};
-use stocker_council::Secret;
+use stocker_net::Secret;
 
 /// Variables of Stocker 0.1 that no longer have an effect.
 const RETIRED: [&str; 7] = [
@@ -39,8 +39,8 @@ pub(super) fn is_from_a_flag(value: Option<impl AsRef<OsStr>>, name: &str) -> bo
 }
 
 /// Keys have no flag, because other users of a machine can read a command line.
-pub(crate) fn model_key() -> Option<Secret> {
-    ["API_KEY", "HF_TOKEN", "OPENAI_API_KEY"].into_iter().find_map(|name| Secret::new(&get(name)?))
+pub(crate) fn model_key(base_url: &str) -> Option<Secret> {
+    stocker_llm::choose_key(base_url, get)
 }
 
 pub(crate) fn server_key() -> Option<Secret> {

@@ -5,8 +5,11 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use stocker_env::Settings;
+use stocker_env::sim::Level;
+use stocker_eval::RolloutError;
 use stocker_eval::evaluation::{
-    EvalError, Evaluation, Manifest, Players, Policy, Shard, Spec, Summary, sections,
+    CouncilOptions, EvalError, Evaluation, Manifest, Players, Policy, Shard, Spec, Summary,
+    sections,
 };
 use stocker_policy::Parameters;
 use stocker_schema::text::one_line;
@@ -108,24 +111,25 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<()> {
     let (catalog, data_sha256) =
         args.data.open(Settings::default()).map(|(catalog, files)| (catalog, files.digest()))?;
-    let evaluation = if args.merge.is_empty() {
+    let (evaluation, answered) = if args.merge.is_empty() {
         let played = stop.run_until_cancelled(play(&args, catalog, data_sha256)).await;
         played.ok_or(Stopped::Interrupted).context("run the same command again to resume")??
     } else {
-        Evaluation::merge(catalog, &data_sha256, &args.merge, &args.out)?
+        (Evaluation::merge(catalog, &data_sha256, &args.merge, &args.out)?, Ok(()))
     };
     let summary = evaluation.finish()?;
     show(&summary)?;
     note(format_args!("The report is {}", args.out.join("report.html").display()));
     ensure!(summary.gate.is_none_or(|gate| gate.passed), Stopped::GateFailed);
-    Ok(())
+    Ok(answered?)
 }
 
+/// Also returns whether the councils answered. If the run has ended all the same, it gets its report.
 async fn play(
     args: &Args,
     catalog: Arc<stocker_env::Catalog>,
     data_sha256: String,
-) -> anyhow::Result<Evaluation> {
+) -> anyhow::Result<(Evaluation, Result<(), RolloutError>)> {
     let model = args.model.options();
     let earlier = args.from_manifest.as_deref().map(Manifest::read).transpose()?;
     let spec = earlier
@@ -141,7 +145,16 @@ async fn play(
     );
     let shard = args.shard.or(earlier.as_ref().and_then(|earlier| earlier.shard));
     let executes_a_command = spec.executes_a_command();
-    let players = Arc::new(Players::new(&spec, &model, args.exec_timeout)?);
+    ensure!(has_a_council || !args.model.has_trace(), "--trace needs --policy council");
+    let options = CouncilOptions {
+        client: args.model.client_options(),
+        stop_if_useless: args.model.watch().is_some(),
+    };
+    let players = Arc::new(Players::with_options(&spec, &model, &options, args.exec_timeout)?);
+    let is_simulated = spec.tasks.iter().any(|task| Level::of_task(task).is_some());
+    if has_a_council && is_simulated && spec.options.split.is_none() {
+        note("These are held-out seeds, whose votes stocker precache stores with --split test.");
+    }
     let models = players.identities().await.map_err(|error| args.model.explain(error))?;
     if earlier.is_some_and(|earlier| earlier.models != models) {
         bail!("that run had other models or prompts; see `models` in its manifest");
@@ -162,7 +175,7 @@ async fn play(
         note(format_args!("{}\n{}\n", one_line(name), usage_table(&usage)));
     }
     match outcome {
-        Ok(()) => Ok(evaluation),
+        Ok(()) => Ok((evaluation, players.check_abstentions())),
         Err(EvalError::Rollout(error)) => Err(args.model.explain(error)),
         Err(error) => Err(error.into()),
     }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 use anyhow::ensure;
 use futures_util::{StreamExt, stream};
 use indicatif::ProgressBar;
-use stocker_council::Council;
+use stocker_council::{AbstentionWatch, Council};
+use stocker_env::sim::Level;
 use stocker_env::{Settings, TASK_STEPS};
 use stocker_eval::{Agent, Local, RolloutError, Turn, rollout};
-use stocker_schema::{MarketObservation, Order};
+use stocker_schema::{MarketObservation, Order, ResetOptions};
 use tokio_util::sync::CancellationToken;
 
 use crate::args::{DataArgs, EpisodeArgs, ModelArgs};
@@ -30,6 +31,7 @@ pub(crate) struct Args {
 /// Holds throughout: votes do not depend on the portfolio.
 struct Voter<'a> {
     council: &'a Council,
+    watch: Option<&'a AbstentionWatch>,
     progress: &'a ProgressBar,
 }
 
@@ -43,7 +45,8 @@ impl Agent for Voter<'_> {
         observation: &MarketObservation,
         chart: Option<&[u8]>,
     ) -> Result<Turn, RolloutError> {
-        self.council.votes(&observation.market, chart).await?;
+        let votes = self.council.votes(&observation.market, chart).await?;
+        self.watch.map(|watch| watch.check_votes(&votes, observation)).transpose()?;
         self.progress.inc(1);
         Ok(Turn::plain(Order::HOLD))
     }
@@ -53,12 +56,16 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     let model = args.model.options();
     ensure!(model.cache.is_some(), "precache has nothing to do with --no-cache");
     ensure!(!model.mock_specialists, "precache has nothing to do with --mock-specialists");
-    let (council, episodes) = (Council::with_models(model)?, args.episodes.episodes()?);
+    let (council, episodes) = (args.model.council()?, args.episodes.episodes()?);
+    let watch = args.model.watch();
+    if let Some(advice) = advice_on_seeds(&episodes) {
+        note(advice);
+    }
     let catalog = args.data.catalog(Settings::default())?;
     let days = episodes.iter().map(|options| options.steps.unwrap_or(TASK_STEPS as u64)).sum();
     let progress = progress_bar(days, "days");
     let vote = async |options| {
-        let mut voter = Voter { council: &council, progress: &progress };
+        let mut voter = Voter { council: &council, watch: watch.as_ref(), progress: &progress };
         rollout(&mut Local::new(Arc::clone(&catalog)), &mut voter, options, &mut ()).await
     };
     let mut outcomes = stream::iter(&episodes).map(vote).buffer_unordered(args.concurrency.get());
@@ -78,5 +85,21 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
         usage_table(&council.usage())
     ));
     ensure!(!stop.is_cancelled(), Stopped::Interrupted);
-    outcome.map_err(|error| args.model.explain(error))
+    outcome.map_err(|error| args.model.explain(error))?;
+    Ok(watch.iter().try_for_each(AbstentionWatch::check_at_the_end)?)
+}
+
+/// Without a split, a simulated task's seeds are those of inference, and not those of an evaluation.
+fn advice_on_seeds(episodes: &[ResetOptions]) -> Option<String> {
+    let is_simulated =
+        |options: &ResetOptions| options.task_id.as_deref().and_then(Level::of_task).is_some();
+    let mut unsplit =
+        episodes.iter().filter(|options| options.split.is_none() && is_simulated(options));
+    let first = unsplit.next()?;
+    let [first, last] =
+        [first, unsplit.next_back().unwrap_or(first)].map(|options| options.seed.unwrap_or(0));
+    Some(format!(
+        "warning: these are the simulated seeds {first} to {last}, which stocker-inference plays. \
+         stocker eval plays held-out seeds: to fill the cache for it, add --split test"
+    ))
 }

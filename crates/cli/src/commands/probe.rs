@@ -31,7 +31,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<()> {
     let council =
-        Council::with_models(ModelOptions { mock_specialists: false, ..args.model.options() })?;
+        args.model.council_of(ModelOptions { mock_specialists: false, ..args.model.options() })?;
     let catalog = args.data.catalog(Settings::default())?;
     let tasks = sample(&catalog, args.split, args.episodes.into());
     ensure!(!tasks.is_empty(), "the dataset is too short to have any task");
@@ -44,7 +44,7 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
         years: distinct(truths.iter().map(|truth| truth.year)),
     };
 
-    let mut rows = Vec::new();
+    let (mut rows, mut guessed) = (Vec::new(), 0);
     for (name, mask) in [("plain", false), ("masked", true)] {
         let asked =
             stream::iter(&tasks).map(|task| ask(&catalog, &council, &candidates, task, mask));
@@ -54,6 +54,7 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
         let guesses =
             guesses.context(Stopped::Interrupted)?.map_err(|error| args.model.explain(error))?;
         let unreadable = guesses.iter().filter(|guess| guess.is_none()).count();
+        guessed += guesses.len() - unreadable;
         let [stock, year] = hit_rates(&truths, guesses.iter().map(Option::as_ref));
         rows.push([name.to_owned(), percent(stock), percent(year), unreadable.to_string()]);
     }
@@ -73,6 +74,10 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     ))?;
     print(table(["input", "stock", "year", "unreadable"], 1, rows))?;
     note(format_args!("\n{}", usage_table(&council.usage())));
+    ensure!(
+        guessed > 0 || args.model.watch().is_none(),
+        "no reply could be read, so these figures say nothing of the mask; see the replies with --trace"
+    );
     Ok(())
 }
 

@@ -88,11 +88,11 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     let Args { host, port, data, fee_rate, allow_origins, runs_dir, limits, model } = args;
     ResetOptions { fee_rate: Some(fee_rate), ..ResetOptions::default() }.check()?;
     let council = if model.api_base_url.is_some() {
-        model.council()?
+        model.without_default_patience().council()?
     } else {
         ensure!(
             !model.needs_a_model(),
-            "--moderator-lora and --mock-specialists need API_BASE_URL"
+            "--moderator-lora, --mock-specialists and --trace need API_BASE_URL"
         );
         Council::mock(RuleModerator::default())
     };

@@ -1,8 +1,9 @@
 //! `stocker-inference`: the council plays episodes, and standard output gets the graders' lines.
 
 mod dry_run;
+mod output;
 mod play;
-mod results;
+mod summary;
 mod venue;
 
 use std::num::NonZeroUsize;
@@ -11,14 +12,15 @@ use std::sync::Arc;
 
 use anyhow::ensure;
 use clap::Parser;
-use stocker_council::Council;
+use stocker_council::{AbstentionWatch, Council};
 use stocker_env::Settings;
 use stocker_eval::{LogFormat, RemoteServer};
 use stocker_policy::RuleModerator;
 use tokio_util::sync::CancellationToken;
 
+use self::output::OutputFile;
 use self::play::Run;
-use self::results::OutputFile;
+use self::summary::Summary;
 use self::venue::Venue;
 use crate::args::{DataArgs, EpisodeArgs, ModelArgs, one_of, variables};
 use crate::process::{Stopped, note};
@@ -63,14 +65,17 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     let council = if args.mock {
         ensure!(
             !args.model.needs_a_model(),
-            "--mock cannot go with --moderator-lora or --mock-specialists"
+            "--mock cannot go with --moderator-lora, --mock-specialists or --trace"
         );
         Council::mock(RuleModerator::default())
     } else {
         args.model.council()?
     };
     let venue = match &args.env_url {
-        Some(url) => Venue::Server(RemoteServer::new(url, variables::server_key().as_ref())?),
+        Some(url) => {
+            let server = RemoteServer::new(url, variables::server_key().as_ref())?;
+            Venue::Server(server.with_patience(args.model.patience()))
+        }
         None => Venue::InProcess(args.data.catalog(Settings::default())?),
     };
     if args.dry_run {
@@ -78,14 +83,25 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
         note(counted.ok_or(Stopped::Interrupted)?.map_err(|error| args.model.explain(error))?);
         return Ok(());
     }
-    let output = args.output.as_deref().map(OutputFile::reserve).transpose()?;
-    let run = Arc::new(Run { venue, council, format: args.log_format, abort: stop.child_token() });
-    let played = run.play_all(episodes, args.concurrency).await;
+    let output = args.output.as_deref().map(|path| OutputFile::begin(path, &council));
+    let (mut output, mut summary, planned) =
+        (output.transpose()?, Summary::default(), episodes.len());
+    let (format, watch, abort) = (args.log_format, args.model.watch(), stop.child_token());
+    let run = Arc::new(Run { venue, council, watch, format, abort });
+    let keep = |record| {
+        summary.add(&record);
+        output.as_mut().map_or(Ok(()), |file| file.add(&record))
+    };
+    let played = run.play_all(episodes, args.concurrency, keep).await;
     if played.printing.is_ok() {
-        note(results::summary(&played.records, &run.council));
+        note(summary.table(&run.council));
     }
-    output.map(|file| file.write(&played.records, &run.council)).transpose()?;
+    played.keeping?;
+    let answered = run.watch.iter().try_for_each(AbstentionWatch::check_at_the_end);
+    let is_whole = summary.finished() == planned && answered.is_ok();
+    output.map(|file| file.end(&summary, &run.council, is_whole)).transpose()?;
     played.printing?;
     ensure!(!stop.is_cancelled(), Stopped::Interrupted);
-    played.failure.map_or(Ok(()), |error| Err(args.model.explain(error)))
+    played.failure.map_or(Ok(()), |error| Err(args.model.explain(error)))?;
+    Ok(answered?)
 }

@@ -5,8 +5,8 @@ use std::io;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use stocker_council::Council;
-use stocker_eval::{EpisodeRecord, LogFormat, Observer, RolloutError, Turn};
+use stocker_council::{AbstentionWatch, Council};
+use stocker_eval::{EpisodeRecord, LogFormat, Observer, RolloutError, Turn, Watched};
 use stocker_schema::{MarketObservation, ResetOptions, ResetResult, TradeInfo};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
@@ -17,16 +17,17 @@ use crate::process::{note, print};
 pub(super) struct Run {
     pub venue: Venue,
     pub council: Council,
+    pub watch: Option<AbstentionWatch>,
     pub format: LogFormat,
     /// Ends the episodes under way, each with its `[END]`, and starts no more.
     pub abort: CancellationToken,
 }
 
 pub(super) struct Played {
-    pub records: Vec<EpisodeRecord>,
     /// The first episode's error, if any had one.
     pub failure: Option<RolloutError>,
     pub printing: io::Result<()>,
+    pub keeping: anyhow::Result<()>,
 }
 
 enum Line {
@@ -36,12 +37,14 @@ enum Line {
 
 impl Run {
     /// The oldest episode prints as it goes, while the lines of the others wait their turn.
+    /// Each record is then handed to `keep`, in the same order.
     pub async fn play_all(
         self: &Arc<Self>,
         episodes: Vec<ResetOptions>,
         concurrency: NonZeroUsize,
+        mut keep: impl FnMut(EpisodeRecord) -> anyhow::Result<()>,
     ) -> Played {
-        let mut played = Played { records: Vec::new(), failure: None, printing: Ok(()) };
+        let mut played = Played { failure: None, printing: Ok(()), keeping: Ok(()) };
         let (mut waiting, mut under_way) = (episodes.into_iter(), VecDeque::new());
         loop {
             if played.failure.is_none() && !self.abort.is_cancelled() {
@@ -63,7 +66,8 @@ impl Run {
             }
             let outcome = match episode.await {
                 Ok((record, outcome)) => {
-                    played.records.push(record);
+                    let kept = keep(record).inspect_err(|_| self.abort.cancel());
+                    played.keeping = played.keeping.and(kept);
                     outcome
                 }
                 Err(crash) => Err(RolloutError::Other(crash.to_string())),
@@ -78,7 +82,8 @@ impl Run {
         lines: UnboundedSender<Line>,
     ) -> (EpisodeRecord, Result<(), RolloutError>) {
         let mut block = Block { run: &self, record: EpisodeRecord::new(&options), lines };
-        let outcome = self.venue.play(&mut &self.council, &options, &mut block, &self.abort).await;
+        let mut agent = Watched { agent: &self.council, watch: self.watch.as_ref() };
+        let outcome = self.venue.play(&mut agent, &options, &mut block, &self.abort).await;
         // A spent budget stops the others by itself, once the calls that they have paid for are in.
         if outcome.as_ref().is_err_and(|error| !error.is_budget_spent()) {
             self.abort.cancel();

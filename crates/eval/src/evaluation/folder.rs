@@ -43,8 +43,7 @@ impl RunFolder {
         let folder = Self { path: path.to_owned(), journal };
         // A run that played nothing has nothing to lose.
         if played.is_empty() {
-            folder
-                .write(manifest::FILE, format!("{:#}\n", serde_json::json!(manifest)).as_bytes())?;
+            folder.write_manifest(manifest)?;
         } else if let Some(what) = Manifest::read(path)?.difference(manifest) {
             return refuse(format!("holds a run with other {what}"));
         }
@@ -58,6 +57,10 @@ impl RunFolder {
             self.journal.write_all(&line)
         });
         written.map_err(EvalError::file(&self.path.join(JOURNAL)))
+    }
+
+    pub fn write_manifest(&self, manifest: &Manifest) -> Result<(), EvalError> {
+        self.write(manifest::FILE, format!("{:#}\n", serde_json::json!(manifest)).as_bytes())
     }
 
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<(), EvalError> {

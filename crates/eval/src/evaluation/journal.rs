@@ -1,6 +1,8 @@
 //! What the policies did, one episode to a line. It holds nothing that a replay can work out.
 
 use serde::{Deserialize, Serialize};
+use stocker_council::{Abstention, Role};
+use stocker_llm::Omissions;
 use stocker_schema::{Order, Side, SpecialistVote};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +25,12 @@ pub(super) struct Play {
     pub votes: Vec<[[i16; 2]; 7]>,
     #[serde(skip_serializing_if = "is_zero")]
     pub abstentions: u64,
+    /// Each of those by name. An older journal has only their number.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub abstained: Vec<Abstention>,
+    /// What any of the council's answers had been made without, by the end of this play.
+    #[serde(skip_serializing_if = "Omissions::is_empty")]
+    pub left_out: Omissions,
     /// Spent since the line before, so that the sum over a run is right.
     #[serde(skip_serializing_if = "is_zero")]
     pub tokens: u64,
@@ -50,11 +58,35 @@ impl Play {
         self.votes.push(row);
     }
 
+    /// If the abstentions have no names, the least that it can be: a specialist's left a vote of 0.
+    pub fn moderator_abstentions(&self) -> u64 {
+        if self.abstained.is_empty() {
+            let zeros = self.votes.iter().flatten().filter(|vote| **vote == [0, 0]).count();
+            return self.abstentions.saturating_sub(zeros as u64);
+        }
+        self.abstained.iter().filter(|one| one.role == Role::Moderator.as_str()).count() as u64
+    }
+
     pub fn orders(&self) -> impl Iterator<Item = Order> {
         self.orders.iter().map(|shares| match shares.signum() {
             1 => Order::buy(shares.unsigned_abs()),
             -1 => Order::sell(shares.unsigned_abs()),
             _ => Order::HOLD,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_without_names_still_shows_the_moderators_abstentions() {
+        let votes = r#""votes": [[[0, 0], [0, 5], [1, 1], [1, 1], [1, 1], [1, 1], [1, 1]]]"#;
+        for (abstentions, of_moderator) in [(0, 0), (1, 0), (2, 1)] {
+            let line = format!(r#"{{"orders": [0], {votes}, "abstentions": {abstentions}}}"#);
+            let play: Play = serde_json::from_str(&line).unwrap();
+            assert_eq!(play.moderator_abstentions(), of_moderator);
+        }
     }
 }

@@ -8,10 +8,12 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use stocker_council::Identity;
+use stocker_llm::Omissions;
 use stocker_policy::Parameters;
 use stocker_schema::{ResetOptions, Specialist};
 
 use super::EvalError;
+use super::journal::PlayedEpisode;
 use super::policy::{Entrant, Policy};
 
 /// Of the manifest, and of the journal and the results beside it.
@@ -120,6 +122,9 @@ pub struct Manifest {
     /// Who answered for each council.
     pub models: BTreeMap<String, Identity>,
     pub shard: Option<Shard>,
+    /// What some of each council's answers were made without. It is learnt as the run goes on.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub left_out: BTreeMap<String, Omissions>,
 }
 
 impl Manifest {
@@ -138,6 +143,7 @@ impl Manifest {
             seeds: [0; 2],
             models,
             shard,
+            left_out: BTreeMap::new(),
         }
     }
 
@@ -182,6 +188,17 @@ impl Manifest {
         self.shard.is_none_or(|Shard { index, count }| {
             (episode + 1).checked_rem(count) == index.checked_rem(count)
         })
+    }
+
+    /// Returns whether the episode had something new to record.
+    pub(super) fn record_left_out(&mut self, episode: &PlayedEpisode) -> bool {
+        let mut is_new = false;
+        for (policy, play) in self.spec.all_policies().iter().zip(&episode.plays) {
+            for omission in &play.left_out {
+                is_new |= self.left_out.entry(policy.to_string()).or_default().insert(*omission);
+            }
+        }
+        is_new
     }
 
     pub(super) fn record_seeds(&mut self, plan: &[ResetOptions]) {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use stocker_council::Abstention;
 use stocker_env::{Catalog, Episode};
 use stocker_market::Date;
 use stocker_schema::{Origin, Regime, ResetOptions};
@@ -17,6 +18,7 @@ use super::walk_forward::Accounts;
 /// A chain of overlapping windows is cut into periods of about this many windows' length, so that
 /// neighbouring periods share few days.
 const WINDOWS_IN_A_PERIOD: i32 = 4;
+const ABSTENTIONS_NAMED: usize = 5;
 
 pub(super) struct Measured {
     pub episodes: Vec<EpisodeFacts>,
@@ -54,6 +56,9 @@ pub(super) struct Tally {
     pub holds: Moments,
     pub rejected: u64,
     pub abstentions: u64,
+    pub moderator_abstentions: u64,
+    /// The first few.
+    pub abstained: Vec<Abstention>,
     pub tokens: u64,
     pub lens: Lens,
 }
@@ -136,6 +141,10 @@ impl Tally {
         self.costs.push(costs / cash);
         episode.score().into_iter().for_each(|score| self.score.push(score));
         self.abstentions = self.abstentions.saturating_add(play.abstentions);
+        self.moderator_abstentions =
+            self.moderator_abstentions.saturating_add(play.moderator_abstentions());
+        let room = ABSTENTIONS_NAMED - self.abstained.len();
+        self.abstained.extend(play.abstained.iter().take(room).cloned());
         self.tokens = self.tokens.saturating_add(play.tokens);
         self.curve.resize(self.curve.len().max(curve.len()), Moments::default());
         self.curve.iter_mut().zip(&curve).for_each(|(moments, value)| moments.push(*value));

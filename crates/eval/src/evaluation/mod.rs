@@ -33,7 +33,7 @@ pub(crate) use self::agents::filter;
 use self::folder::RunFolder;
 use self::journal::PlayedEpisode;
 pub use self::manifest::{Manifest, Shard, Spec};
-pub use self::players::Players;
+pub use self::players::{CouncilOptions, Players};
 pub use self::policy::Policy;
 pub use self::report::{Section, sections};
 pub use self::stats::Interval;
@@ -85,6 +85,9 @@ impl Evaluation {
             )));
         }
         let (folder, played) = RunFolder::open(out, &manifest)?;
+        for episode in &played {
+            manifest.record_left_out(episode);
+        }
         let evaluation = Self { catalog, manifest, plan, folder, played };
         if evaluation.manifest.spec.executes_a_command() && out.join(report::SUMMARY).exists() {
             return Err(EvalError::Refused(format!(
@@ -152,6 +155,9 @@ impl Evaluation {
     }
 
     fn record(&mut self, episode: PlayedEpisode) -> Result<(), EvalError> {
+        if self.manifest.record_left_out(&episode) {
+            self.folder.write_manifest(&self.manifest)?;
+        }
         self.folder.append(&episode)?;
         self.played.push(episode);
         Ok(())

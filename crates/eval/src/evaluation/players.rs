@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use stocker_council::{Council, Identity, ModelOptions, RoleUsage, Usage};
+use stocker_council::{
+    Abstention, AbstentionWatch, Council, Identity, ModelOptions, RoleUsage, SetupError, Usage,
+};
 use stocker_env::Catalog;
+use stocker_llm::ClientOptions;
 use stocker_policy::{BaselinePlayer, Parameters};
 use stocker_schema::{MarketObservation, Order, ResetOptions, TradeInfo};
 use tokio::sync::Mutex;
@@ -17,7 +20,7 @@ use super::journal::{Play, PlayedEpisode};
 use super::manifest::Spec;
 use super::policy::{Entrant, Policy};
 use super::{EvalError, plan};
-use crate::agent::Turn;
+use crate::agent::{Turn, Watched};
 use crate::environment::Local;
 use crate::rollout::{Observer, RolloutError, rollout};
 
@@ -28,7 +31,16 @@ pub struct Players {
     parameters: Parameters,
     /// By the policy's name.
     councils: BTreeMap<String, Council>,
+    watches: BTreeMap<String, AbstentionWatch>,
     processes: BTreeMap<String, Mutex<Subprocess>>,
+}
+
+/// How an evaluation runs its councils of models.
+#[derive(Clone, Debug, Default)]
+pub struct CouncilOptions {
+    pub client: ClientOptions,
+    /// A council that gives almost only abstentions ends the run.
+    pub stop_if_useless: bool,
 }
 
 impl Players {
@@ -38,16 +50,33 @@ impl Players {
         model: &ModelOptions,
         exec_timeout: Duration,
     ) -> Result<Self, EvalError> {
-        let (mut councils, mut processes) = (BTreeMap::new(), BTreeMap::new());
+        Self::with_options(spec, model, &CouncilOptions::default(), exec_timeout)
+    }
+
+    pub fn with_options(
+        spec: &Spec,
+        model: &ModelOptions,
+        options: &CouncilOptions,
+        exec_timeout: Duration,
+    ) -> Result<Self, EvalError> {
+        let (mut councils, mut watches, mut processes) =
+            (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        // One client serves every council, so that the budget is the run's.
+        let mut shared = None;
+        let refused = |error: SetupError| EvalError::Refused(error.to_string());
         for policy in spec.all_policies() {
             let name = policy.to_string();
             match policy {
                 Policy::Mock => drop(councils.insert(name, Council::mock(spec.parameters.mock))),
                 Policy::Council(adapter) => {
-                    let council = Council::with_models(ModelOptions { adapter, ..model.clone() });
-                    councils.insert(
-                        name,
-                        council.map_err(|error| EvalError::Refused(error.to_string()))?,
+                    let client = shared.map_or_else(|| model.client(options.client.clone()), Ok);
+                    let client = client.map_err(refused)?;
+                    shared = Some(Arc::clone(&client));
+                    let council =
+                        Council::with_client(ModelOptions { adapter, ..model.clone() }, client);
+                    councils.insert(name.clone(), council.map_err(refused)?);
+                    watches.extend(
+                        options.stop_if_useless.then(|| (name, AbstentionWatch::default())),
                     );
                 }
                 Policy::Exec(command) => {
@@ -57,7 +86,13 @@ impl Players {
                 Policy::Baseline(_) | Policy::Filter | Policy::Hindsight => {}
             }
         }
-        Ok(Self { entrants: spec.entrants(), parameters: spec.parameters, councils, processes })
+        Ok(Self {
+            entrants: spec.entrants(),
+            parameters: spec.parameters,
+            councils,
+            watches,
+            processes,
+        })
     }
 
     /// Checks the endpoint for each council that has a model, and says who answers there.
@@ -75,6 +110,11 @@ impl Players {
             .iter()
             .map(|(name, council)| (name.as_str(), council.usage()))
             .filter(|(_, usage)| !usage.is_empty())
+    }
+
+    /// Fails if a council gave almost only abstentions, in a run that was too short to be stopped.
+    pub fn check_abstentions(&self) -> Result<(), RolloutError> {
+        Ok(self.watches.values().try_for_each(AbstentionWatch::check_at_the_end)?)
     }
 
     pub(super) async fn play_episode(
@@ -120,12 +160,17 @@ impl Players {
                 }
                 Policy::Mock | Policy::Council(_) => {
                     let council = &self.councils[&name];
-                    let mut seated = Seated {
+                    let watch = self.watches.get(&name).filter(|_| without.is_none());
+                    let agent = Seated {
                         council,
                         votes: votes.entry(name).or_default(),
                         without: *without,
                     };
-                    rollout(&mut env, &mut seated, &options, &mut scribe).await
+                    let outcome =
+                        rollout(&mut env, &mut Watched { agent, watch }, &options, &mut scribe)
+                            .await;
+                    scribe.play.left_out = council.left_out();
+                    outcome
                 }
                 Policy::Exec(_) => {
                     let mut process = self.processes[&name].lock().await;
@@ -175,6 +220,7 @@ impl Observer for Scribe<'_> {
             self.play.abstentions += decision.abstentions() as u64;
             if !self.ablated {
                 self.play.push_votes(&decision.votes);
+                self.play.abstained.extend(Abstention::all_in(&decision, &seen.market));
             }
         }
     }

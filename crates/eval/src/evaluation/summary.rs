@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use stocker_council::explain_omission;
 use stocker_env::Catalog;
+use stocker_llm::Omissions;
 use stocker_schema::{Regime, Specialist};
 
 use super::lens::SpecialistFigures;
@@ -61,8 +63,12 @@ pub struct PolicyFigures {
     pub score: f64,
     pub rejected_orders: u64,
     pub abstentions: u64,
-    /// Of the answers that a council's eight members were asked for.
+    /// Of the answers that a council's models were asked for, and of the moderator's alone.
     pub abstention_share: f64,
+    pub moderator_abstention_share: f64,
+    /// What some of its answers were made without.
+    #[serde(skip_serializing_if = "Omissions::is_empty")]
+    pub left_out: Omissions,
     pub tokens: u64,
     pub regimes: BTreeMap<Regime, RegimeFigures>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -110,7 +116,7 @@ impl Summary {
                 .trials
                 .and_then(|trials| deflated_sharpe(&returns[index], trials)),
             ablation: ablation(policy, &entrants, |ablated| versus(ablated, index)),
-            ..PolicyFigures::alone(policy, &measured.tallies[index], measured)
+            ..PolicyFigures::alone(policy, &measured.tallies[index], manifest, measured)
         };
         let mut policies: Vec<_> = whole.iter().enumerate().map(figures).collect();
         mark_edges(&mut policies);
@@ -135,7 +141,11 @@ impl Summary {
             .accounts
             .as_ref()
             .map(|accounts| accounts.figures(&names, catalog.dataset(), spec.cash_yield));
-        let mut warnings: Vec<_> = policies.iter().flat_map(PolicyFigures::warnings).collect();
+        let mut warnings: Vec<_> = policies
+            .iter()
+            .zip(&measured.tallies)
+            .flat_map(|(policy, tally)| policy.warnings(tally))
+            .collect();
         if walk_forward.as_ref().is_some_and(|figures| figures.accounts.len() == names.len() + 2) {
             warnings.push(
                 "No index in the dataset covers the whole span, so none is shown.".to_owned(),
@@ -161,7 +171,13 @@ impl Summary {
 
 impl PolicyFigures {
     /// The figures that need no test.
-    fn alone(policy: &Policy, tally: &Tally, measured: &Measured) -> Self {
+    fn alone(policy: &Policy, tally: &Tally, manifest: &Manifest, measured: &Measured) -> Self {
+        let (name, steps) = (policy.to_string(), tally.holds.count.max(1.0));
+        // Rules cannot abstain, and must not dilute the share of the one member who can.
+        let (models, of_moderator) = match manifest.models.get(&name) {
+            Some(identity) if identity.mock_specialists => (1.0, tally.abstentions),
+            _ => (MEMBERS, tally.moderator_abstentions),
+        };
         let average = |moments: Moments| moments.mean().unwrap_or(0.0);
         let of_regime = |regime| {
             let episodes = || {
@@ -180,7 +196,8 @@ impl PolicyFigures {
             ))
         };
         Self {
-            name: policy.to_string(),
+            left_out: manifest.left_out.get(&name).cloned().unwrap_or_default(),
+            name,
             role: policy.role(),
             episodes: tally.returns.len(),
             mean_return: average(tally.returns.iter().copied().collect()),
@@ -199,7 +216,8 @@ impl PolicyFigures {
             score: average(tally.score),
             rejected_orders: tally.rejected,
             abstentions: tally.abstentions,
-            abstention_share: tally.abstentions as f64 / (MEMBERS * tally.holds.count).max(1.0),
+            abstention_share: tally.abstentions as f64 / (models * steps),
+            moderator_abstention_share: of_moderator as f64 / steps,
             tokens: tally.tokens,
             regimes: Regime::ALL.into_iter().filter_map(of_regime).collect(),
             specialists: if policy.has_votes() { tally.lens.figures() } else { Vec::new() },
@@ -207,15 +225,23 @@ impl PolicyFigures {
         }
     }
 
-    fn warnings(&self) -> impl Iterator<Item = String> {
-        let Self { name, abstentions, .. } = self;
-        let is_idle = self.role == Role::Competitor && self.hold_share == 1.0;
-        let idle =
-            is_idle.then(|| format!("{name} only ever holds, so its figures are those of cash."));
-        idle.into_iter().chain(
-            (*abstentions > 0)
-                .then(|| format!("{name} gave no readable answer {abstentions} times.")),
-        )
+    fn warnings(&self, tally: &Tally) -> Vec<String> {
+        let (Self { name, abstentions, .. }, mut warnings) = (self, Vec::new());
+        if self.role == Role::Competitor && self.hold_share == 1.0 {
+            warnings.push(format!("{name} only ever holds, so its figures are those of cash."));
+        }
+        if *abstentions > 0 {
+            warnings.push(format!("{name} gave no readable answer {abstentions} times."));
+        }
+        if !tally.abstained.is_empty() {
+            let named: Vec<_> = tally.abstained.iter().map(ToString::to_string).collect();
+            let more =
+                if *abstentions > named.len() as u64 { "; see journal.jsonl for more" } else { "" };
+            warnings.push(format!("In {name}, these abstained: {}{more}.", named.join("; ")));
+        }
+        let left_out = self.left_out.iter().map(|omission| explain_omission(*omission));
+        warnings.extend(left_out.map(|what| format!("For some or all answers of {name}, {what}.")));
+        warnings
     }
 }
 

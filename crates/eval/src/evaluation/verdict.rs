@@ -6,7 +6,8 @@ use super::policy::Role;
 use super::stats::{Interval, SIGNIFICANCE, holm};
 use super::summary::PolicyFigures;
 
-/// The share of its answers that a council may fail to give, and still pass a gate.
+/// The share of its answers that a council may fail to give, and still pass a gate. Its
+/// moderator is held to that by itself, since each of its abstentions is a whole decision.
 const MOST_ABSTENTIONS: f64 = 0.01;
 
 /// A shadow test of candidates against the incumbent.
@@ -36,7 +37,8 @@ impl Gate {
         candidates: impl Iterator<Item = (&'a PolicyFigures, Interval)>,
     ) -> Self {
         let judge = |(policy, vs_baseline): (&PolicyFigures, Interval)| {
-            let answered = policy.abstention_share <= MOST_ABSTENTIONS;
+            let answered =
+                policy.abstention_share.max(policy.moderator_abstention_share) <= MOST_ABSTENTIONS;
             let passed = answered && vs_baseline.ci_low > Some(-margin);
             Candidate { name: policy.name.clone(), vs_baseline, answered, passed }
         };

@@ -18,7 +18,7 @@ use crate::rollout::RolloutError;
 /// How often the player leaves the mock's plan for a weight of its own. Otherwise the portfolio
 /// would give the votes away, and few examples would call for a trade.
 const WANDERING: f64 = 0.5;
-/// In this many examples, a specialist who never votes is missing from the cache.
+/// In this many examples, a specialist who never votes cannot answer in its role.
 const ENOUGH_TO_TELL: usize = 10;
 
 #[derive(Debug)]
@@ -46,14 +46,8 @@ impl Sampler {
             options.seed = Some(seed);
             examples.extend(self.of_episode(recipe, &options, wanted).await?);
         }
-        if let Votes::Cached { with_chart, .. } = self.votes
-            && let Some(name) = never_votes(&examples)
-        {
-            return Err(not_cached(
-                &format!("the {} specialist", name.as_str()),
-                recipe,
-                with_chart,
-            ));
+        if let Some(name) = never_votes(&examples) {
+            return Err(self.not_cached(&format!("the {} specialist", name.as_str()), recipe));
         }
         Ok(examples)
     }
@@ -113,13 +107,39 @@ impl Sampler {
         let bars = env.chart()?;
         let chart =
             with_chart.then(|| stocker_chart::render(&bars.ticker, &bars.bars)).transpose()?;
-        cache.of(&self.prompts, &seen.market, chart.as_deref()).await?.ok_or_else(|| {
-            not_cached(
-                &format!("step {} of {}", seen.step_number, seen.task_id),
-                recipe,
-                *with_chart,
-            )
-        })
+        let votes = cache.of_each(&self.prompts, &seen.market, chart.as_deref()).await?;
+        let (day, never_asked) = (
+            format!("step {} of {}", seen.step_number, seen.task_id),
+            Specialist::ALL.into_iter().zip(&votes).find(|(_, vote)| vote.is_none()),
+        );
+        match never_asked {
+            _ if votes.iter().flatten().all(|vote| vote.abstained) => {
+                Err(self.not_cached(&day, recipe))
+            }
+            // A day that is half done must not pass for one on which the rest abstained.
+            Some((name, _)) => {
+                Err(self.not_cached(&format!("the {} specialist at {day}", name.as_str()), recipe))
+            }
+            None => Ok(votes.into_iter().flatten().collect()),
+        }
+    }
+
+    fn not_cached(&self, what: &str, recipe: &Recipe) -> RolloutError {
+        let (mut flags, mut aside) = (recipe.flags(), "");
+        if let Votes::Cached { cache, with_chart } = &self.votes {
+            flags.extend(
+                cache.reasoning_effort().map(|effort| format!(" --reasoning-effort {effort}")),
+            );
+            if !with_chart {
+                flags.push_str(" --text-only");
+            } else if what.contains(Specialist::ChartPattern.as_str()) {
+                aside = " (if the model takes no images, train with --text-only)";
+            }
+        }
+        RolloutError::Other(format!(
+            "the cache has no votes for {what}{aside}; with the same model and prompts, run: \
+             stocker precache {flags}"
+        ))
     }
 }
 
@@ -127,13 +147,4 @@ fn never_votes(examples: &[Example]) -> Option<Specialist> {
     let votes = || examples.iter().flat_map(|example| &example.votes);
     let is_silent = |name: &Specialist| !votes().any(|vote| vote.name == *name && !vote.abstained);
     Specialist::ALL.into_iter().find(is_silent).filter(|_| examples.len() >= ENOUGH_TO_TELL)
-}
-
-fn not_cached(what: &str, recipe: &Recipe, with_chart: bool) -> RolloutError {
-    RolloutError::Other(format!(
-        "the cache has no votes for {what}; with the same model and prompts, run: \
-         stocker precache {}{}",
-        recipe.flags(),
-        if with_chart { "" } else { " --text-only" },
-    ))
 }

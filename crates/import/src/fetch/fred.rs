@@ -8,9 +8,9 @@ use std::time::Duration;
 use reqwest::Url;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use stocker_council::Secret;
 use stocker_data::{Moment, TextRow};
 use stocker_market::{Date, Point};
+use stocker_net::Secret;
 
 use super::service::{Service, required};
 use super::{Sources, add_rows};

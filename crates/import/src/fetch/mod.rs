@@ -8,9 +8,9 @@ mod tiingo;
 use std::ops::RangeInclusive;
 
 pub use reqwest::Url;
-use stocker_council::Secret;
 use stocker_data::ByTicker;
 use stocker_market::Date;
+use stocker_net::Secret;
 
 use self::edgar::Edgar;
 use self::fred::Fred;

@@ -7,7 +7,7 @@ use reqwest::header::{HeaderMap, HeaderValue, USER_AGENT};
 use reqwest::{Client, Url};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use stocker_council::{Secret, describe_failure, http_client, read_bounded, retry_after};
+use stocker_net::{Secret, describe_failure, http_client, read_bounded, retry_after};
 use stocker_schema::text::{clip, one_line};
 use tokio::time::Instant;
 

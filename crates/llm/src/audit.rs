@@ -1,10 +1,8 @@
 //! Some servers drop an image or cut a prompt, and still answer 200. `usage.prompt_tokens` shows it.
 
-use std::sync::Once;
-
 use parking_lot::Mutex;
 
-use crate::question::Question;
+use crate::request::{Omission, Prompt};
 
 /// Under half of what the most frugal vision models spend on an image.
 const LEAST_IMAGE_TOKENS: f64 = 30.0;
@@ -17,47 +15,39 @@ struct Count {
 
 #[derive(Debug, Default)]
 struct Counts {
-    /// Summed over the questions without an image, to learn this model's tokeniser.
+    /// Summed over the prompts without an image, to learn this model's tokeniser.
     text: Count,
     last_image: Option<Count>,
 }
 
-#[derive(Debug)]
-pub(crate) struct Audit {
-    counts: Mutex<Counts>,
-    warned_of_image: Once,
-}
+#[derive(Debug, Default)]
+pub(crate) struct Audit(Mutex<Counts>);
 
 impl Audit {
-    pub fn new() -> Self {
-        Self { counts: Mutex::default(), warned_of_image: Once::new() }
-    }
-
-    /// Warns of a dropped image, and returns whether the prompt seems to have been cut.
-    pub fn was_cut(&self, question: &Question, sent_image: bool, prompt_tokens: u64) -> bool {
-        let estimated =
-            question.system.iter().chain([&question.user]).map(|text| estimate(text)).sum();
+    /// What the counts so far, with this one, suggest that the server has left out.
+    pub fn suspect(
+        &self,
+        prompt: &Prompt,
+        sent_image: bool,
+        prompt_tokens: u64,
+    ) -> Option<Omission> {
+        if prompt_tokens == 0 {
+            return None;
+        }
+        let estimated = prompt.system.iter().chain([&prompt.user]).map(|text| estimate(text)).sum();
         let count = Count { reported: prompt_tokens as f64, estimated };
         // A cut prompt's count says nothing of the tokeniser or of an image.
         if looks_cut(prompt_tokens, estimated) {
-            return true;
+            return Some(Omission::PartOfPrompt);
         }
-        let mut counts = self.counts.lock();
+        let mut counts = self.0.lock();
         if sent_image {
             counts.last_image = Some(count);
         } else {
             counts.text.reported += count.reported;
             counts.text.estimated += count.estimated;
         }
-        if counts.image_was_dropped() {
-            self.warned_of_image.call_once(|| {
-                tracing::warn!(
-                    "the server seems to drop the chart image, as prompt_tokens does not count it; \
-                     chart_pattern then reads only the chart's numbers. Pass --text-only to send no image"
-                );
-            });
-        }
-        false
+        counts.image_was_dropped().then_some(Omission::UnseenImage)
     }
 }
 

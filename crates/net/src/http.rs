@@ -1,46 +1,21 @@
-//! What every caller of a web service needs: a key, a client, and care with the reply.
+//! An HTTP client, and care with its replies.
 
 use std::error::Error;
-use std::fmt;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use reqwest::header::{HeaderValue, RETRY_AFTER};
+use reqwest::header::RETRY_AFTER;
 use reqwest::{Client, Response, Url, redirect};
 
-use crate::error::SetupError;
+use crate::ClientError;
 
-/// A key, which `Debug` does not show.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Secret(String);
-
-impl Secret {
-    /// `None` for a blank key, which is how deployments spell "unset".
-    pub fn new(key: &str) -> Option<Self> {
-        Some(key.trim()).filter(|key| !key.is_empty()).map(|key| Self(key.to_owned()))
-    }
-
-    pub fn expose(&self) -> &str {
-        &self.0
-    }
-
-    /// The value of an `Authorization` header.
-    pub fn bearer(&self) -> Result<HeaderValue, SetupError> {
-        let mut value =
-            HeaderValue::try_from(format!("Bearer {}", self.0)).map_err(|_| SetupError::Key)?;
-        value.set_sensitive(true);
-        Ok(value)
-    }
-}
-
-impl fmt::Debug for Secret {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("[redacted]")
-    }
+/// `None` unless `text` is an http or https URL.
+pub fn web_url(text: &str) -> Option<Url> {
+    Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
 /// A client for `url` that follows no redirect, so that a key goes nowhere else.
-pub fn http_client(url: &Url, timeout: Duration) -> Result<Client, SetupError> {
+pub fn http_client(url: &Url, timeout: Duration) -> Result<Client, ClientError> {
     // This fails only if a provider is installed already.
     #[expect(deprecated, reason = "the provider with post-quantum key exchange builds too slowly")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -54,7 +29,7 @@ pub fn http_client(url: &Url, timeout: Duration) -> Result<Client, SetupError> {
         // Plain HTTP must work on a machine that has no root certificates.
         builder = builder.tls_certs_only([]);
     }
-    builder.build().map_err(|error| SetupError::Client(describe_failure(error)))
+    builder.build().map_err(|error| ClientError::Build(describe_failure(error)))
 }
 
 /// The root cause of `error`, without the URL, which may hold credentials.

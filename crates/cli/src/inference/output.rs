@@ -1,0 +1,142 @@
+//! Stocker 0.1's results file. It is written an episode at a time, and appears whole.
+
+use std::fs::{self, File};
+use std::io::{self, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use serde_json::{Value, json};
+use stocker_council::Council;
+use stocker_eval::{EpisodeRecord, StepRecord};
+use stocker_schema::round_to;
+use tempfile::NamedTempFile;
+
+use super::summary::Summary;
+use crate::process::note;
+
+const FORMAT_VERSION: u32 = 1;
+
+pub(super) struct OutputFile {
+    path: PathBuf,
+    draft: NamedTempFile,
+    episodes: usize,
+    steps: usize,
+}
+
+impl OutputFile {
+    /// Fails before the run rather than after it, and leaves an existing file as it is for now.
+    pub fn begin(path: &Path, council: &Council) -> anyhow::Result<Self> {
+        let head = json!({
+            "format_version": FORMAT_VERSION,
+            "model": council.name(),
+            "adapter": council.model_options().and_then(|options| options.adapter.as_ref()),
+            "benchmark": "stocker",
+        });
+        let begun = draft_for(path).and_then(|mut draft| {
+            write!(draft, "{{{},\n  \"tasks\": [", members(&head))?;
+            Ok(Self { path: path.to_owned(), draft, episodes: 0, steps: 0 })
+        });
+        begun.with_context(|| refusal(path))
+    }
+
+    pub fn add(&mut self, record: &EpisodeRecord) -> anyhow::Result<()> {
+        let separator = if self.episodes == 0 { "" } else { "," };
+        let text = format!("{separator}\n{:#}", task(record)).replace('\n', "\n    ");
+        (self.episodes, self.steps) = (self.episodes + 1, self.steps + record.steps.len());
+        self.draft.write_all(text.as_bytes()).with_context(|| refusal(&self.path))
+    }
+
+    /// Only a run that `is_whole` replaces earlier results.
+    pub fn end(
+        mut self,
+        summary: &Summary,
+        council: &Council,
+        is_whole: bool,
+    ) -> anyhow::Result<()> {
+        let mut tail = json!({"total_score": round_to(summary.mean_score(), 4)});
+        if !council.left_out().is_empty() {
+            tail["left_out"] = json!(council.left_out());
+        }
+        let tail = format!("\n  ],{}\n}}\n", members(&tail));
+        self.draft.write_all(tail.as_bytes()).with_context(|| refusal(&self.path))?;
+        if !is_whole && holds_results(&self.path) {
+            note(format_args!("{} is left as it was.", self.path.display()));
+            if self.steps == 0 {
+                return Ok(());
+            }
+            self.path.add_extension("partial");
+            note(format_args!("What this run played is in {}.", self.path.display()));
+        }
+        put_in_place(self.draft, &self.path).with_context(|| refusal(&self.path))
+    }
+}
+
+fn refusal(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+fn holds_results(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > 0)
+}
+
+/// The lines between the braces of an indented object.
+fn members(object: &Value) -> String {
+    format!("{object:#}").trim_start_matches('{').trim_end_matches("\n}").to_owned()
+}
+
+/// Beside `path`, so that a rename can put it there, unless only the file itself can be written.
+fn draft_for(path: &Path) -> io::Result<NamedTempFile> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let existing = fs::metadata(path).ok();
+    if existing.as_ref().is_some_and(|file| file.is_file() || file.is_dir()) {
+        File::options().append(true).open(path)?;
+    }
+    // Unlike a temporary file, it gets the permissions that any new file would.
+    let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
+    let beside = || tempfile::Builder::new().prefix(".stocker-").make_in(folder, create);
+    match existing {
+        None => beside(),
+        Some(file) if file.is_file() => beside().or_else(|_| NamedTempFile::new()),
+        Some(_) => NamedTempFile::new(),
+    }
+}
+
+/// A link, a device, a pipe or a mounted file cannot be replaced, and is written to instead.
+fn put_in_place(mut draft: NamedTempFile, path: &Path) -> io::Result<()> {
+    let existing = fs::symlink_metadata(path).ok();
+    if existing.as_ref().is_none_or(fs::Metadata::is_file) {
+        existing.map(|file| draft.as_file().set_permissions(file.permissions())).transpose()?;
+        let Err(refused) = draft.persist(path) else { return Ok(()) };
+        draft = refused.file;
+    }
+    draft.rewind()?;
+    io::copy(&mut draft, &mut File::create(path)?).map(drop)
+}
+
+fn task(record: &EpisodeRecord) -> Value {
+    json!({
+        "task_id": record.task_id,
+        "seed": record.seed,
+        "score": round_to(record.score(), 4),
+        "total_reward": round_to(record.total_reward(), 4),
+        "steps": record.steps.len(),
+        "success": record.success(),
+        "finished": record.finished(),
+        "abstentions": record.abstentions(),
+        "step_details": (1..).zip(&record.steps).map(step).collect::<Value>(),
+    })
+}
+
+fn step((number, step): (usize, &StepRecord)) -> Value {
+    json!({
+        "step": number,
+        "side": step.info.order.side,
+        "quantity": step.info.order.quantity,
+        "reward": step.reward,
+        "info": step.info,
+        "done": step.done(),
+        "votes": step.council.as_ref().map(|decision| &decision.votes),
+        "moderator_rationale": step.council.as_ref().map(|decision| &decision.rationale),
+    })
+}

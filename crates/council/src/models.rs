@@ -1,0 +1,188 @@
+//! The members of a council that are models: who each is, what it is sent, and what that has cost.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::civil::Date;
+use parking_lot::Mutex;
+use stocker_llm::{
+    Cache, CallError, Client, ClientOptions, EndpointOptions, Omission, Omissions, Request, Target,
+    Unreadable, Usage as RoleUsage,
+};
+use stocker_schema::{MarketObservation, MarketView, Origin, Specialist, SpecialistVote};
+use tokio::sync::OnceCell;
+
+use crate::error::{CouncilError, SetupError};
+use crate::prompts::Prompts;
+use crate::question::Role;
+
+/// Where the cache lies, under the working folder or the one that the user names.
+pub const CACHE_FOLDER: &str = ".cache/council";
+
+pub type Usage = BTreeMap<Role, RoleUsage>;
+
+#[derive(Clone, Debug)]
+pub struct ModelOptions {
+    pub endpoint: EndpointOptions,
+    pub model: String,
+    /// The moderator's LoRA adapter. Specialists never use it.
+    pub adapter: Option<String>,
+    /// Tells one training of the adapter from the next; by default its `root` on the server.
+    pub adapter_revision: Option<String>,
+    /// The rules vote, and only the moderator is a model.
+    pub mock_specialists: bool,
+    /// No chart image is sent.
+    pub text_only: bool,
+    /// Unmasked history before this day is refused, because the model may remember it.
+    pub cutoff: Option<Date>,
+    pub prompts: Option<PathBuf>,
+    pub cache: Option<PathBuf>,
+}
+
+impl ModelOptions {
+    /// A client for its endpoint and its cache. It makes no call yet.
+    pub fn client(&self, options: ClientOptions) -> Result<Arc<Client>, SetupError> {
+        Ok(Arc::new(Client::new(&self.endpoint, options, self.cache.clone().map(Cache::new))?))
+    }
+}
+
+/// What an omission means for a council's answers, for a warning or a report.
+pub fn explain_omission(omission: Omission) -> &'static str {
+    match omission {
+        Omission::Image => "the model takes no images, so chart_pattern has the chart in numbers",
+        Omission::Schema => "the server refuses json_schema, so JSON is asked for in words alone",
+        Omission::Temperature => "the model refuses the temperature, so it samples at its own",
+        Omission::SystemRole => "the model refuses a system message, so that opens the user's",
+        Omission::UnseenImage => {
+            "the server seems to drop the chart image, as prompt_tokens does not count it; \
+             chart_pattern then reads only the chart's numbers. Pass --text-only to send no image"
+        }
+        Omission::PartOfPrompt => {
+            "the server seems to have cut a prompt, as prompt_tokens is too low; raise its context \
+             length, and clear the cache of the votes made so"
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Models {
+    pub options: ModelOptions,
+    pub prompts: Prompts,
+    pub client: Arc<Client>,
+    /// Known once the endpoint has been checked.
+    targets: OnceCell<Targets>,
+    usage: Mutex<BTreeMap<Role, Arc<Mutex<RoleUsage>>>>,
+    left_out: Mutex<Omissions>,
+}
+
+#[derive(Debug)]
+struct Targets {
+    base: Target,
+    moderator: Target,
+}
+
+impl Models {
+    pub fn new(options: ModelOptions, client: Arc<Client>) -> Result<Self, SetupError> {
+        Ok(Self {
+            prompts: Prompts::load(options.prompts.as_deref())?,
+            options,
+            client,
+            targets: OnceCell::new(),
+            usage: Mutex::default(),
+            left_out: Mutex::default(),
+        })
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.usage.lock().iter().map(|(role, usage)| (*role, *usage.lock())).collect()
+    }
+
+    pub fn left_out(&self) -> Omissions {
+        self.left_out.lock().clone()
+    }
+
+    /// The outer error is the endpoint's failure. The inner one is the model's: an abstention.
+    pub async fn ask<T>(
+        &self,
+        role: Role,
+        request: &Request,
+        read: &(dyn Fn(&str) -> Result<T, Unreadable> + Sync),
+    ) -> Result<Result<T, Unreadable>, CouncilError> {
+        let (usage, day) =
+            (Arc::clone(self.usage.lock().entry(role).or_default()), &request.subject);
+        let answer = self.client.ask(request, read, &usage).await.map_err(|error| match error {
+            // These may be the fault of this one prompt.
+            CallError::Refused { status: status @ (400 | 413 | 422 | 500), message } => {
+                CallError::Refused {
+                    status,
+                    message: format!("{message} (asking {role} on {day})"),
+                }
+            }
+            other => other,
+        })?;
+        for omission in answer.left_out {
+            self.client.warn_once(explain_omission(omission));
+            self.left_out.lock().insert(omission);
+        }
+        Ok(answer.value.inspect_err(|why| tracing::warn!("{role} abstains on {day}: {why}")))
+    }
+
+    /// In vote order.
+    pub async fn vote_requests(
+        &self,
+        market: &MarketView,
+        chart: Option<&[u8]>,
+    ) -> Result<Vec<Request>, CouncilError> {
+        self.check_cutoff(market)?;
+        let target = self.target(Role::Specialist(Specialist::ChartPattern)).await?;
+        let questions = self.prompts.for_specialists(market, chart)?;
+        Ok(questions.into_iter().map(|question| question.put_to(target, market)).collect())
+    }
+
+    pub async fn order_request(
+        &self,
+        votes: &[SpecialistVote],
+        observation: &MarketObservation,
+    ) -> Result<Request, CouncilError> {
+        self.check_cutoff(&observation.market)?;
+        let question = self.prompts.for_moderator(votes, observation)?;
+        Ok(question.put_to(self.target(Role::Moderator).await?, &observation.market))
+    }
+
+    pub async fn target(&self, role: Role) -> Result<&Target, CouncilError> {
+        let targets = self.targets.get_or_try_init(|| self.check_endpoint()).await?;
+        Ok(if role == Role::Moderator { &targets.moderator } else { &targets.base })
+    }
+
+    fn check_cutoff(&self, market: &MarketView) -> Result<(), CouncilError> {
+        match (self.options.cutoff, market.origin, market.date.parse::<Date>()) {
+            (Some(cutoff), Origin::Historical, Ok(date)) if date < cutoff => {
+                Err(CouncilError::Lookahead { date: date.to_string(), cutoff: cutoff.to_string() })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    async fn check_endpoint(&self) -> Result<Targets, CouncilError> {
+        let ModelOptions { model, adapter, adapter_revision, mock_specialists, cache, .. } =
+            &self.options;
+        let reasoning_effort = self.client.options().reasoning_effort.clone();
+        let base = Target { model: model.clone(), reasoning_effort, ..Target::default() };
+        let mut moderator = Target { adapter: adapter.clone(), ..base.clone() };
+        let root = self.client.look_up(&moderator).await?;
+        if adapter.is_some() {
+            if !mock_specialists {
+                self.client.look_up(&base).await?;
+            }
+            moderator.adapter_revision = adapter_revision.clone().or(root);
+            if moderator.adapter_revision.is_none() && cache.is_some() {
+                tracing::warn!(
+                    "the server gives no revision for the adapter; after retraining it, pass \
+                     --adapter-revision, or its old decisions will come from the cache"
+                );
+            }
+        }
+        Ok(Targets { base, moderator })
+    }
+}

@@ -1,0 +1,109 @@
+//! Prompt files: Markdown with optional YAML front matter.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::Path;
+
+use serde::Deserialize;
+use yaml_serde::Mapping;
+
+use crate::error::SetupError;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct FrontMatter {
+    #[serde(rename = "description")]
+    _description: String,
+    /// A system message. Without one, some chat templates put in their own and some servers do not.
+    pub system: Option<String>,
+    pub max_tokens: u32,
+    /// `null` leaves it to the server.
+    pub temperature: Option<f64>,
+}
+
+impl Default for FrontMatter {
+    fn default() -> Self {
+        Self { _description: String::new(), system: None, max_tokens: 256, temperature: Some(0.2) }
+    }
+}
+
+impl FrontMatter {
+    /// Each setting is that of the last file that has it.
+    pub fn of<'a>(files: impl Iterator<Item = &'a PromptFile>) -> Result<Self, String> {
+        let settings: Mapping = files.flat_map(|file| file.settings.clone()).collect();
+        yaml_serde::from_value(settings.into()).map_err(in_front_matter)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct PromptFile {
+    /// The whole file, however it was saved.
+    pub text: String,
+    settings: Mapping,
+    pub body: String,
+}
+
+impl PromptFile {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let (yaml, body) = match text.trim_start().strip_prefix("---") {
+            Some(rest) => rest.split_once("\n---").ok_or("the front matter has no closing ---")?,
+            None if text.trim().is_empty() => return Err("it is empty".to_owned()),
+            None => ("", text.as_str()),
+        };
+        // Read from the text, an error names its key and its line.
+        let own: Option<FrontMatter> = yaml_serde::from_str(yaml).map_err(in_front_matter)?;
+        let FrontMatter { max_tokens, temperature, .. } = own.unwrap_or_default();
+        if max_tokens == 0 {
+            return Err(in_front_matter("max_tokens must be 1 or more"));
+        }
+        if temperature.is_some_and(|temperature| !(0.0..f64::INFINITY).contains(&temperature)) {
+            return Err(in_front_matter("temperature must be 0 or more, or null"));
+        }
+        let settings: Option<Mapping> = yaml_serde::from_str(yaml).map_err(in_front_matter)?;
+        Ok(Self { settings: settings.unwrap_or_default(), body: body.trim().to_owned(), text })
+    }
+}
+
+fn in_front_matter(problem: impl Display) -> String {
+    format!("front matter: {problem}")
+}
+
+/// The files of `folder` that have one of `names`. One that only seems meant as a prompt is refused.
+pub(crate) fn read_folder(
+    folder: &Path,
+    names: &[&'static str],
+) -> Result<BTreeMap<&'static str, PromptFile>, SetupError> {
+    let listed = || names.iter().map(|name| format!("{name}.md")).collect::<Vec<_>>().join(", ");
+    let mut files = BTreeMap::new();
+    for entry in folder.read_dir().map_err(|error| refusal(folder.display(), error))? {
+        let path = entry.map_err(|error| refusal(folder.display(), error))?.path();
+        let file = path.file_name().unwrap_or_default().to_string_lossy();
+        let lower_case = file.to_lowercase();
+        let is_text = [".md", ".markdown", ".txt"].iter().any(|end| lower_case.ends_with(end));
+        let meant =
+            names.iter().find(|name| is_text && lower_case.starts_with(&format!("{name}.")));
+        let problem = match meant {
+            Some(name) if file == format!("{name}.md") => {
+                let text = std::fs::read_to_string(&path).map_err(|error| error.to_string());
+                let parsed = text.and_then(|text| PromptFile::parse(&text));
+                files.insert(*name, parsed.map_err(|problem| refusal(path.display(), problem))?);
+                continue;
+            }
+            Some(name) if !folder.join(format!("{name}.md")).exists() => {
+                format!("to be used, it must be named {name}.md")
+            }
+            _ if file.starts_with('.') || file == "README.md" || !file.ends_with(".md") => continue,
+            _ => format!("unknown name; the prompts are {}", listed()),
+        };
+        return Err(refusal(path.display(), problem));
+    }
+    if files.is_empty() {
+        return Err(refusal(folder.display(), format!("the folder holds none of {}", listed())));
+    }
+    Ok(files)
+}
+
+pub(crate) fn refusal(file: impl Display, problem: impl Display) -> SetupError {
+    SetupError::Prompt { file: file.to_string(), problem: problem.to_string() }
+}

@@ -1,0 +1,36 @@
+//! A client for OpenAI-style chat servers. It gets one JSON answer to one prompt, or says why not.
+//!
+//! [`Client`] reads the cache and judges replies. Under it, `negotiation` finds a request that the
+//! model accepts, `endpoint` repeats one that failed in passing, and `transport` sends it.
+//! `diagnosis` says which of them a failure belongs to.
+
+mod answer;
+mod audit;
+mod cache;
+mod client;
+mod completion;
+mod diagnosis;
+mod endpoint;
+mod error;
+mod fault;
+mod grammar;
+mod json;
+mod keys;
+mod models;
+mod negotiation;
+mod options;
+mod request;
+mod throttle;
+mod trace;
+mod transport;
+mod usage;
+
+pub use answer::{Object, Unreadable, field, find_answer, number};
+pub use cache::{Cache, safe_name};
+pub use client::{Answer, Client};
+pub use error::{CallError, SetupError};
+pub use grammar::closed_object;
+pub use keys::choose_key;
+pub use options::{ClientOptions, EndpointOptions};
+pub use request::{Omission, Omissions, Prompt, Request, Target, messages, sha256};
+pub use usage::{Budget, Usage};
