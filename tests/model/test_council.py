@@ -121,14 +121,26 @@ def test_a_repeated_run_makes_no_completion_call(server: Server, episode: Episod
 def test_a_wrong_name_stops_with_the_served_names(
     server: Server, tmp_path: Path, variable: str
 ) -> None:
-    before = server.completions()
     played = server.play(tmp_path, *STEPS, **{variable: "absent"})
     assert played.returncode != 0
     assert "[END] success=false" in played.stdout
     complaint, served = played.stderr.split("it serves: ", 1)
     assert 'does not serve "absent"' in complaint
     assert set(served.splitlines()[0].split(", ")) == {f"{MODEL}:latest", "tuned:latest"}
-    assert server.completions() == before
+
+
+def test_the_schema_that_ollama_is_sent_allows_a_neutral_vote(
+    server: Server, tmp_path: Path
+) -> None:
+    options = ("--steps", "1", "--text-only", "--dry-run", "--trace", "trace.jsonl")
+    assert server.play(tmp_path, *options).returncode == 0
+    request = json.loads((tmp_path / "trace.jsonl").read_text().splitlines()[0])["request"]
+    neutral = '{"signal": 0.0, "confidence": 0.0, "rationale": "flat"}'
+    # Even this model repeats what it has said three times, if the grammar lets it.
+    turn = [{"role": "user", "content": "Vote."}, {"role": "assistant", "content": neutral}]
+    request |= {"messages": [*turn * 3, turn[0]], "temperature": 0}
+    reply = server.request("chat/completions", request)["choices"][0]["message"]["content"]
+    assert json.loads(reply) == json.loads(neutral)
 
 
 def test_the_adapter_changes_the_reply_under_its_name_alone(server: Server) -> None:

@@ -1,15 +1,13 @@
 """The training prompts, and the rewards."""
 
 import json
-import threading
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
+from chat_server import MODEL, Refusal, chat_server, role_of
 from harness import BIN_DIR, run
 from stocker import _native
 from stocker.local import Dataset, Env
@@ -44,47 +42,19 @@ def totals(made: _native.Examples, number: int, replies: list[str]) -> list[floa
     return [sum(parts) for parts in zip(*made.score([number] * len(replies), replies), strict=True)]
 
 
-class Model(BaseHTTPRequestHandler):
-    """Votes by the prompt's length, and always gives the server's `order`."""
-
-    def do_GET(self) -> None:
-        self.answer({"data": [{"id": "model"}]})
-
-    def do_POST(self) -> None:
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        text = json.dumps({"signal": len(str(request)) % 10 / 10, "confidence": 1})
-        if request["response_format"]["json_schema"]["name"] == "moderator":
-            self.server.chats.append(request["messages"])
-            text = self.server.order
-        self.answer({"choices": [{"message": {"content": text}}]})
-
-    def answer(self, body: dict) -> None:
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
-
-    def log_message(self, *_: object) -> None:
-        pass
+def vote(request: dict) -> str:
+    return json.dumps({"signal": len(str(request)) % 10 / 10, "confidence": 1})
 
 
-@pytest.fixture
-def model() -> Iterator[ThreadingHTTPServer]:
-    ThreadingHTTPServer.request_queue_size = 256
-    with ThreadingHTTPServer(("127.0.0.1", 0), Model) as server:
-        server.chats = []
-        server.env = {
-            "API_BASE_URL": f"http://127.0.0.1:{server.server_port}",
-            "MODEL_NAME": "model",
-        }
-        threading.Thread(target=server.serve_forever).start()
-        yield server
-        server.shutdown()
+def follow(refusal: pytest.ExceptionInfo, *flags: object, **where: object) -> None:
+    """Runs the `stocker precache` that a refusal advises."""
+    run(BIN_DIR / "stocker", *str(refusal.value).split("run: stocker ")[1].split(), *flags, **where)
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 @pytest.mark.parametrize("cached", [False, True])
 def test_a_training_prompt_is_the_one_sent_at_inference(
-    model: ThreadingHTTPServer, tmp_path: Path, preset: str, cached: bool
+    tmp_path: Path, preset: str, cached: bool
 ) -> None:
     folder = prompts_folder(PRESETS[preset])
     flags = ["--steps", "2", *(["--prompts", folder] if folder else [])]
@@ -93,21 +63,60 @@ def test_a_training_prompt_is_the_one_sent_at_inference(
         {"source": "train", "count": 12, "options": {"steps": 2, "mask": True}},
     )
     if cached:
-        native |= {"votes_of": "model", "cache_dir": tmp_path}
+        native |= {"votes_of": MODEL, "cache_dir": tmp_path}
         with pytest.raises(ValueError, match="stocker precache --split train") as refusal:
             examples(native, **recipe)
-        advice = str(refusal.value).split("run: stocker ")[1].split()
-        run(BIN_DIR / "stocker", *advice, *flags, env=model.env, cwd=tmp_path)
+        with chat_server(vote) as model:
+            follow(refusal, *flags, env=model.env, cwd=tmp_path)
         with pytest.raises(ValueError, match="no votes for the chart_pattern specialist"):
             examples(native | {"text_only": True}, **recipe)
     example = next(one for one in examples(native, **recipe) if one["observation"]["position"])
 
     # One buy on the first day reaches the example's portfolio on the second.
-    model.order = reply("buy", example["observation"]["position"])
+    order = reply("buy", example["observation"]["position"])
     flags += ["--task", example["observation"]["task_id"], "--mask"]
     flags += [] if cached else ["--mock-specialists"]
-    run(BIN_DIR / "stocker-inference", *flags, env=model.env, cwd=tmp_path)
-    assert model.chats[1] == example["messages"] != model.chats[0]
+    with chat_server(lambda ask: order if role_of(ask) == "moderator" else vote(ask)) as model:
+        run(BIN_DIR / "stocker-inference", *flags, env=model.env, cwd=tmp_path)
+    first, second = (request["messages"] for request in model.requests)
+    assert second == example["messages"] != first
+
+
+def test_a_day_that_is_half_cached_is_refused_and_only_a_true_abstention_is_one(
+    tmp_path: Path,
+) -> None:
+    native = {"votes_of": MODEL, "cache_dir": tmp_path, "reasoning_effort": "low"}
+    recipe = {"count": 1, "options": {"steps": 1}}
+    with pytest.raises(ValueError, match="--reasoning-effort low") as refusal:
+        examples(native, **recipe)
+    with chat_server(lambda ask: "Who knows?" if role_of(ask) == "news" else vote(ask)) as model:
+        where = {"env": model.env, "cwd": tmp_path}
+        follow(refusal, "--steps", "1", "--max-calls", "3", status=3, **where)
+        with pytest.raises(ValueError, match=r"no votes for the \w+ specialist at step 1"):
+            examples(native, **recipe)
+        follow(refusal, "--steps", "1", **where)
+    votes = examples(native, **recipe)[0]["votes"]
+    assert [(vote["name"], vote["rationale"]) for vote in votes if vote.get("abstained")] == [
+        ("news", "abstained: the reply has no whole JSON object")
+    ]
+
+
+def test_votes_made_without_the_chart_are_trained_on_only_as_such(tmp_path: Path) -> None:
+    def blind(request: dict) -> str:
+        if "image_url" in json.dumps(request):
+            raise Refusal("image input")
+        return vote(request)
+
+    native = {"votes_of": MODEL, "cache_dir": tmp_path}
+    recipe = {"count": 1, "options": {"steps": 1}}
+    with pytest.raises(ValueError, match="stocker precache") as refusal:
+        examples(native, **recipe)
+    with chat_server(blind) as model:
+        follow(refusal, "--steps", "1", env=model.env, cwd=tmp_path)
+    with pytest.raises(ValueError, match=r"chart_pattern.*train with --text-only"):
+        examples(native, **recipe)
+    votes = examples(native | {"text_only": True}, **recipe)[0]["votes"]
+    assert not any(vote.get("abstained") for vote in votes)
 
 
 @pytest.mark.parametrize("source", ["train", "sim_hard"])

@@ -13,18 +13,15 @@ import os
 import shutil
 import sys
 import tempfile
-import threading
 import urllib.error
 import urllib.request
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import date, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from websockets.sync.client import connect
 
+from chat_server import chat_server
 from harness import BIN_DIR, run, serve
 
 BUY = {"side": "buy", "quantity": 10}
@@ -45,34 +42,11 @@ COMMANDS = [
 ]
 
 
-class Model(BaseHTTPRequestHandler):
-    """Gives each prompt an answer of its own, so that a cache that mixed them up would show."""
-
-    def do_GET(self) -> None:
-        self.answer({"data": [{"id": "base-model"}, {"id": "tuned", "root": "out/v1"}]})
-
-    def do_POST(self) -> None:
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        number = zlib.crc32(json.dumps(request["messages"]).encode()) % 10
-        reply = {"signal": number / 10, "confidence": 0.5, "side": "buy", "quantity": number + 1}
-        self.answer({"choices": [{"message": {"content": json.dumps(reply)}}]})
-
-    def answer(self, body: dict) -> None:
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
-
-    def log_message(self, *_: object) -> None:
-        pass
-
-
-@contextmanager
-def model() -> Iterator[dict[str, str]]:
-    ThreadingHTTPServer.request_queue_size = 64
-    with ThreadingHTTPServer(("127.0.0.1", 0), Model) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield {"API_BASE_URL": f"http://127.0.0.1:{server.server_port}", "MODEL_NAME": "base-model"}
-        server.shutdown()
+def answer(request: dict) -> str:
+    """Each prompt gets one of its own, so that a cache that mixed them up would show."""
+    number = zlib.crc32(json.dumps(request["messages"]).encode()) % 10
+    reply = {"signal": number / 10, "confidence": 0.5, "side": "buy", "quantity": number + 1}
+    return json.dumps(reply)
 
 
 def write_lines(path: Path, rows: list[dict]) -> None:
@@ -197,7 +171,8 @@ def record_commands(out: Path) -> None:
     (out / "parameters.toml").write_text("format_version = 1\n\n[momentum]\nlookback = 20\n")
     rules = "eval --policy mock momentum --split test --episodes 6 --steps 5 --baseline cash"
     rules += " --margin 0.5 --params parameters.toml"
-    with model() as env:
+    with chat_server(answer) as model:
+        env = model.env
         (out / "inference.log").write_text(play(COMMANDS[0], out, env))
         rows = [{"command": line, "stdout": play(line, out, env)} for line in COMMANDS]
         play(f"stocker {COUNCIL_EVAL} --no-cache --max-calls 20 --out cut-short", out, env, 3)

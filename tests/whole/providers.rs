@@ -117,7 +117,7 @@ async fn vllm_and_sglang_put_the_answer_in_the_reasoning_field() {
     }
 }
 
-/// `tests/python/test_grammar.py` puts the same schema to the real xgrammar.
+/// `tests/python/test_requests.py` puts the same schema to the real xgrammar.
 #[tokio::test]
 async fn xgrammar_needs_a_range_for_a_neutral_vote_and_lets_a_raw_tab_through() {
     let (ran, calls) = play(|call| {

@@ -1,0 +1,78 @@
+"""The council's requests, before OpenAI's own types and vLLM's own grammar compiler."""
+
+import json
+from collections.abc import Iterable
+
+import pytest
+import xgrammar
+from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
+from pydantic import TypeAdapter, ValidationError
+
+from chat_server import Refusal, chat_server, role_of
+from harness import BIN_DIR, run
+
+REQUEST = TypeAdapter(CompletionCreateParamsNonStreaming)
+ANSWER = {"signal": 0, "confidence": 0, "side": "hold", "ticker": "AAPL", "year": 2020}
+# One token for each ASCII character, and one to stop.
+COMPILER = xgrammar.GrammarCompiler(
+    xgrammar.TokenizerInfo([*map(chr, range(128)), "<stop>"], stop_token_ids=[128])
+)
+
+
+def reasoning_model(request: dict) -> str:
+    for field in ("max_tokens", "temperature"):
+        if field in request:
+            raise Refusal(field)
+    return json.dumps(ANSWER)
+
+
+@pytest.fixture(scope="module")
+def requests(tmp_path_factory: pytest.TempPathFactory) -> list[dict]:
+    """Those of every role, as they are first sent and as they are after each refusal."""
+    with chat_server(reasoning_model) as model:
+        where = {"env": model.env, "cwd": tmp_path_factory.mktemp("run")}
+        play = [BIN_DIR / "stocker-inference", "--task", "task_easy", "--steps", "1"]
+        run(*play, **where)
+        run(*play, "--reasoning-effort", "low", "--reply-tokens", "999", **where)
+        run(BIN_DIR / "stocker", "probe", "--episodes", "1", **where)
+    return model.requests
+
+
+def plain(value: object) -> object:
+    """Pydantic checks the items of an `Iterable` only as they are read."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [plain(item) for item in value]
+    return value
+
+
+def test_openais_types_accept_each_request_and_drop_nothing_of_it(requests: list[dict]) -> None:
+    assert len({role_of(request) for request in requests}) == 9
+    assert {"max_completion_tokens", "reasoning_effort"} <= {key for one in requests for key in one}
+    for request in requests:
+        assert plain(REQUEST.validate_python(request)) == request
+    with pytest.raises(ValidationError):
+        plain(REQUEST.validate_python(requests[0] | {"messages": [{"role": "analyst"}]}))
+
+
+@pytest.mark.parametrize(
+    ("signal", "confidence", "is_allowed"),
+    [
+        ("0.0", "0.0", True),
+        ("0", "0", True),
+        ("-0.3", "0.7", True),
+        ("-1", "1", True),
+        ("0.05", "0.5", False),
+        ("1.5", "0.5", False),
+        ("0.5", "-0.5", False),
+    ],
+)
+def test_xgrammar_allows_a_neutral_vote_and_no_unlisted_number(
+    requests: list[dict], signal: str, confidence: str, is_allowed: bool
+) -> None:
+    request = next(request for request in requests if role_of(request) == "news")
+    schema = json.dumps(request["response_format"]["json_schema"]["schema"])
+    matcher = xgrammar.GrammarMatcher(COMPILER.compile_json_schema(schema))
+    vote = f'{{"signal": {signal}, "confidence": {confidence}, "rationale": "flat"}}'
+    assert (matcher.accept_string(vote) and matcher.accept_token(128)) == is_allowed
