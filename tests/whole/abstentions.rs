@@ -22,10 +22,12 @@ async fn a_useless_run_stops_early_with_the_cause_and_the_remedy() {
     }
     assert_eq!(model.take_calls().len(), 3 * 21 * 2);
     sandbox.inference(&format!("{flags} --steps 2")).await.failed(1, "abstained 14 times in 14");
-    sandbox
-        .stocker("eval --policy council --task all --steps 1 --out short")
-        .await
-        .failed(1, "21 times");
+    for _resumed_the_second_time in 0..2 {
+        sandbox
+            .stocker("eval --policy council --task all --steps 1 --out short")
+            .await
+            .failed(1, "21 times");
+    }
     sandbox.stocker("probe --episodes 2 --text-only").await.failed(1, "no reply could be read");
     sandbox.inference(&format!("{flags} --steps 6 --allow-abstentions")).await.ok();
 }
@@ -41,6 +43,14 @@ async fn a_moderator_that_never_answers_stops_the_run_too() {
     let ran =
         ran.failed(1, "the moderator abstained 5 times in 5, mostly because a content filter");
     assert_has(ran.out, "[END] success=false steps=4 ");
+}
+
+#[tokio::test]
+async fn a_model_that_falls_silent_later_stops_the_run_too() {
+    let model =
+        StandIn::start(|call| if call.number < 20 { call.answer() } else { call.say("") }).await;
+    let ran = model.sandbox().inference("--task task_easy --mock-specialists").await;
+    assert_has(ran.failed(1, "the moderator abstained 10 times in 10").out, "steps=29 ");
 }
 
 #[tokio::test]

@@ -179,6 +179,7 @@ async fn an_outage_that_outlasts_the_patience_is_an_error_and_never_an_abstentio
     let outages = [
         (503, json!({"error": "down"})),
         (200, json!({"choices": []})),
+        (200, json!({"choices": [{"message": {"content": null}, "finish_reason": null}]})),
         (200, json!({"choices": [{"message": {"content": ""}, "finish_reason": "error"}]})),
         (200, json!({"error": {"message": "down", "code": 502}})),
     ];
@@ -192,4 +193,18 @@ async fn an_outage_that_outlasts_the_patience_is_an_error_and_never_an_abstentio
         let ran = model.sandbox().inference(flags).await.failed(1, "error: the model endpoint");
         assert_eq!((ran.councils().len(), ran.row("total")[2]), (1, "0"));
     }
+}
+
+#[tokio::test]
+async fn an_outage_of_the_adapter_alone_is_an_error_too() {
+    let model = StandIn::start(|call| match call.body["model"] == "tuned" {
+        true => Reply::with(200, json!({"choices": []})),
+        false => call.answer(),
+    })
+    .await;
+    let flags = "--task task_easy --text-only --moderator-lora tuned --retries 0";
+    assert_all_aborted(
+        &model.sandbox().inference(flags).await.failed(1, "no choice with a message"),
+        1,
+    );
 }

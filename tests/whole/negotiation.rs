@@ -59,7 +59,64 @@ async fn a_refusal_without_a_reason_costs_only_the_part_that_caused_it() {
         .inference(MODERATOR_ALONE)
         .await
         .failed(1, "No (asking moderator on AAPL 2018-07-02)");
-    assert_eq!(never.take_calls().len(), 4);
+    assert_eq!(never.take_calls().len(), 5, "twice whole, without each suspect, and without both");
+}
+
+#[tokio::test]
+async fn a_burst_of_unexplained_refusals_changes_no_later_request() {
+    let model = StandIn::start(|call| match call.number {
+        0..2 => Reply::error(400, "Provider returned error"),
+        _ => call.answer(),
+    })
+    .await;
+    model.sandbox().inference(MODERATOR_ALONE).await.all_answered(3);
+    let has_schema: Vec<_> =
+        model.take_calls().iter().map(|call| call.has("response_format")).collect();
+    assert_eq!(has_schema, [true, true, false, true, true]);
+}
+
+#[tokio::test]
+async fn two_parts_may_be_refused_without_a_reason() {
+    let model =
+        StandIn::start(|call| match call.has("response_format") || call.image().is_some() {
+            true => Reply::error(400, "Bad request"),
+            false => call.answer().after(500),
+        })
+        .await;
+    model.sandbox().inference("--task task_easy --steps 3").await.all_answered(3);
+    let calls = model.take_calls();
+    assert!(calls[calls.len() - 8..].iter().all(|call| call.attempt == 0), "step 3 is not refused");
+}
+
+#[tokio::test]
+async fn a_server_that_minds_bounds_keeps_the_votes_schema_and_one_role_learns_by_itself() {
+    let model =
+        StandIn::start(|call| match call.body["response_format"].to_string().contains("minimum") {
+            true => Reply::error(400, "response_format: minimum is not supported"),
+            false => call.answer(),
+        })
+        .await;
+    model.sandbox().inference("--task task_easy --steps 3 --text-only").await.all_answered(3);
+    let calls = model.take_calls();
+    for call in &calls[calls.len() - 8..] {
+        assert_eq!((call.attempt, call.has("response_format")), (0, !call.is_moderator()));
+    }
+}
+
+#[tokio::test]
+async fn one_unlisted_number_or_one_endless_thought_changes_no_later_request() {
+    let model = StandIn::start(|call| match call.number {
+        0 => call.say(r#"{"signal": 0.75, "confidence": 1}"#),
+        _ if call.prompt().contains("Day 1 ") => thinks_for(u64::MAX)(call),
+        _ => call.answer(),
+    })
+    .await;
+    model.sandbox().inference("--task task_easy --steps 2 --text-only").await.ok();
+    let calls = model.take_calls();
+    for call in &calls[calls.len() - 8..][..7] {
+        assert_eq!(call.limit(), 256);
+        assert_has(&call.body["response_format"], "anyOf");
+    }
 }
 
 #[tokio::test]

@@ -25,6 +25,7 @@ async fn a_run_that_fails_leaves_earlier_results_and_keeps_its_own_beside_them()
     assert_eq!(files(&sandbox), ["out.json"]);
     let stopped = sandbox.inference(&format!("{run} --task task_easy --max-calls 2")).await;
     assert_has(stopped.failed(3, "budget").err, "out.json.partial");
+    sandbox.inference(&format!("{run} --max-calls 1")).await.failed(3, "out.json.partial-2");
     assert_eq!(sandbox.json("out.json.partial")["tasks"][0]["steps"], 2);
     assert_eq!(sandbox.read("out.json"), earlier);
 }

@@ -38,7 +38,8 @@ async fn openai_claude_and_litellm_refuse_a_temperature() {
         json!({"message": "Unsupported value: 'temperature' does not support 0.2 with this model.",
             "param": "temperature", "code": "unsupported_value"}),
         json!({"message": "`temperature` is deprecated for this model.", "code": "invalid_request_error"}),
-        json!({"message": "litellm.UnsupportedParamsError: gpt-5 models don't support temperature=0.2.",
+        json!({"message": "litellm.UnsupportedParamsError: gpt-5-mini doesn't support temperature=0.2. \
+            Only temperature=1 is supported unless reasoning_effort resolves to 'none'.",
             "type": "None", "param": "None", "code": "400"}),
     ];
     for refusal in refusals {
@@ -325,9 +326,15 @@ async fn any_server_may_give_a_200_without_a_message() {
             }
         })
         .await;
-        let ran = model.sandbox().inference(&format!("{TWO_STEPS} --retries 1")).await.ok();
-        assert_has(&ran.err, "news abstains on AAPL 2018-07-03: the server answers other prompts");
-        assert_eq!(ran.row("total")[2], "1", "on the first day it passed");
+        let sandbox = model.sandbox();
+        for _the_rest_is_cached_the_second_time in 0..2 {
+            let ran = sandbox.inference(&format!("{TWO_STEPS} --retries 1")).await.ok();
+            assert_has(
+                &ran.err,
+                "news abstains on AAPL 2018-07-03: the server answers other prompts",
+            );
+            assert_eq!(ran.row("total")[2], "1", "on the first day it passed");
+        }
     }
 }
 

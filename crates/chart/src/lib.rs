@@ -166,8 +166,9 @@ fn draw_volume(panel: &Panel<'_>, bars: &[Bar]) -> Drawn {
 
 fn price_label(price: f64) -> String {
     match price.abs() {
-        0.01..1.0 => format!("{price:.4}"),
-        1.0..1e4 => format!("{price:.2}"),
+        0.0..0.01 => format!("{price:.3e}"),
+        0.01..2.0 => format!("{price:.4}"),
+        2.0..1e4 => format!("{price:.2}"),
         1e4..1e7 => format!("{price:.0}"),
         _ => format!("{price:.2e}"),
     }

@@ -1,18 +1,22 @@
 //! Names a council's abstentions, and stops a run that has almost nothing else.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use stocker_llm::Unreadable;
-use stocker_schema::{CouncilDecision, MarketObservation, MarketView, SpecialistVote};
+use stocker_schema::text::one_line;
+use stocker_schema::{CouncilDecision, MarketObservation, MarketView, Specialist, SpecialistVote};
 
 use crate::error::CouncilError;
 use crate::question::{Role, day_of};
 
 /// Why a moderator was not asked.
 pub(crate) const NO_VOTES: &str = "no specialist voted";
+
+const SPECIALISTS: &str = "the specialists";
+const MODERATOR: &str = "the moderator";
 
 /// The share of abstentions from which a run is of no use.
 const USELESS_SHARE: f64 = 0.9;
@@ -24,6 +28,8 @@ const MODERATOR_JUDGED_FROM: u64 = 5;
 const STEPS_OF_ANY_EPISODES: u64 = 64;
 /// A run that ends sooner is judged at its end, unless it had just one step.
 const FEWEST_STEPS: u64 = 2;
+/// However well a run began, it ends once no episode has had an answer for this many steps.
+const MOST_SILENT_STEPS: usize = 10;
 
 /// One member's failure to answer on one day.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,8 +67,16 @@ fn reason_in(rationale: &str) -> &str {
 /// Watches one council through one run.
 #[derive(Debug, Default)]
 pub struct AbstentionWatch {
-    specialists: Mutex<Count>,
-    moderator: Mutex<Count>,
+    specialists: Mutex<Seat>,
+    moderator: Mutex<Seat>,
+}
+
+#[derive(Debug, Default)]
+struct Seat {
+    whole_run: Count,
+    /// Since the last answer, and the numbers of those steps in their episodes.
+    silence: Count,
+    silent_steps: BTreeSet<u64>,
 }
 
 #[derive(Debug, Default)]
@@ -79,9 +93,11 @@ impl AbstentionWatch {
         votes: &[SpecialistVote],
         seen: &MarketObservation,
     ) -> Result<(), CouncilError> {
-        let mut count = self.specialists.lock();
-        count.add_step(votes.iter().map(|vote| vote.abstained.then(|| reason_in(&vote.rationale))));
-        count.check("the specialists", seen.step_number >= SPECIALISTS_JUDGED_FROM)
+        let abstained = votes.iter().filter(|vote| vote.abstained);
+        let reasons: Vec<_> = abstained.map(|vote| reason_in(&vote.rationale)).collect();
+        let mut seat = self.specialists.lock();
+        seat.add_step(seen.step_number, votes.len(), &reasons);
+        seat.check(SPECIALISTS, seen.step_number >= SPECIALISTS_JUDGED_FROM)
     }
 
     pub fn check_decision(
@@ -94,36 +110,67 @@ impl AbstentionWatch {
         if reason == Some(NO_VOTES) {
             return Ok(());
         }
-        let mut count = self.moderator.lock();
-        count.add_step([reason].into_iter());
-        count.check("the moderator", seen.step_number >= MODERATOR_JUDGED_FROM)
+        let mut seat = self.moderator.lock();
+        seat.add_step(seen.step_number, 1, reason.as_slice());
+        seat.check(MODERATOR, seen.step_number >= MODERATOR_JUDGED_FROM)
+    }
+
+    /// Counts an episode that a journal holds.
+    pub fn add_episode(&self, steps: u64, abstentions: &[Abstention]) {
+        let (of_moderator, of_specialists): (Vec<_>, Vec<_>) =
+            abstentions.iter().partition(|one| one.role == Role::Moderator.as_str());
+        let seats = [
+            (&self.specialists, Specialist::ALL.len(), of_specialists),
+            (&self.moderator, 1, of_moderator),
+        ];
+        for (seat, members, abstentions) in seats {
+            let reasons: Vec<_> = abstentions.iter().map(|one| one.reason.as_str()).collect();
+            seat.lock().whole_run.add(steps, members, &reasons);
+        }
     }
 
     /// Judges a run that was too short to be stopped.
     pub fn check_at_the_end(&self) -> Result<(), CouncilError> {
-        self.specialists.lock().check("the specialists", true)?;
-        self.moderator.lock().check("the moderator", true)
+        self.specialists.lock().check(SPECIALISTS, true)?;
+        self.moderator.lock().check(MODERATOR, true)
     }
 }
 
-impl Count {
-    /// Takes the reason of each who abstained, and `None` for each who answered.
-    fn add_step<'a>(&mut self, answers: impl Iterator<Item = Option<&'a str>>) {
-        self.steps += 1;
-        for reason in answers {
-            self.asked += 1;
-            if let Some(reason) = reason {
-                *self.abstentions.entry(reason.to_owned()).or_default() += 1;
-            }
+impl Seat {
+    /// `reasons` has one for each of the `members` who abstained.
+    fn add_step(&mut self, step_number: u64, members: usize, reasons: &[&str]) {
+        self.whole_run.add(1, members, reasons);
+        if reasons.len() < members {
+            (self.silence, self.silent_steps) = Default::default();
+        } else {
+            self.silence.add(1, members, reasons);
+            self.silent_steps.insert(step_number);
         }
     }
 
     fn check(&self, who: &'static str, is_due: bool) -> Result<(), CouncilError> {
+        if self.silent_steps.len() >= MOST_SILENT_STEPS {
+            return self.silence.check(who);
+        }
+        let fewest_steps = if is_due { FEWEST_STEPS } else { STEPS_OF_ANY_EPISODES };
+        if self.whole_run.steps >= fewest_steps { self.whole_run.check(who) } else { Ok(()) }
+    }
+}
+
+impl Count {
+    fn add(&mut self, steps: u64, members: usize, reasons: &[&str]) {
+        self.steps += steps;
+        self.asked += steps * members as u64;
+        for reason in reasons {
+            *self.abstentions.entry((*reason).to_owned()).or_default() += 1;
+        }
+    }
+
+    fn check(&self, who: &'static str) -> Result<(), CouncilError> {
         let (asked, abstained) = (self.asked, self.abstentions.values().sum::<u64>());
-        let is_due = self.steps >= if is_due { FEWEST_STEPS } else { STEPS_OF_ANY_EPISODES };
         match self.abstentions.iter().max_by_key(|(_, times)| **times) {
-            Some((reason, _)) if is_due && abstained as f64 >= USELESS_SHARE * asked as f64 => {
-                let (reason, remedy) = (reason.clone(), remedy(reason));
+            Some((reason, _)) if abstained as f64 >= USELESS_SHARE * asked as f64 => {
+                let (reason, remedy) = (one_line(reason), remedy(reason));
                 Err(CouncilError::Useless { who, abstained, asked, reason, remedy })
             }
             _ => Ok(()),

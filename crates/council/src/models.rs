@@ -56,7 +56,8 @@ pub fn explain_omission(omission: Omission) -> &'static str {
         Omission::SystemRole => "the model refuses a system message, so that opens the user's",
         Omission::UnseenImage => {
             "the server seems to drop the chart image, as prompt_tokens does not count it; \
-             chart_pattern then reads only the chart's numbers. Pass --text-only to send no image"
+             chart_pattern then reads only the chart's numbers. Pass --text-only to send no image, \
+             and clear its cached votes if the model gains sight"
         }
         Omission::PartOfPrompt => {
             "the server seems to have cut a prompt, as prompt_tokens is too low; raise its context \

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
@@ -14,7 +15,8 @@ use crate::diagnosis::{Diagnosis, Part};
 use crate::endpoint::Endpoint;
 use crate::error::{CallError, SetupError};
 use crate::models::ModelList;
-use crate::negotiation::{Lessons, Negotiation, Offer};
+use crate::negotiation::{Lessons, Negotiation, Next};
+use crate::offer::Offer;
 use crate::options::{ClientOptions, EndpointOptions};
 use crate::request::{Omission, Omissions, Request, Target};
 use crate::trace::Source;
@@ -22,6 +24,8 @@ use crate::usage::Usage;
 
 /// A reply that cannot be read is asked for once more.
 const ATTEMPTS: usize = 2;
+/// Before a refused request is sent again unchanged.
+const PAUSE: Duration = Duration::from_secs(1);
 
 type Reader<'a, T> = &'a (dyn Fn(&str) -> Result<T, Unreadable> + Sync);
 type Flight = OnceCell<Answer<String>>;
@@ -97,7 +101,9 @@ impl Client {
         let model = self.model(target);
         match list.find(name) {
             Some(listed) => {
-                model.lessons.lock().ignores_bounds |= listed.runs_on_llama_cpp();
+                if listed.runs_on_llama_cpp() {
+                    model.lessons.lock().ignores_bounds();
+                }
                 Ok(listed.root.clone())
             }
             None if is_adapter => Err(list.lacks(name, None)),
@@ -164,7 +170,7 @@ impl Client {
                 (Ending::Filtered, _) => Unreadable::FILTERED,
                 (Ending::NoMessage, _) => Unreadable::EMPTY,
                 (_, None) => return Ok(self.keep(request, &model, &offer, reply).await),
-                (Ending::CutOffByThinking, _) if negotiation.raise_limit(offer.limit) => continue,
+                (Ending::CutOffByThinking, _) if negotiation.raise_limit(&offer) => continue,
                 (Ending::CutOff | Ending::CutOffByThinking, _) => Unreadable::CUT_OFF,
                 (Ending::Whole, Some(why)) => why,
             };
@@ -199,10 +205,7 @@ impl Client {
         let failure = match outcome {
             Ok(reply) => {
                 model.missing_from.lock().take();
-                negotiation
-                    .succeeded(&offer, &reply.text)
-                    .iter()
-                    .for_each(|news| self.warn_once(news));
+                negotiation.succeeded(&offer, &reply).iter().for_each(|news| self.warn_once(news));
                 if self.endpoint.meter.budget.max_tokens.is_some() && !reply.has_usage() {
                     self.warn_once(
                         "the server counts no tokens, so the budget takes 3 bytes for one",
@@ -214,25 +217,24 @@ impl Client {
         };
         let status = if let CallError::Refused { status, .. } = failure.error { status } else { 0 };
         let as_reply = |ending| Ok(Some((offer.clone(), Completion::without_text(ending))));
-        let has_another = match failure.diagnosis {
+        let next = match failure.diagnosis {
             Diagnosis::Filtered => return as_reply(Ending::Filtered),
             Diagnosis::BadGeneration => return as_reply(Ending::Whole),
             Diagnosis::OutOfTokens => return as_reply(Ending::CutOffByThinking),
-            Diagnosis::Refuses(part) => negotiation.refused(part),
-            Diagnosis::Unclear(named) => {
-                negotiation.refused_unclearly(named, &offer.sent)
-                    || negotiation.lower_limit(offer.limit)
-            }
-            Diagnosis::Final if matches!(status, 400 | 413) => negotiation.lower_limit(offer.limit),
-            Diagnosis::Passing | Diagnosis::RateLimited | Diagnosis::Final => false,
+            Diagnosis::Refuses(part) => negotiation.refused(part, &offer, false),
+            Diagnosis::Unclear(Some(part)) => negotiation.refused(part, &offer, true),
+            Diagnosis::Unclear(None) => negotiation.refused_without_reason(&offer),
+            Diagnosis::Unfamiliar => negotiation.repeat(),
+            Diagnosis::Passing | Diagnosis::RateLimited | Diagnosis::Final => Next::GiveUp,
         };
-        match (has_another, status, &*model.missing_from.lock()) {
-            (true, ..) => Ok(None),
-            (false, 400.., Some(list)) if !matches!(status, 401 | 402 | 429) => {
-                Err(list.lacks(request.target.served_name(), Some(failure.error)))
-            }
-            _ => Err(failure.error),
+        match next {
+            Next::Repeat => tokio::time::sleep(PAUSE).await,
+            Next::SendAnother => {}
+            Next::GiveUp
+                if matches!(status, 400 | 413 | 422) && negotiation.lower_limit(&offer) => {}
+            Next::GiveUp => return Err(model.explain(request, status, failure.error)),
         }
+        Ok(None)
     }
 
     /// A stored reply that lacks the image is taken only once this run has seen the image refused,
@@ -246,10 +248,10 @@ impl Client {
         let entry = self.cache.as_ref()?.get(request, negotiation.withholds(Part::Image)).await?;
         read(&entry.reply).ok()?;
         if entry.left_out.contains(&Omission::Image) {
-            negotiation.image_is_refused();
+            negotiation.found_stored_without_image();
         }
         if let Some(trace) = &self.endpoint.trace {
-            let body = negotiation.body_without(&entry.left_out);
+            let body = negotiation.offer_without(&entry.left_out).body;
             trace.line(Source::Cache, request, &body).replied(None, &entry.reply);
         }
         Some(entry)
@@ -300,6 +302,16 @@ impl Client {
 }
 
 impl Model {
+    /// Adds the list to a refusal that may be of the model's name.
+    fn explain(&self, request: &Request, status: u16, error: CallError) -> CallError {
+        match &*self.missing_from.lock() {
+            Some(list) if status >= 400 && !matches!(status, 401 | 402 | 429) => {
+                list.lacks(request.target.served_name(), Some(error))
+            }
+            _ => error,
+        }
+    }
+
     fn answer(&self, request: &Request, entry: Entry) -> Answer<String> {
         let Entry { reply, mut left_out, prompt_was_cut, prompt_tokens, .. } = entry;
         let sent_image = request.prompt.png.is_some() && !left_out.contains(&Omission::Image);

@@ -67,14 +67,19 @@ impl Completion {
             || has_a_thought(&content)
             || usage["completion_tokens_details"]["reasoning_tokens"].as_u64() > Some(0)
             || content.len() < limit as usize;
+        let is_blank = content.is_empty() && reasoning.is_empty();
         let ending = match finish.as_str() {
             "length" | "max_tokens" if thought => Ending::CutOffByThinking,
             "length" | "max_tokens" => Ending::CutOff,
             "refusal" | "safety" => Ending::Filtered,
             other if other.starts_with("content_filter") => Ending::Filtered,
             _ if message["refusal"].as_str().is_some_and(|why| !why.is_empty()) => Ending::Filtered,
-            _ if message.is_object() => Ending::Whole,
-            _ => Ending::NoMessage,
+            _ if !message.is_object() => Ending::NoMessage,
+            // A model that says nothing still ends its turn, with a token.
+            _ if is_blank && (finish.is_empty() || usage["completion_tokens"] == 0) => {
+                Ending::NoMessage
+            }
+            _ => Ending::Whole,
         };
         // A reasoning parser may take the answer for a thought. A draft is followed by more thought.
         let ends_in_an_answer = reasoning.trim_end_matches(['`', ' ', '\n', '\r']).ends_with('}');
@@ -131,6 +136,8 @@ mod tests {
             (Value::Null, "content_filter: OTHER", "", Filtered),
             (Value::Null, "length", "", CutOffByThinking),
             (Value::Null, "stop", "", NoMessage),
+            (json!({"content": null}), "", "", NoMessage),
+            (json!({"content": null}), "stop", "", Whole),
         ];
         for (message, finish, text, ending) in cases {
             let body = json!({"choices": [{"message": message, "finish_reason": finish}]});

@@ -11,6 +11,8 @@ pub(crate) enum Part {
     /// The older name of the limit, whose place `max_completion_tokens` then takes.
     MaxTokens,
     Schema,
+    /// The range beside a schema's list of numbers; see [`crate::grammar`].
+    ZeroRange,
     Temperature,
     Image,
     SystemRole,
@@ -33,6 +35,8 @@ pub(crate) enum Diagnosis {
     Refuses(Part),
     /// The request is refused without a clear reason, though the message may name a part.
     Unclear(Option<Part>),
+    /// The reason is clear to the server and unknown here, and is no part of the request.
+    Unfamiliar,
     Final,
 }
 
@@ -47,17 +51,22 @@ const GENERIC_CODES: [&str; 8] = [
     "invalid_request_error",
     "unknown_error",
 ];
-const FILTERED: [&str; 5] = [
+const FILTERED: [&str; 6] = [
     "content filter",
+    "content filtering",
     "content management policy",
     "content policy",
     "contentpolicyviolationerror",
     "content exists risk",
 ];
-const OUT_OF_TOKENS: [&str; 2] = ["output limit was reached", "max completion tokens reached"];
-/// No other request would mend these. `reasoning_effort` is the user's own wish.
-const FINAL: [&str; 13] = [
-    "context",
+const OUT_OF_TOKENS: [&str; 3] =
+    ["output limit was reached", "max completion tokens reached", "must be greater than thinking"];
+/// No other request would mend these.
+const FINAL: [&str; 15] = [
+    "maximum context",
+    "context length",
+    "context size",
+    "context window",
     "contextwindowexceedederror",
     "too long",
     "too large",
@@ -69,9 +78,8 @@ const FINAL: [&str; 13] = [
     "invalid model",
     "unknown model",
     "valid model",
-    "reasoning_effort",
 ];
-const UNSUPPORTED: [&str; 12] = [
+const UNSUPPORTED: [&str; 14] = [
     "unsupported",
     "not supported",
     "not support",
@@ -84,6 +92,8 @@ const UNSUPPORTED: [&str; 12] = [
     "unexpected fields",
     "unknown variant",
     "invalid json schema",
+    "missing data required",
+    "not a multimodal",
 ];
 
 impl Part {
@@ -100,6 +110,7 @@ impl Part {
                 "structured",
                 "grammar",
             ],
+            Self::ZeroRange => &[],
             Self::Temperature => &["temperature"],
             Self::Image => &[
                 "image",
@@ -130,10 +141,14 @@ fn by_code(fault: &Fault, words: &Words) -> Option<Diagnosis> {
         | "content_policy_violation"
         | "invalid_prompt"
         | "data_inspection_failed" => Some(Diagnosis::Filtered),
-        "json_validate_failed" | "output_parse_failed" if words.has_any(&OUT_OF_TOKENS) => {
+        "json_validate_failed" | "output_parse_failed" | "tool_use_failed"
+            if words.has_any(&OUT_OF_TOKENS) =>
+        {
             Some(Diagnosis::OutOfTokens)
         }
-        "json_validate_failed" | "output_parse_failed" => Some(Diagnosis::BadGeneration),
+        "json_validate_failed" | "output_parse_failed" | "tool_use_failed" => {
+            Some(Diagnosis::BadGeneration)
+        }
         // OpenAI answers 429 for a spent quota as well as for a rush.
         "insufficient_quota"
         | "budget_exceeded"
@@ -162,9 +177,11 @@ fn by_param(fault: &Fault, sent: &Parts) -> Option<Diagnosis> {
         "temperature" => Part::Temperature,
         "max_tokens" if code == Some("unsupported_parameter") => Part::MaxTokens,
         "messages" if param.ends_with("role") => Part::SystemRole,
-        // These may be at fault in several ways.
-        "messages" | "max_tokens" | "max_completion_tokens" | "model" => return None,
-        _ => return Some(Diagnosis::Final),
+        "image" | "image_url" => Part::Image,
+        // It is the user's own wish, and so is never left out.
+        "reasoning_effort" => return Some(Diagnosis::Final),
+        // Any other may be at fault in several ways.
+        _ => return None,
     };
     Some(if sent.contains(&part) { Diagnosis::Refuses(part) } else { Diagnosis::Final })
 }
@@ -172,7 +189,9 @@ fn by_param(fault: &Fault, sent: &Parts) -> Option<Diagnosis> {
 fn by_words(fault: &Fault, sent: &Parts, words: &Words) -> Diagnosis {
     // A message names what is at fault before it offers advice about anything else.
     let mentions = sent.iter().filter_map(|part| Some((words.first_of(part.names())?, *part)));
-    let named = mentions.min().map(|(_, part)| part);
+    let (first, effort) = (mentions.min(), words.first_of(&["reasoning_effort"]));
+    let blames_effort = effort.is_some_and(|effort| first.is_none_or(|(at, _)| effort < at));
+    let named = first.filter(|_| !blames_effort).map(|(_, part)| part);
     let refused = named.filter(|_| words.has_any(&UNSUPPORTED));
     let is_generic = fault.code.as_deref().is_none_or(|code| GENERIC_CODES.contains(&code));
     match (fault.status, refused) {
@@ -185,10 +204,10 @@ fn by_words(fault: &Fault, sent: &Parts, words: &Words) -> Diagnosis {
         _ if words.has_any(&FILTERED) => Diagnosis::Filtered,
         (403, _) => Diagnosis::Final,
         _ if words.has_any(&OUT_OF_TOKENS) => Diagnosis::OutOfTokens,
-        _ if words.has_any(&FINAL) => Diagnosis::Final,
+        _ if blames_effort || words.has_any(&FINAL) => Diagnosis::Final,
         (_, Some(part)) => Diagnosis::Refuses(part),
         _ if named.is_some() || is_generic && fault.param.is_none() => Diagnosis::Unclear(named),
-        _ => Diagnosis::Final,
+        _ => Diagnosis::Unfamiliar,
     }
 }
 
@@ -257,7 +276,13 @@ mod tests {
             let error = json!({"message": misleading, "code": code, "param": param});
             assert_eq!(diagnosis(status, error.clone()), expected, "{status} {error}");
         }
-        assert_eq!(diagnosis(400, json!({"message": "no", "code": "region_blocked"})), Final);
+        assert_eq!(diagnosis(400, json!({"message": "no", "code": "region_blocked"})), Unfamiliar);
+        assert_eq!(
+            diagnosis(400, json!({"message": "At most 0", "param": "image"})),
+            Refuses(Image)
+        );
+        let proxied = json!({"code": "400", "param": "prompt", "provider_specific_fields": {"code": "content_filter"}});
+        assert_eq!(diagnosis(400, proxied), Filtered);
         assert_eq!(diagnosis(422, json!({"type": "budget_exceeded", "code": "422"})), Final);
         assert_eq!(diagnosis(403, json!({"metadata": {"reasons": ["violence"]}})), Filtered);
     }
@@ -286,6 +311,20 @@ mod tests {
             (400, "Invalid model name passed in", Final),
             (400, "litellm.ContentPolicyViolationError: blocked", Filtered),
             (400, "could not process the image", Unclear(Some(Image))),
+            (500, "this model is missing data required for image input", Refuses(Image)),
+            (400, "Output blocked by content filtering policy", Filtered),
+            (400, "`max_tokens` must be greater than `thinking.budget_tokens`", OutOfTokens),
+            (
+                400,
+                "Invalid schema: in context=(), maxLength is not permitted",
+                Unclear(Some(Schema)),
+            ),
+            (
+                400,
+                "temperature=0.2 is not supported unless reasoning_effort is none",
+                Refuses(Temperature),
+            ),
+            (400, "reasoning_effort is not supported with a temperature", Final),
             (400, "a bad revision", Unclear(None)),
         ];
         for (status, message, expected) in cases {

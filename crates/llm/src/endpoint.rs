@@ -1,6 +1,5 @@
 //! Sends a request, within the budget and the rate limit, until its failure is no passing one.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -13,7 +12,7 @@ use crate::diagnosis::{Diagnosis, diagnose};
 use crate::error::{CallError, SetupError};
 use crate::fault::Fault;
 use crate::models::ModelList;
-use crate::negotiation::Offer;
+use crate::offer::Offer;
 use crate::options::{ClientOptions, EndpointOptions};
 use crate::request::Request;
 use crate::throttle::Throttle;
@@ -36,16 +35,9 @@ pub(crate) struct Endpoint {
     pub trace: Option<Trace>,
     /// Until the server has sent something, a refused connection means a wrong address.
     was_reached: AtomicBool,
-    latest_answer: Mutex<Option<Arc<Answered>>>,
+    /// When a call last got a message.
+    last_answered: Mutex<Option<Instant>>,
     last_warning: Mutex<Option<Instant>>,
-}
-
-/// A call that got a message.
-#[derive(Debug)]
-struct Answered {
-    request: Request,
-    offer: Offer,
-    at: Instant,
 }
 
 #[derive(Debug)]
@@ -77,7 +69,7 @@ impl Endpoint {
             meter: Meter::new(endpoint.budget),
             trace: options.trace.as_deref().map(Trace::open).transpose()?,
             was_reached: AtomicBool::new(false),
-            latest_answer: Mutex::default(),
+            last_answered: Mutex::default(),
             last_warning: Mutex::default(),
         })
     }
@@ -122,8 +114,8 @@ impl Endpoint {
             let failure = match outcome {
                 Ok(completion) if completion.ending == Ending::NoMessage && !server_is_up => {
                     without_message += 1;
-                    server_is_up =
-                        without_message > self.retries && self.still_answers(usage).await;
+                    server_is_up = without_message > self.retries
+                        && self.answers_others(request, &sent, usage).await;
                     if server_is_up {
                         continue;
                     }
@@ -144,15 +136,15 @@ impl Endpoint {
         }
     }
 
-    /// Tells a prompt that gets no message from an outage, by repeating a call that got one.
-    async fn still_answers(&self, usage: &Mutex<Usage>) -> bool {
-        let Some(earlier) = self.latest_answer.lock().clone() else { return false };
-        let (_, outcome) = self.call(&earlier.request, || earlier.offer.clone(), usage).await;
+    /// Tells a prompt that gets no message from an outage, by asking the same model something else.
+    async fn answers_others(&self, request: &Request, offer: &Offer, usage: &Mutex<Usage>) -> bool {
+        let (check, offer) = offer.check_of_the_server(request);
+        let (_, outcome) = self.call(&check, || offer, usage).await;
         outcome.is_ok_and(|completion| completion.ending != Ending::NoMessage)
     }
 
     fn last_answered(&self) -> Option<Instant> {
-        self.latest_answer.lock().as_ref().map(|answered| answered.at)
+        *self.last_answered.lock()
     }
 
     /// Returns whether to send the request again.
@@ -245,9 +237,7 @@ impl Endpoint {
         usage.completion_tokens += reply.completion_tokens;
         usage.completions += 1;
         if reply.ending != Ending::NoMessage {
-            let answered =
-                Answered { request: request.clone(), offer: offer.clone(), at: Instant::now() };
-            *self.latest_answer.lock() = Some(Arc::new(answered));
+            *self.last_answered.lock() = Some(Instant::now());
         }
         self.meter.spend_tokens(reply.tokens_or_guess(&request.prompt, offer.limit));
     }

@@ -31,7 +31,9 @@ impl Fault {
         let raw = &error["metadata"]["raw"];
         let quoted = raw.as_str().map_or_else(|| raw.clone(), parse);
         let cause = error_in(&quoted);
-        let name = |key: &str| [cause, error].into_iter().find_map(|error| name(&error[key]));
+        // LiteLLM moves the provider's own code aside.
+        let places = [cause, error, &error["provider_specific_fields"]];
+        let name = |key: &str| places.into_iter().find_map(|place| name(&place[key]));
         let is_in_a_success = (200..300).contains(&status);
         let unexplained = if is_in_a_success { "a broken completion: " } else { "" };
         let mut message = message_of(error).unwrap_or_else(|| format!("{unexplained}{body}"));

@@ -15,6 +15,10 @@ pub fn closed_object(properties: Value) -> Value {
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
 }
 
+pub(crate) fn lists_a_zero(schema: &Value) -> bool {
+    lists_with_zero(schema).next().is_some()
+}
+
 /// `schema` with a range from 0 to 0 beside each list of numbers that holds a zero.
 pub(crate) fn with_range_for_zero(schema: &Value) -> Value {
     let mut widened = schema.clone();

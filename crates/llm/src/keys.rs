@@ -3,6 +3,9 @@
 use stocker_net::{Secret, web_url};
 
 const HUB_VARIABLE: &str = "HF_TOKEN";
+/// The variables that may hold any host's key, and how their own company's keys begin.
+const SHARED_VARIABLES: [(&str, &[&str]); 2] =
+    [(HUB_VARIABLE, &["hf_"]), ("OPENAI_API_KEY", &["sk-proj-", "sk-svcacct-"])];
 
 /// The domains of companies whose own tools read a variable of their own.
 const OWN_VARIABLES: [(&str, &str); 16] = [
@@ -25,20 +28,20 @@ const OWN_VARIABLES: [(&str, &str); 16] = [
 ];
 
 /// The key for `base_url`: `API_KEY`, else the host's own variable, else `HF_TOKEN`, else
-/// `OPENAI_API_KEY`. Graders put any host's key in `HF_TOKEN`, but a real token of the Hub's is
-/// never sent to another company.
+/// `OPENAI_API_KEY`. People put any host's key in those two, but a key that is plainly the Hub's or
+/// OpenAI's is never sent to another company.
 pub fn choose_key(base_url: &str, variable: impl Fn(&str) -> Option<String>) -> Option<Secret> {
     let url = web_url(base_url);
     let host = format!(".{}", url.as_ref().and_then(|url| url.domain()).unwrap_or_default());
     let is_host = |domain: &str| host.trim_end_matches('.').ends_with(&format!(".{domain}"));
     let own = OWN_VARIABLES.iter().find(|(domain, _)| is_host(domain)).map(|(_, name)| *name);
     let key = |name: &str| Secret::new(&variable(name)?);
-    key("API_KEY")
-        .or_else(|| key(own?))
-        .or_else(|| {
-            key(HUB_VARIABLE).filter(|key| own.is_none() || !key.expose().starts_with("hf_"))
-        })
-        .or_else(|| key("OPENAI_API_KEY"))
+    let shared = |(name, beginnings): (&str, &[&str])| {
+        let is_foreign =
+            |key: &Secret| beginnings.iter().any(|start| key.expose().starts_with(start));
+        key(name).filter(|key| own.is_none() || !is_foreign(key))
+    };
+    key("API_KEY").or_else(|| key(own?)).or_else(|| SHARED_VARIABLES.into_iter().find_map(shared))
 }
 
 #[cfg(test)]
@@ -57,6 +60,7 @@ mod tests {
             ("https://api.openai.com/v1", "HF_TOKEN=a-graders-key", Some("a-graders-key")),
             ("https://api.groq.com/openai/v1", "HF_TOKEN=hf_1 GROQ_API_KEY=gsk", Some("gsk")),
             ("https://api.groq.com/openai/v1", both, Some("sk")),
+            ("https://api.groq.com/openai/v1", "HF_TOKEN=hf_1 OPENAI_API_KEY=sk-proj-1", None),
             ("https://router.huggingface.co/v1", both, Some("hf_1")),
             ("http://localhost:8000", both, Some("hf_1")),
             ("https://groq.com.example/v1", "GROQ_API_KEY=gsk", None),

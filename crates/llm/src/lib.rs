@@ -18,6 +18,7 @@ mod json;
 mod keys;
 mod models;
 mod negotiation;
+mod offer;
 mod options;
 mod request;
 mod throttle;

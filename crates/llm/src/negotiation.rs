@@ -1,41 +1,53 @@
 //! Finds a request that a model accepts, and remembers what that took.
+//!
+//! A part that the server names is believed to be refused once a call has succeeded without it. One
+//! that is only guessed at, or that the model has accepted before, must be the cure twice in turn.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 
+use crate::completion::{Completion, Ending};
 use crate::diagnosis::{Part, Parts};
-use crate::grammar;
-use crate::request::{Omission, Omissions, Request, messages};
+use crate::grammar::strays_from_a_list;
+use crate::offer::{Offer, omission};
+use crate::request::{Omissions, Request};
 
 /// A limit that thinking has used up is raised by this factor, as far as the bound.
 const RAISE_BY: u32 = 4;
 const MOST_REPLY_TOKENS: u32 = 16_384;
 /// What a server that gives no reason may mind, from the least loss to the greatest.
-const USUAL_SUSPECTS: [Part; 4] = [Part::LoraRequest, Part::Schema, Part::Temperature, Part::Image];
+const USUAL_SUSPECTS: [Part; 4] = [Part::ZeroRange, Part::Schema, Part::Temperature, Part::Image];
+const CURES_TO_BELIEVE_A_GUESS: u32 = 2;
+/// So many replies with an unlisted number show a grammar that ignores bounds.
+const STRAYS_TO_BELIEVE: u32 = 3;
 
 /// What the calls so far have shown of one model.
 #[derive(Debug, Default)]
 pub(crate) struct Lessons {
-    /// Parts without which a refused call then succeeded.
     refused: Parts,
-    /// Parts that a call has succeeded with. No refusal outweighs that.
     accepted: Parts,
-    /// The highest limit that thinking has needed.
+    roles: BTreeMap<String, RoleLessons>,
+    /// The highest limit that an answer has needed.
     raised_limit: u32,
-    /// Its grammar ignores the bounds of a range; see [`grammar`].
-    pub ignores_bounds: bool,
+    strays: u32,
 }
 
-/// A request as it is sent once.
-#[derive(Clone, Debug)]
-pub(crate) struct Offer {
-    pub body: Arc<Value>,
-    pub sent: Parts,
-    pub withheld: Parts,
-    pub limit: u32,
+/// A server may mind one role's schema or image, and no other's.
+#[derive(Clone, Debug, Default)]
+struct RoleLessons {
+    accepted: Parts,
+    /// How often in turn a call has succeeded once this part was withheld on a guess.
+    cures: BTreeMap<Part, u32>,
+}
+
+/// What to do after a refusal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Next {
+    /// Send the same after a pause, since the refusal may be a passing fault.
+    Repeat,
+    SendAnother,
+    GiveUp,
 }
 
 /// The course of one request. What it tries stays its own until a success has borne it out.
@@ -43,32 +55,30 @@ pub(crate) struct Offer {
 pub(crate) struct Negotiation<'a> {
     request: &'a Request,
     lessons: &'a Mutex<Lessons>,
+    /// As they were at its start, so that calls which met one fault together count as one cure.
+    role: RoleLessons,
     /// The user's limit for every reply, which is never raised.
     fixed_limit: Option<u32>,
     raised_limit: u32,
     /// The server has refused a higher limit than this.
     ceiling: u32,
-    withheld: Parts,
-    /// The part that is withheld on trial, and those that have had their turn.
-    on_trial: Option<Part>,
-    tried: Parts,
+    believed: Parts,
+    guessed: Parts,
+    earlier_guesses: Vec<Parts>,
     was_repeated: bool,
+    strayed: bool,
 }
 
-impl Offer {
-    pub fn left_out(&self) -> Omissions {
-        self.withheld.iter().filter_map(|part| omission(*part)).collect()
+impl Lessons {
+    /// Its grammar is known to ignore the bounds of a range; see [`crate::grammar`].
+    pub fn ignores_bounds(&mut self) {
+        self.strays = STRAYS_TO_BELIEVE;
     }
 }
 
-/// What an answer lacks without `part`. The adapter's second name and the limit's name change none.
-fn omission(part: Part) -> Option<Omission> {
-    match part {
-        Part::Image => Some(Omission::Image),
-        Part::Schema => Some(Omission::Schema),
-        Part::Temperature => Some(Omission::Temperature),
-        Part::SystemRole => Some(Omission::SystemRole),
-        Part::LoraRequest | Part::MaxTokens => None,
+impl Next {
+    fn another_if(there_is_one: bool) -> Self {
+        if there_is_one { Self::SendAnother } else { Self::GiveUp }
     }
 }
 
@@ -78,110 +88,131 @@ impl<'a> Negotiation<'a> {
         lessons: &'a Mutex<Lessons>,
         fixed_limit: Option<u32>,
     ) -> Self {
+        let role = lessons.lock().roles.get(&request.role).cloned().unwrap_or_default();
         Self {
             request,
             lessons,
+            role,
             fixed_limit,
             raised_limit: 0,
             ceiling: MOST_REPLY_TOKENS,
-            withheld: Parts::new(),
-            on_trial: None,
-            tried: Parts::new(),
+            believed: Parts::new(),
+            guessed: Parts::new(),
+            earlier_guesses: Vec::new(),
             was_repeated: false,
+            strayed: false,
         }
     }
 
     /// What to send now, in the light of what other calls have learnt meanwhile.
     pub fn offer(&self) -> Offer {
-        let (withheld, sent) = parts_of(self.request).partition(|part| self.withholds(*part));
-        let lessons = self.lessons.lock();
-        let (raised, ignores_bounds) = (lessons.raised_limit, lessons.ignores_bounds);
-        drop(lessons);
-        let raised = raised.max(self.raised_limit).min(self.ceiling);
+        let raised = self.lessons.lock().raised_limit.max(self.raised_limit).min(self.ceiling);
         let limit = self.fixed_limit.unwrap_or(self.request.prompt.max_tokens.max(raised));
-        let body = Arc::new(body(self.request, &sent, limit, ignores_bounds));
-        Offer { body, sent, withheld, limit }
+        Offer::new(self.request, |part| self.withholds(part), limit)
     }
 
-    /// The request that a stored reply answered, as far as its entry tells.
-    pub fn body_without(&self, left_out: &Omissions) -> Value {
-        let was_sent = |part: &Part| omission(*part).is_none_or(|lack| !left_out.contains(&lack));
-        let sent = parts_of(self.request).filter(was_sent).collect();
-        body(
-            self.request,
-            &sent,
-            self.request.prompt.max_tokens,
-            self.lessons.lock().ignores_bounds,
-        )
+    /// The offer that a stored reply answered, as far as its entry tells.
+    pub fn offer_without(&self, left_out: &Omissions) -> Offer {
+        let was_withheld =
+            |part| omission(part).map_or(self.withholds(part), |lack| left_out.contains(&lack));
+        Offer::new(self.request, was_withheld, self.request.prompt.max_tokens)
     }
 
     pub fn withholds(&self, part: Part) -> bool {
-        self.withheld.contains(&part)
-            || self.on_trial == Some(part)
-            || self.lessons.lock().refused.contains(&part)
-    }
-
-    /// The server says that it does not take `part`. Returns whether to send another offer.
-    pub fn refused(&mut self, part: Part) -> bool {
-        if self.lessons.lock().accepted.contains(&part) {
-            return self.refused_unclearly(Some(part), &Parts::from([part]));
-        }
-        self.withheld.insert(part)
-    }
-
-    /// Returns whether to send another offer: first the same, and then one without a suspect.
-    pub fn refused_unclearly(&mut self, named: Option<Part>, sent: &Parts) -> bool {
-        if !std::mem::replace(&mut self.was_repeated, true) {
-            return true;
-        }
         let lessons = self.lessons.lock();
-        let unproven = |part: &Part| sent.contains(part) && !lessons.accepted.contains(part);
-        let mut suspects = named.into_iter().chain(USUAL_SUSPECTS.into_iter().filter(unproven));
-        let Some(suspect) = suspects.find(|part| self.tried.insert(*part)) else { return false };
-        // A guess that did not help is taken back, unless it costs nothing.
-        if named.is_some() || suspect == Part::LoraRequest {
-            self.withheld.insert(suspect);
-        } else {
-            self.on_trial = Some(suspect);
+        [&self.believed, &self.guessed, &lessons.refused].iter().any(|parts| parts.contains(&part))
+            || self.role.cures.get(&part) >= Some(&CURES_TO_BELIEVE_A_GUESS)
+            || part == Part::ZeroRange && (self.strayed || lessons.strays >= STRAYS_TO_BELIEVE)
+    }
+
+    /// The server names `part`, and says that it does not take it or only `hints` so.
+    pub fn refused(&mut self, part: Part, offer: &Offer, hints: bool) -> Next {
+        // The plainer schema is tried before none at all.
+        let has_a_range = part == Part::Schema && offer.sent.contains(&Part::ZeroRange);
+        let part = if has_a_range { Part::ZeroRange } else { part };
+        let was_accepted = self.lessons.lock().accepted.contains(&part);
+        if (hints || was_accepted) && self.repeat() == Next::Repeat {
+            return Next::Repeat;
         }
-        true
+        Next::another_if(
+            if was_accepted { &mut self.guessed } else { &mut self.believed }.insert(part),
+        )
     }
 
-    /// Returns whether there is a higher limit to try than `used_up`.
-    pub fn raise_limit(&mut self, used_up: u32) -> bool {
-        self.raised_limit = used_up.saturating_mul(RAISE_BY).min(self.ceiling);
-        self.fixed_limit.is_none() && self.raised_limit > used_up
+    /// The server gives no reason. Each suspect is withheld in turn, and then all of them.
+    pub fn refused_without_reason(&mut self, offer: &Offer) -> Next {
+        if self.repeat() == Next::Repeat {
+            return Next::Repeat;
+        }
+        let accepted = self.lessons.lock().accepted.clone();
+        // Nothing is lost without it.
+        if offer.sent.contains(&Part::LoraRequest) && !accepted.contains(&Part::LoraRequest) {
+            return Next::another_if(self.believed.insert(Part::LoraRequest));
+        }
+        let present = &offer.sent | &self.guessed;
+        let suspects = || {
+            USUAL_SUSPECTS
+                .into_iter()
+                .filter(|part| present.contains(part) && !self.role.accepted.contains(part))
+        };
+        let all = suspects().filter(|part| !accepted.contains(part)).collect();
+        let mut guesses = suspects().map(|part| Parts::from([part])).chain([all]);
+        let next = guesses.find(|guess| !guess.is_empty() && !self.earlier_guesses.contains(guess));
+        self.earlier_guesses.extend(next.clone());
+        self.guessed = next.unwrap_or_default();
+        Next::another_if(!self.guessed.is_empty())
     }
 
-    /// Returns whether `refused` was a raised limit, which the model's context may have no room for.
-    pub fn lower_limit(&mut self, refused: u32) -> bool {
-        let was_raised = self.fixed_limit.is_none() && refused > self.request.prompt.max_tokens;
+    /// A request is repeated unchanged only once.
+    pub fn repeat(&mut self) -> Next {
+        if std::mem::replace(&mut self.was_repeated, true) { Next::GiveUp } else { Next::Repeat }
+    }
+
+    /// Returns whether there is a higher limit to try than the one that `offer` used up.
+    pub fn raise_limit(&mut self, offer: &Offer) -> bool {
+        self.raised_limit = offer.limit.saturating_mul(RAISE_BY).min(self.ceiling);
+        self.fixed_limit.is_none() && self.raised_limit > offer.limit
+    }
+
+    /// Returns whether the `refused` offer had a raised limit, which the context may have no room for.
+    pub fn lower_limit(&mut self, refused: &Offer) -> bool {
+        let was_raised = self.was_raised(refused);
         if was_raised {
-            self.ceiling = refused / 2;
+            self.ceiling = refused.limit / 2;
         }
         was_raised
     }
 
-    /// Learns from an offer that got `reply`. Returns what is news to the user.
-    pub fn succeeded(&self, offer: &Offer, reply: &str) -> BTreeSet<&'static str> {
-        let strays = offer.sent.contains(&Part::Schema)
-            && grammar::strays_from_a_list(&self.request.prompt.schema, reply);
-        let mut lessons = self.lessons.lock();
-        let Lessons { refused, accepted, raised_limit, ignores_bounds } = &mut *lessons;
-        accepted.extend(&offer.sent);
-        *refused = &(&*refused | &offer.withheld) - accepted;
-        *ignores_bounds |= strays;
-        let was_raised = self.fixed_limit.is_none() && offer.limit > self.request.prompt.max_tokens;
-        if was_raised {
-            *raised_limit = offer.limit.max(*raised_limit);
+    fn was_raised(&self, offer: &Offer) -> bool {
+        self.fixed_limit.is_none() && offer.limit > self.request.prompt.max_tokens
+    }
+
+    /// Learns from an offer that got a reply. Returns what the user should be told.
+    pub fn succeeded(&mut self, offer: &Offer, reply: &Completion) -> Vec<&'static str> {
+        let strays = offer.sent.contains(&Part::ZeroRange)
+            && strays_from_a_list(&self.request.prompt.schema, &reply.text);
+        self.strayed |= strays;
+        let lessons = &mut *self.lessons.lock();
+        lessons.strays = lessons.strays.saturating_add(strays.into());
+        lessons.accepted.extend(&offer.sent);
+        lessons.refused = &(&lessons.refused | &self.believed) - &lessons.accepted;
+        let role = lessons.roles.entry(self.request.role.clone()).or_default();
+        role.accepted.extend(&offer.sent);
+        role.cures.retain(|part, _| !offer.sent.contains(part));
+        for part in &self.guessed {
+            role.cures.insert(*part, self.role.cures.get(part).map_or(1, |cures| cures + 1));
+        }
+        let was_raised = self.was_raised(offer);
+        if was_raised && reply.ending == Ending::Whole {
+            lessons.raised_limit = lessons.raised_limit.max(offer.limit);
         }
         let news = [
             (
-                refused.contains(&Part::LoraRequest),
+                lessons.refused.contains(&Part::LoraRequest),
                 "the server refuses lora_request; the adapter is named by model alone",
             ),
             (
-                refused.contains(&Part::MaxTokens),
+                lessons.refused.contains(&Part::MaxTokens),
                 "the server refuses max_tokens; sending max_completion_tokens",
             ),
             (was_raised, "the model's thinking uses up the reply's token limit; raising it"),
@@ -189,56 +220,11 @@ impl<'a> Negotiation<'a> {
         news.into_iter().filter_map(|(holds, line)| holds.then_some(line)).collect()
     }
 
-    /// A reply from the cache was made without the image, and so bears out its refusal.
-    pub fn image_is_refused(&self) {
+    /// A reply from the cache was made without the image, and so bears out a refusal of it.
+    pub fn found_stored_without_image(&self) {
         let mut lessons = self.lessons.lock();
-        if !lessons.accepted.contains(&Part::Image) {
+        if self.believed.contains(&Part::Image) && !lessons.accepted.contains(&Part::Image) {
             lessons.refused.insert(Part::Image);
         }
     }
-}
-
-fn parts_of(Request { prompt, target, .. }: &Request) -> impl Iterator<Item = Part> {
-    let parts = [
-        (Part::LoraRequest, target.adapter.is_some()),
-        (Part::MaxTokens, true),
-        (Part::Schema, true),
-        (Part::Temperature, prompt.temperature.is_some()),
-        (Part::Image, prompt.png.is_some()),
-        (Part::SystemRole, prompt.system.is_some()),
-    ];
-    parts.into_iter().filter_map(|(part, is_there)| is_there.then_some(part))
-}
-
-fn body(request: &Request, sent: &Parts, limit: u32, ignores_bounds: bool) -> Value {
-    let Request { role, prompt, target, .. } = request;
-    let png = prompt.png.as_deref().filter(|_| sent.contains(&Part::Image));
-    let messages = match prompt.system.as_deref() {
-        Some(system) if !sent.contains(&Part::SystemRole) => {
-            messages(None, &format!("{system}\n\n{}", prompt.user), png)
-        }
-        system => messages(system, &prompt.user, png),
-    };
-    let mut body = json!({"model": target.served_name(), "messages": messages});
-    // Ollama ignores the newer name, so the older one is tried first.
-    let older_name = sent.contains(&Part::MaxTokens);
-    body[if older_name { "max_tokens" } else { "max_completion_tokens" }] = limit.into();
-    if sent.contains(&Part::Temperature) {
-        body["temperature"] = json!(prompt.temperature);
-    }
-    if let Some(effort) = &target.reasoning_effort {
-        body["reasoning_effort"] = json!(effort);
-    }
-    if sent.contains(&Part::Schema) {
-        let schema = match ignores_bounds {
-            true => prompt.schema.clone(),
-            false => grammar::with_range_for_zero(&prompt.schema),
-        };
-        let format = json!({"name": role, "strict": true, "schema": schema});
-        body["response_format"] = json!({"type": "json_schema", "json_schema": format});
-    }
-    if sent.contains(&Part::LoraRequest) {
-        body["lora_request"] = json!({"name": target.adapter});
-    }
-    body
 }

@@ -11,6 +11,7 @@ use crate::error::{CallError, SetupError};
 use crate::options::EndpointOptions;
 
 const MAX_REPLY_BYTES: usize = 8 << 20;
+const REDACTED: &str = "[redacted]";
 pub(crate) const CHAT_ROUTE: &str = "/chat/completions";
 
 #[derive(Debug)]
@@ -97,12 +98,29 @@ impl Transport {
         let (status, retry_after) = (response.status(), retry_after(&response).unwrap_or_default());
         let bytes = read_bounded(response, MAX_REPLY_BYTES).await?.ok_or(Lost::TooLong)?;
         // Servers echo keys in errors. A short one is a placeholder, and may be an ordinary word.
-        let secrets =
-            self.secrets.iter().filter(|secret| secret.len() >= 8 || !status.is_success());
-        let body = String::from_utf8_lossy(&bytes).into_owned();
-        let body = secrets.fold(body, |body, secret| body.replace(secret, "[redacted]"));
+        let mut body = String::from_utf8_lossy(&bytes).into_owned();
+        for secret in &self.secrets {
+            if secret.len() >= 8 {
+                body = body.replace(secret, REDACTED);
+            } else if !status.is_success() {
+                body = without_word(&body, secret);
+            }
+        }
         Ok(Response { status: status.as_u16(), retry_after, body })
     }
+}
+
+fn without_word(text: &str, word: &str) -> String {
+    let joins = |next: Option<char>| next.is_some_and(|c| c.is_alphanumeric() || c == '_');
+    let (mut kept, mut from) = (String::new(), 0);
+    for (start, _) in text.match_indices(word) {
+        let end = start + word.len();
+        if !joins(text[..start].chars().next_back()) && !joins(text[end..].chars().next()) {
+            kept.extend([&text[from..start], REDACTED]);
+            from = end;
+        }
+    }
+    kept + &text[from..]
 }
 
 /// Adds `/v1`, unless the path names a version or a deployment, or is that of the chat route.
@@ -127,6 +145,11 @@ fn is_azure_deployment(path: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_short_key_spoils_no_word_that_holds_it() {
+        assert_eq!(without_word("x: max_tokens, 'x'", "x"), "[redacted]: max_tokens, '[redacted]'");
+    }
 
     #[test]
     fn a_base_url_may_leave_out_its_version() {

@@ -59,7 +59,7 @@ pub(crate) struct ModelArgs {
     /// Play such history all the same
     #[arg(long)]
     allow_lookahead: bool,
-    /// A folder of prompt files, each replacing the built-in one of its name
+    /// A folder of prompt files, each changing the built-in one of its name
     #[arg(long, env = "STOCKER_PROMPTS", value_name = "DIR")]
     prompts: Option<PathBuf>,
     /// Replies are kept in .cache/council under this folder
@@ -103,10 +103,8 @@ impl ModelArgs {
         self.trace.is_some()
     }
 
-    /// `--retries` alone bounds the attempts, as it always has.
     pub fn patience(&self) -> Duration {
-        let default = if self.retries.is_some() { Duration::ZERO } else { DEFAULT_PATIENCE };
-        self.patience.map_or(default, Duration::from_secs_f64)
+        self.patience.map_or(DEFAULT_PATIENCE, Duration::from_secs_f64)
     }
 
     /// For a server, whose callers would rather be told of a failure than be kept waiting.
@@ -114,16 +112,21 @@ impl ModelArgs {
         Self { patience: self.patience.or(Some(0.0)), ..self }
     }
 
-    /// `None` if the run is to go on, however often the council abstains.
+    pub fn stops_if_useless(&self) -> bool {
+        !self.allow_abstentions
+    }
+
     pub fn watch(&self) -> Option<AbstentionWatch> {
-        (!self.allow_abstentions).then(AbstentionWatch::default)
+        self.stops_if_useless().then(AbstentionWatch::default)
     }
 
     pub fn client_options(&self) -> ClientOptions {
+        // Alone, `--retries` bounds the attempts at a call.
+        let only_retries = self.retries.is_some() && self.patience.is_none();
         ClientOptions {
             reply_tokens: self.reply_tokens,
             reasoning_effort: self.reasoning_effort.clone(),
-            patience: self.patience(),
+            patience: if only_retries { Duration::ZERO } else { self.patience() },
             trace: self.trace.clone(),
         }
     }
@@ -167,6 +170,11 @@ impl ModelArgs {
             RolloutError::Council(CouncilError::Unreachable(_)) => "check API_BASE_URL".to_owned(),
             RolloutError::Council(CouncilError::Failing(cause)) if cause.contains("timed out") => {
                 "a slow model may need a longer --timeout".to_owned()
+            }
+            RolloutError::Council(CouncilError::Refused { message, .. })
+                if message.contains("(asking chart_pattern") && !self.text_only =>
+            {
+                "if the chart is the cause, pass --text-only".to_owned()
             }
             _ => return error.into(),
         };

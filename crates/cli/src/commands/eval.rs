@@ -6,7 +6,6 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, bail, ensure};
 use stocker_env::Settings;
 use stocker_env::sim::Level;
-use stocker_eval::RolloutError;
 use stocker_eval::evaluation::{
     CouncilOptions, EvalError, Evaluation, Manifest, Players, Policy, Shard, Spec, Summary,
     sections,
@@ -111,12 +110,15 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<()> {
     let (catalog, data_sha256) =
         args.data.open(Settings::default()).map(|(catalog, files)| (catalog, files.digest()))?;
-    let (evaluation, answered) = if args.merge.is_empty() {
+    let evaluation = if args.merge.is_empty() {
         let played = stop.run_until_cancelled(play(&args, catalog, data_sha256)).await;
         played.ok_or(Stopped::Interrupted).context("run the same command again to resume")??
     } else {
-        (Evaluation::merge(catalog, &data_sha256, &args.merge, &args.out)?, Ok(()))
+        Evaluation::merge(catalog, &data_sha256, &args.merge, &args.out)?
     };
+    // A run that has been played to its end gets its report all the same.
+    let answered =
+        if args.model.stops_if_useless() { evaluation.check_abstentions() } else { Ok(()) };
     let summary = evaluation.finish()?;
     show(&summary)?;
     note(format_args!("The report is {}", args.out.join("report.html").display()));
@@ -124,12 +126,11 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     Ok(answered?)
 }
 
-/// Also returns whether the councils answered. If the run has ended all the same, it gets its report.
 async fn play(
     args: &Args,
     catalog: Arc<stocker_env::Catalog>,
     data_sha256: String,
-) -> anyhow::Result<(Evaluation, Result<(), RolloutError>)> {
+) -> anyhow::Result<Evaluation> {
     let model = args.model.options();
     let earlier = args.from_manifest.as_deref().map(Manifest::read).transpose()?;
     let spec = earlier
@@ -148,7 +149,7 @@ async fn play(
     ensure!(has_a_council || !args.model.has_trace(), "--trace needs --policy council");
     let options = CouncilOptions {
         client: args.model.client_options(),
-        stop_if_useless: args.model.watch().is_some(),
+        stop_if_useless: args.model.stops_if_useless(),
     };
     let players = Arc::new(Players::with_options(&spec, &model, &options, args.exec_timeout)?);
     let is_simulated = spec.tasks.iter().any(|task| Level::of_task(task).is_some());
@@ -175,7 +176,7 @@ async fn play(
         note(format_args!("{}\n{}\n", one_line(name), usage_table(&usage)));
     }
     match outcome {
-        Ok(()) => Ok((evaluation, players.check_abstentions())),
+        Ok(()) => Ok(evaluation),
         Err(EvalError::Rollout(error)) => Err(args.model.explain(error)),
         Err(error) => Err(error.into()),
     }

@@ -75,7 +75,7 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     print(table(["input", "stock", "year", "unreadable"], 1, rows))?;
     note(format_args!("\n{}", usage_table(&council.usage())));
     ensure!(
-        guessed > 0 || args.model.watch().is_none(),
+        guessed > 0 || !args.model.stops_if_useless(),
         "no reply could be read, so these figures say nothing of the mask; see the replies with --trace"
     );
     Ok(())

@@ -64,7 +64,7 @@ impl OutputFile {
             if self.steps == 0 {
                 return Ok(());
             }
-            self.path.add_extension("partial");
+            self.path = unused_partial(&self.path);
             note(format_args!("What this run played is in {}.", self.path.display()));
         }
         put_in_place(self.draft, &self.path).with_context(|| refusal(&self.path))
@@ -77,6 +77,16 @@ fn refusal(path: &Path) -> String {
 
 fn holds_results(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > 0)
+}
+
+/// `FILE.partial`, or else `FILE.partial-2` and so on.
+fn unused_partial(path: &Path) -> PathBuf {
+    let (mut partial, mut number) = (path.with_added_extension("partial"), 1);
+    while partial.exists() {
+        number += 1;
+        partial = path.with_added_extension(format!("partial-{number}"));
+    }
+    partial
 }
 
 /// The lines between the braces of an indented object.

@@ -26,6 +26,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use stocker_council::{AbstentionWatch, CouncilError};
 use stocker_env::{Catalog, EnvError};
 use stocker_schema::ResetOptions;
 
@@ -128,6 +129,17 @@ impl Evaluation {
     /// How many of this run's episodes have been played, and how many it has.
     pub fn progress(&self) -> (usize, usize) {
         (self.played.len(), self.played.len() + self.remaining().len())
+    }
+
+    /// Fails if a council gave almost only abstentions, in episodes too short to be stopped for it.
+    pub fn check_abstentions(&self) -> Result<(), CouncilError> {
+        (0..self.manifest.spec.all_policies().len()).try_for_each(|policy| {
+            let watch = AbstentionWatch::default();
+            for play in self.played.iter().filter_map(|episode| episode.plays.get(policy)) {
+                watch.add_episode(play.orders.len() as u64, &play.abstained);
+            }
+            watch.check_at_the_end()
+        })
     }
 
     /// Works out the figures and writes the results. Every episode must have been played.

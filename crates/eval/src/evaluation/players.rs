@@ -112,11 +112,6 @@ impl Players {
             .filter(|(_, usage)| !usage.is_empty())
     }
 
-    /// Fails if a council gave almost only abstentions, in a run that was too short to be stopped.
-    pub fn check_abstentions(&self) -> Result<(), RolloutError> {
-        Ok(self.watches.values().try_for_each(AbstentionWatch::check_at_the_end)?)
-    }
-
     pub(super) async fn play_episode(
         &self,
         catalog: Arc<Catalog>,
