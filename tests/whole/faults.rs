@@ -151,8 +151,10 @@ async fn ctrl_c_ends_the_block_and_keeps_the_results() {
 #[tokio::test]
 async fn a_rate_limit_lowers_the_calls_in_flight_and_uses_up_no_retry_while_others_get_through() {
     let model = StandIn::start(|call| match call.in_flight {
-        0..3 => call.answer().after(30),
-        _ => Reply::error(429, "too many at once"),
+        // The first outlast a retry, and no answer yet shows that calls get through.
+        0..3 => call.answer().after(if call.number < 3 { 2000 } else { 30 }),
+        // The first refusals come back together, so that one halving is not enough.
+        _ => Reply::error(429, "too many at once").after(if call.number < 21 { 300 } else { 0 }),
     })
     .await;
     model.sandbox().inference("--steps 5 --text-only --retries 1").await.all_answered(15);
@@ -207,4 +209,11 @@ async fn an_outage_of_the_adapter_alone_is_an_error_too() {
         &model.sandbox().inference(flags).await.failed(1, "no choice with a message"),
         1,
     );
+}
+
+#[tokio::test]
+async fn a_rate_limit_that_lets_nothing_through_ends_the_run() {
+    let model = StandIn::start(|_| Reply::error(429, "never")).await;
+    let flags = "--text-only --retries 1 --patience 0.5";
+    assert_all_aborted(&model.sandbox().inference(flags).await.failed(1, "429: never"), 3);
 }

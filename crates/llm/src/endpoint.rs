@@ -126,8 +126,9 @@ impl Endpoint {
                 Err(failure) => failure,
             };
             server_is_up = false;
-            // While other calls get through, a rate limit is only a queue.
-            if failure.diagnosis == Diagnosis::RateLimited && self.last_answered() > Some(since) {
+            // While other calls get through, or fewer at once still may, a rate limit is only a queue.
+            let is_a_queue = self.last_answered() > Some(since) || self.throttle.allows_several();
+            if failure.diagnosis == Diagnosis::RateLimited && is_a_queue {
                 (backoff, since) = (Backoff::new(self.retries), Instant::now());
             }
             if !self.wait_out(&failure, &mut backoff).await {

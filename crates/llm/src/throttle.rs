@@ -58,6 +58,10 @@ impl Throttle {
         }
     }
 
+    pub fn allows_several(&self) -> bool {
+        self.state.lock().bound > 1
+    }
+
     /// No call starts for this long.
     pub fn pause(&self, wait: Duration) {
         let mut state = self.state.lock();
