@@ -26,8 +26,10 @@ def role_of(request: dict) -> str:
 
 
 @contextmanager
-def chat_server(answer: Callable[[dict], str]) -> Iterator[ChatServer]:
-    """`answer` gives the content of the reply to a request."""
+def chat_server(
+    answer: Callable[[dict], str], prompt_tokens: Callable[[dict], int] | None = None
+) -> Iterator[ChatServer]:
+    """`answer` gives the content of the reply to a request, and `prompt_tokens` its usage."""
     seen = ChatServer()
 
     class Handler(BaseHTTPRequestHandler):
@@ -37,8 +39,9 @@ def chat_server(answer: Callable[[dict], str]) -> Iterator[ChatServer]:
         def do_POST(self) -> None:
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             seen.requests.append(request)
+            usage = {"usage": {"prompt_tokens": prompt_tokens(request)}} if prompt_tokens else {}
             try:
-                self.reply(200, {"choices": [{"message": {"content": answer(request)}}]})
+                self.reply(200, {"choices": [{"message": {"content": answer(request)}}]} | usage)
             except Refusal as param:
                 self.reply(400, {"error": {"message": f"{param} is not supported"}})
 

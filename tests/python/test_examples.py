@@ -1,6 +1,7 @@
 """The training prompts, and the rewards."""
 
 import json
+import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,9 @@ import pytest
 from chat_server import MODEL, Refusal, chat_server, role_of
 from harness import BIN_DIR, run
 from stocker import _native
+from stocker._cli import UserError
 from stocker.local import Dataset, Env
+from stocker.train.__main__ import claim
 from stocker.train.examples import Decisions, prompts_folder
 from stocker.train.settings import PRESETS
 from stocker.train.tools import StockerTools, episode_rows
@@ -117,6 +120,27 @@ def test_votes_made_without_the_chart_are_trained_on_only_as_such(tmp_path: Path
         examples(native, **recipe)
     votes = examples(native | {"text_only": True}, **recipe)[0]["votes"]
     assert not any(vote.get("abstained") for vote in votes)
+
+
+@pytest.mark.parametrize(("image_tokens", "left_out"), [(0, ["unseen_image"]), (256, [])])
+def test_training_says_if_the_server_dropped_the_chart_in_silence(
+    tmp_path: Path, capsys: pytest.CaptureFixture, image_tokens: int, left_out: list[str]
+) -> None:
+    def tokens(request: dict) -> int:
+        text, images = re.subn(r"data:image[^']+", "", str(request["messages"]))
+        return len(text) // 3 + 150 + images * image_tokens
+
+    small = replace(PRESETS["cpu"], curriculum="sim_easy", sft_steps=1, sft_batch=1, grpo_steps=0)
+    cached = {"votes_of": MODEL, "cache_dir": str(tmp_path)}
+    settings = replace(small, test_decisions=2, options='{"steps": 2}', **cached)
+    with chat_server(vote, tokens) as model:
+        for split in ("train", "test"):
+            with pytest.raises(UserError, match=f"stocker precache.*--split {split}") as refusal:
+                Decisions(settings)
+            follow(refusal, "--steps", "2", env=model.env, cwd=tmp_path)
+    claim(Decisions(settings), tmp_path / "run", devices=1)
+    assert json.loads((tmp_path / "run/manifest.json").read_text())["left_out"] == left_out
+    assert ("seems to drop the chart" in capsys.readouterr().err) == bool(left_out)
 
 
 @pytest.mark.parametrize("source", ["train", "sim_hard"])

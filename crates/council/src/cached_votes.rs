@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use stocker_llm::{Cache, Target};
+use parking_lot::Mutex;
+use stocker_llm::{Audit, Cache, Omissions, Target};
 use stocker_schema::{MarketView, Specialist, SpecialistVote};
 
 use crate::error::CouncilError;
@@ -13,12 +14,19 @@ use crate::reply::read_vote;
 pub struct CachedVotes {
     cache: Cache,
     target: Target,
+    audit: Box<Audit>,
+    left_out: Mutex<Omissions>,
 }
 
 impl CachedVotes {
     /// `folder` is the cache's own, which ends in [`crate::CACHE_FOLDER`].
     pub fn new(folder: PathBuf, model: String) -> Self {
-        Self { cache: Cache::new(folder), target: Target { model, ..Target::default() } }
+        Self {
+            cache: Cache::new(folder),
+            target: Target { model, ..Target::default() },
+            audit: Box::default(),
+            left_out: Mutex::default(),
+        }
     }
 
     /// The votes that were made with this effort.
@@ -29,6 +37,11 @@ impl CachedVotes {
 
     pub fn reasoning_effort(&self) -> Option<&str> {
         self.target.reasoning_effort.as_deref()
+    }
+
+    /// What any of the votes that have been read was made without.
+    pub fn left_out(&self) -> Omissions {
+        self.left_out.lock().clone()
     }
 
     /// `None` unless every specialist has been asked about this day, and one has voted.
@@ -55,8 +68,11 @@ impl CachedVotes {
             Specialist::ALL.into_iter().zip(prompts.for_specialists(market, chart)?)
         {
             let request = question.put_to(&self.target, market);
-            votes.push(match self.cache.reply(&request).await {
-                Some(reply) => read_vote(name, &reply).ok(),
+            votes.push(match self.cache.reply(&request, &self.audit).await {
+                Some((reply, left_out)) => {
+                    self.left_out.lock().extend(left_out);
+                    read_vote(name, &reply).ok()
+                }
                 None => {
                     let reason = self.cache.abstention(&request).await;
                     reason.map(|reason| SpecialistVote::abstention(name, &reason))

@@ -20,12 +20,13 @@ struct Counts {
     last_image: Option<Count>,
 }
 
+/// The counts of one model's prompts.
 #[derive(Debug, Default)]
-pub(crate) struct Audit(Mutex<Counts>);
+pub struct Audit(Mutex<Counts>);
 
 impl Audit {
     /// What the counts so far, with this one, suggest that the server has left out.
-    pub fn suspect(
+    pub(crate) fn suspect(
         &self,
         prompt: &Prompt,
         sent_image: bool,

@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use tokio::task::spawn_blocking;
 
 use crate::answer::Unreadable;
-use crate::request::{Omission, Omissions, Request, sha256};
+use crate::audit::Audit;
+use crate::request::{Omission, Omissions, Prompt, Request, sha256};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -28,6 +29,17 @@ pub(crate) struct Entry {
     pub prompt_was_cut: bool,
     #[serde(default)]
     pub prompt_tokens: u64,
+}
+
+impl Entry {
+    /// What was withheld from the server, and what the server seems to have dropped by itself.
+    pub fn omissions(&self, prompt: &Prompt, audit: &Audit) -> Omissions {
+        let mut left_out = self.left_out.clone();
+        let sent_image = prompt.png.is_some() && !left_out.contains(&Omission::Image);
+        left_out.extend(audit.suspect(prompt, sent_image, self.prompt_tokens));
+        left_out.extend(self.prompt_was_cut.then_some(Omission::PartOfPrompt));
+        left_out
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -52,9 +64,12 @@ impl Cache {
         Self { folder, warned: Once::new() }
     }
 
-    /// The stored reply. One made without the image will do only for a request that has none.
-    pub async fn reply(&self, request: &Request) -> Option<String> {
-        Some(self.get(request, request.prompt.png.is_none()).await?.reply)
+    /// The stored reply, and what it was made without. If the image was withheld, it will do only
+    /// for a request that has none.
+    pub async fn reply(&self, request: &Request, audit: &Audit) -> Option<(String, Omissions)> {
+        let entry = self.get(request, request.prompt.png.is_none()).await?;
+        let left_out = entry.omissions(&request.prompt, audit);
+        Some((entry.reply, left_out))
     }
 
     /// Why the request got no readable reply, if it has been made.
@@ -240,9 +255,10 @@ mod tests {
         assert_eq!(cache.abstention(&with_image).await, None);
         assert_eq!(cache.abstention(&text_only).await.unwrap(), Unreadable::CUT_OFF.0);
 
-        cache.put(&with_image, Entry { left_out, ..entry("blind") }).await;
-        assert_eq!(cache.reply(&with_image).await, None);
-        assert_eq!(cache.reply(&text_only).await.unwrap(), "blind");
+        let audit = Audit::default();
+        cache.put(&with_image, Entry { left_out: left_out.clone(), ..entry("blind") }).await;
+        assert_eq!(cache.reply(&with_image, &audit).await, None);
+        assert_eq!(cache.reply(&text_only, &audit).await, Some(("blind".into(), left_out)));
         assert_eq!(cache.abstention(&text_only).await, None);
         cache.put(&with_image, entry("seen")).await;
         assert_eq!(cache.get(&with_image, true).await, Some(entry("seen")));

@@ -313,10 +313,6 @@ impl Model {
     }
 
     fn answer(&self, request: &Request, entry: Entry) -> Answer<String> {
-        let Entry { reply, mut left_out, prompt_was_cut, prompt_tokens, .. } = entry;
-        let sent_image = request.prompt.png.is_some() && !left_out.contains(&Omission::Image);
-        left_out.extend(self.audit.suspect(&request.prompt, sent_image, prompt_tokens));
-        left_out.extend(prompt_was_cut.then_some(Omission::PartOfPrompt));
-        Answer { value: Ok(reply), left_out }
+        Answer { left_out: entry.omissions(&request.prompt, &self.audit), value: Ok(entry.reply) }
     }
 }

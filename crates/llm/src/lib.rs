@@ -27,6 +27,7 @@ mod transport;
 mod usage;
 
 pub use answer::{Object, Unreadable, field, find_answer, number};
+pub use audit::Audit;
 pub use cache::{Cache, safe_name};
 pub use client::{Answer, Client};
 pub use error::{CallError, SetupError};

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -5,7 +6,7 @@ use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use serde_json::json;
-use stocker_council::{CachedVotes, Prompts};
+use stocker_council::{CachedVotes, Prompts, explain_omission};
 use stocker_eval::training::{Example, Sampler, Votes};
 
 use crate::convert::{from_python, refusal, to_python};
@@ -76,6 +77,15 @@ impl Examples {
     /// The SHA-256 of each prompt file.
     fn prompt_sha256<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         to_python(py, self.sampler.prompts.hashes())
+    }
+
+    /// What any of the cached votes was made without, and what each such name means.
+    fn left_out<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let mut meanings = BTreeMap::new();
+        if let Votes::Cached { cache, .. } = &self.sampler.votes {
+            meanings.extend(cache.left_out().into_iter().map(|one| (one, explain_omission(one))));
+        }
+        to_python(py, &meanings)
     }
 
     /// The format, feasibility and outcome rewards of each reply to its example. It releases the GIL.

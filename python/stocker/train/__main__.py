@@ -96,7 +96,10 @@ def claim(decisions: Decisions, out: Path, devices: int) -> None:
         "prompt_sha256": decisions.examples.prompt_sha256(),
     }
     versions = {"stocker": __version__} | {name: version(name) for name in LIBRARIES}
-    claim_folder(out, FORMAT_VERSION, run, versions=versions)
+    left_out = decisions.examples.left_out()
+    claim_folder(out, FORMAT_VERSION, run, versions=versions, left_out=list(left_out))
+    for meaning in left_out.values():
+        note(f"When the cached votes were made: {meaning}.")
     if folder := prompts_folder(decisions.settings):
         (out / "prompts").mkdir(exist_ok=True)
         for prompt in folder.glob("*.md"):
