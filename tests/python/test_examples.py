@@ -142,6 +142,11 @@ def test_training_says_if_the_server_dropped_the_chart_in_silence(
     assert json.loads((tmp_path / "run/manifest.json").read_text())["left_out"] == left_out
     assert ("seems to drop the chart" in capsys.readouterr().err) == bool(left_out)
 
+    manifest = tmp_path / "run/manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"left_out": ["schema"]}))
+    claim(Decisions(settings), tmp_path / "run", devices=1)
+    assert json.loads(manifest.read_text())["left_out"] == ["schema", *left_out]
+
 
 @pytest.mark.parametrize("source", ["train", "sim_hard"])
 def test_portfolios_are_empty_part_and_fully_invested(source: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stocker import __version__
 from stocker._cli import UserError, note, run_main
-from stocker._runs import claim_folder, read_json, write_json
+from stocker._runs import MANIFEST, claim_folder, read_json, write_json
 from stocker.train.examples import Decisions, prompts_folder
 from stocker.train.settings import PRESETS, Settings, flag
 
@@ -98,6 +98,11 @@ def claim(decisions: Decisions, out: Path, devices: int) -> None:
     versions = {"stocker": __version__} | {name: version(name) for name in LIBRARIES}
     left_out = decisions.examples.left_out()
     claim_folder(out, FORMAT_VERSION, run, versions=versions, left_out=list(left_out))
+    # The cache may have been filled again since the run began, and the adapter learns from both.
+    manifest = read_json(out / MANIFEST, FORMAT_VERSION)
+    recorded = manifest.get("left_out", [])
+    if added := [name for name in left_out if name not in recorded]:
+        write_json(out / MANIFEST, manifest | {"left_out": recorded + added})
     for meaning in left_out.values():
         note(f"When the cached votes were made: {meaning}.")
     if folder := prompts_folder(decisions.settings):
