@@ -93,13 +93,17 @@ async fn only_the_moderator_names_the_adapter() {
 
 #[tokio::test]
 async fn a_model_that_is_refused_stops_the_run_with_the_served_names() {
-    let model = StandIn::start(|call| match call.body["model"] == "nope" {
-        true => Reply::error(404, "no such model"),
-        false => call.answer(),
+    let model = StandIn::start(|call| match call.body["model"].as_str() {
+        Some("nope") => Reply::error(404, "no such model"),
+        Some("gated") => Reply::error(403, "accept the terms"),
+        _ => call.answer(),
     })
     .await;
-    let refused = model.sandbox().inference("--model nope").await.failed(1, "404: no such model");
-    assert_has(refused.err, "does not serve \"nope\"; it serves: base-model, tuned");
+    for (name, words) in [("nope", "404: no such model"), ("gated", "403: accept the terms")] {
+        let served = format!("does not serve \"{name}\"; it serves: base-model, tuned");
+        let refused = model.sandbox().inference(&format!("--model {name}")).await;
+        assert_has(refused.failed(1, &served).err, words);
+    }
     let counted = model.sandbox().inference("--model nope --dry-run --text-only").await.ok();
     assert_has(counted.err, "lists only base-model, tuned");
     model.serve_models(Some(json!([{"id": "base-model:latest"}])));

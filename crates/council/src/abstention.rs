@@ -9,7 +9,6 @@ use stocker_llm::Unreadable;
 use stocker_schema::text::one_line;
 use stocker_schema::{CouncilDecision, MarketObservation, MarketView, Specialist, SpecialistVote};
 
-use crate::error::CouncilError;
 use crate::question::{Role, day_of};
 
 /// Why a moderator was not asked.
@@ -64,6 +63,20 @@ fn reason_in(rationale: &str) -> &str {
     rationale.strip_prefix("abstained: ").unwrap_or(rationale)
 }
 
+/// A council gave almost only abstentions.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{who} abstained {abstained} times in {asked}, mostly because {reason}. {remedy}, or pass \
+     --allow-abstentions to play on"
+)]
+pub struct UselessRun {
+    who: &'static str,
+    abstained: u64,
+    asked: u64,
+    reason: String,
+    remedy: &'static str,
+}
+
 /// Watches one council through one run.
 #[derive(Debug, Default)]
 pub struct AbstentionWatch {
@@ -92,7 +105,7 @@ impl AbstentionWatch {
         &self,
         votes: &[SpecialistVote],
         seen: &MarketObservation,
-    ) -> Result<(), CouncilError> {
+    ) -> Result<(), UselessRun> {
         let abstained = votes.iter().filter(|vote| vote.abstained);
         let reasons: Vec<_> = abstained.map(|vote| reason_in(&vote.rationale)).collect();
         let mut seat = self.specialists.lock();
@@ -104,7 +117,7 @@ impl AbstentionWatch {
         &self,
         decision: &CouncilDecision,
         seen: &MarketObservation,
-    ) -> Result<(), CouncilError> {
+    ) -> Result<(), UselessRun> {
         self.check_votes(&decision.votes, seen)?;
         let reason = decision.abstained.then(|| reason_in(&decision.rationale));
         if reason == Some(NO_VOTES) {
@@ -130,7 +143,7 @@ impl AbstentionWatch {
     }
 
     /// Judges a run that was too short to be stopped.
-    pub fn check_at_the_end(&self) -> Result<(), CouncilError> {
+    pub fn check_at_the_end(&self) -> Result<(), UselessRun> {
         self.specialists.lock().check(SPECIALISTS, true)?;
         self.moderator.lock().check(MODERATOR, true)
     }
@@ -148,7 +161,7 @@ impl Seat {
         }
     }
 
-    fn check(&self, who: &'static str, is_due: bool) -> Result<(), CouncilError> {
+    fn check(&self, who: &'static str, is_due: bool) -> Result<(), UselessRun> {
         if self.silent_steps.len() >= MOST_SILENT_STEPS {
             return self.silence.check(who);
         }
@@ -166,12 +179,12 @@ impl Count {
         }
     }
 
-    fn check(&self, who: &'static str) -> Result<(), CouncilError> {
+    fn check(&self, who: &'static str) -> Result<(), UselessRun> {
         let (asked, abstained) = (self.asked, self.abstentions.values().sum::<u64>());
         match self.abstentions.iter().max_by_key(|(_, times)| **times) {
             Some((reason, _)) if abstained as f64 >= USELESS_SHARE * asked as f64 => {
                 let (reason, remedy) = (one_line(reason), remedy(reason));
-                Err(CouncilError::Useless { who, abstained, asked, reason, remedy })
+                Err(UselessRun { who, abstained, asked, reason, remedy })
             }
             _ => Ok(()),
         }

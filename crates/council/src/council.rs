@@ -4,13 +4,14 @@ use std::sync::Arc;
 use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
 use stocker_llm::{Client, ClientOptions, Omissions, Unreadable};
+use stocker_net::SetupError;
 use stocker_policy::{RuleModerator, rule_votes};
 use stocker_schema::{
     CouncilDecision, MarketObservation, MarketView, Order, Specialist, SpecialistVote,
 };
 
 use crate::abstention::NO_VOTES;
-use crate::error::{CouncilError, SetupError};
+use crate::error::CouncilError;
 use crate::models::{ModelOptions, Models, Usage};
 use crate::probe::{Candidates, Guess, read_guess};
 use crate::question::Role;

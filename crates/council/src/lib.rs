@@ -14,10 +14,10 @@ mod prompts;
 mod question;
 mod reply;
 
-pub use abstention::{Abstention, AbstentionWatch};
+pub use abstention::{Abstention, AbstentionWatch, UselessRun};
 pub use cached_votes::CachedVotes;
 pub use council::{Council, Identity, Plan};
-pub use error::{CouncilError, SetupError};
+pub use error::CouncilError;
 pub use models::{CACHE_FOLDER, ModelOptions, Usage, explain_omission};
 pub use probe::{Candidates, Guess};
 pub use prompts::Prompts;
@@ -25,4 +25,6 @@ pub use question::{Question, Role};
 pub use reply::{read_order, read_vote};
 // Released programs import these from here.
 pub use stocker_llm::{Budget, EndpointOptions, Unreadable, Usage as RoleUsage};
-pub use stocker_net::{Secret, describe_failure, http_client, read_bounded, retry_after};
+pub use stocker_net::{
+    Secret, SetupError, describe_failure, http_client, read_bounded, retry_after,
+};

@@ -10,10 +10,11 @@ use stocker_llm::{
     Cache, CallError, Client, ClientOptions, EndpointOptions, Omission, Omissions, Request, Target,
     Unreadable, Usage as RoleUsage,
 };
+use stocker_net::SetupError;
 use stocker_schema::{MarketObservation, MarketView, Origin, Specialist, SpecialistVote};
 use tokio::sync::OnceCell;
 
-use crate::error::{CouncilError, SetupError};
+use crate::error::CouncilError;
 use crate::prompts::Prompts;
 use crate::question::Role;
 

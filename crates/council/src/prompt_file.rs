@@ -5,9 +5,8 @@ use std::fmt::Display;
 use std::path::Path;
 
 use serde::Deserialize;
+use stocker_net::SetupError;
 use yaml_serde::Mapping;
-
-use crate::error::SetupError;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]

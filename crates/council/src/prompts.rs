@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use minijinja::{Environment, UndefinedBehavior};
 use stocker_llm::sha256;
+use stocker_net::SetupError;
 use stocker_schema::{MarketObservation, MarketView, Specialist, SpecialistVote};
 
-use crate::error::{CouncilError, SetupError};
+use crate::error::CouncilError;
 use crate::evidence::{self, Placeholders};
 use crate::probe::Candidates;
 use crate::prompt_file::{FrontMatter, PromptFile, read_folder, refusal};

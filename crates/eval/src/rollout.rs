@@ -1,5 +1,5 @@
 use stocker_chart::ChartError;
-use stocker_council::CouncilError;
+use stocker_council::{CouncilError, UselessRun};
 use stocker_env::EnvError;
 use stocker_schema::{MarketObservation, ResetOptions, ResetResult, StepInfo, TradeInfo};
 
@@ -17,6 +17,12 @@ pub enum RolloutError {
     Chart(#[from] ChartError),
     #[error("{0}")]
     Other(String),
+}
+
+impl From<UselessRun> for RolloutError {
+    fn from(error: UselessRun) -> Self {
+        Self::Other(error.to_string())
+    }
 }
 
 impl RolloutError {

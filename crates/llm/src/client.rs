@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use stocker_net::SetupError;
 use tokio::sync::OnceCell;
 
 use crate::answer::Unreadable;
@@ -13,7 +14,7 @@ use crate::cache::{Cache, Entry};
 use crate::completion::{Completion, Ending};
 use crate::diagnosis::{Diagnosis, Part};
 use crate::endpoint::Endpoint;
-use crate::error::{CallError, SetupError};
+use crate::error::CallError;
 use crate::models::ModelList;
 use crate::negotiation::{Lessons, Negotiation, Next};
 use crate::offer::Offer;
@@ -232,9 +233,22 @@ impl Client {
             Next::SendAnother => {}
             Next::GiveUp
                 if matches!(status, 400 | 413 | 422) && negotiation.lower_limit(&offer) => {}
-            Next::GiveUp => return Err(model.explain(request, status, failure.error)),
+            Next::GiveUp => return Err(self.explain(request, status, failure.error)),
         }
         Ok(None)
+    }
+
+    /// Adds the list to a refusal that may be of the model's name.
+    fn explain(&self, request: &Request, status: u16, error: CallError) -> CallError {
+        let (name, model) = (request.target.served_name(), self.model(&request.target));
+        match (&*model.missing_from.lock(), status) {
+            (None, _) | (_, ..=399 | 401 | 402 | 429) => error,
+            (Some(list), 404) => {
+                self.warn_once(&error.to_string());
+                list.lacks(name, None)
+            }
+            (Some(list), _) => list.lacks(name, Some(error)),
+        }
     }
 
     /// A stored reply that lacks the image is taken only once this run has seen the image refused,
@@ -302,16 +316,6 @@ impl Client {
 }
 
 impl Model {
-    /// Adds the list to a refusal that may be of the model's name.
-    fn explain(&self, request: &Request, status: u16, error: CallError) -> CallError {
-        match &*self.missing_from.lock() {
-            Some(list) if status >= 400 && !matches!(status, 401 | 402 | 429) => {
-                list.lacks(request.target.served_name(), Some(error))
-            }
-            _ => error,
-        }
-    }
-
     fn answer(&self, request: &Request, entry: Entry) -> Answer<String> {
         Answer { left_out: entry.omissions(&request.prompt, &self.audit), value: Ok(entry.reply) }
     }

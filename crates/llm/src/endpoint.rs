@@ -1,15 +1,16 @@
 //! Sends a request, within the budget and the rate limit, until its failure is no passing one.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use stocker_net::Backoff;
+use stocker_net::{Backoff, SetupError};
 use tokio::time::{sleep, timeout};
 
 use crate::completion::{Completion, Ending};
 use crate::diagnosis::{Diagnosis, diagnose};
-use crate::error::{CallError, SetupError};
+use crate::error::CallError;
 use crate::fault::Fault;
 use crate::models::ModelList;
 use crate::offer::Offer;
@@ -32,7 +33,7 @@ pub(crate) struct Endpoint {
     patience: Duration,
     throttle: Throttle,
     pub meter: Meter,
-    pub trace: Option<Trace>,
+    pub trace: Option<Arc<Trace>>,
     /// Until the server has sent something, a refused connection means a wrong address.
     was_reached: AtomicBool,
     /// When a call last got a message.
@@ -67,7 +68,7 @@ impl Endpoint {
             patience: options.patience,
             throttle: Throttle::new(endpoint.max_in_flight),
             meter: Meter::new(endpoint.budget),
-            trace: options.trace.as_deref().map(Trace::open).transpose()?,
+            trace: options.trace.clone(),
             was_reached: AtomicBool::new(false),
             last_answered: Mutex::default(),
             last_warning: Mutex::default(),

@@ -1,19 +1,3 @@
-use std::io;
-use std::path::PathBuf;
-
-use stocker_net::ClientError;
-
-/// The client was configured wrongly.
-#[derive(Debug, thiserror::Error)]
-pub enum SetupError {
-    #[error("the base URL is not an http or https URL")]
-    BaseUrl,
-    #[error(transparent)]
-    Client(#[from] ClientError),
-    #[error("cannot write {}: {error}", path.display())]
-    Trace { path: PathBuf, error: io::Error },
-}
-
 /// The endpoint gave no reply to judge. No message holds a key or the endpoint's address.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum CallError {
@@ -23,7 +7,7 @@ pub enum CallError {
     Refused { status: u16, message: String },
     #[error("the model endpoint is failing: {0}")]
     Failing(String),
-    /// With the `refusal` of a call for that name, if one was made.
+    /// With the `refusal` of a call for that name, if it may have had another cause.
     #[error("the model endpoint does not list {name:?}")]
     NotListed { name: String, listed: Vec<String>, refusal: Option<Box<Self>> },
     /// The list is needed, and this is why it could not be had.

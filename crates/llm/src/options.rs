@@ -1,8 +1,9 @@
-use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use stocker_net::Secret;
 
+use crate::trace::Trace;
 use crate::usage::Budget;
 
 /// Where the server is, and how much may be asked of it.
@@ -27,6 +28,6 @@ pub struct ClientOptions {
     pub reasoning_effort: Option<String>,
     /// How long to go on after the retries, at a rate limit or a server that has answered before.
     pub patience: Duration,
-    /// Every request and reply is appended to this file.
-    pub trace: Option<PathBuf>,
+    /// Every request and reply is appended to it.
+    pub trace: Option<Arc<Trace>>,
 }

@@ -11,13 +11,12 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use stocker_text::json_line;
 
-use crate::error::SetupError;
 use crate::request::Request;
 
 const FORMAT_VERSION: u64 = 1;
 
 #[derive(Debug)]
-pub(crate) struct Trace {
+pub struct Trace {
     file: Mutex<File>,
     warned: Once,
 }
@@ -41,14 +40,13 @@ pub(crate) struct Line<'a> {
 
 impl Trace {
     /// It appends, so that a resumed run keeps the lines of its first part.
-    pub fn open(path: &Path) -> Result<Self, SetupError> {
-        let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-        let file = folder.and_then(|()| File::options().create(true).append(true).open(path));
-        let file = file.map_err(|error| SetupError::Trace { path: path.to_owned(), error })?;
+    pub fn open(path: &Path) -> io::Result<Self> {
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let file = File::options().create(true).append(true).open(path)?;
         Ok(Self { file: Mutex::new(file), warned: Once::new() })
     }
 
-    pub fn line(&self, source: Source, request: &Request, body: &Value) -> Line<'_> {
+    pub(crate) fn line(&self, source: Source, request: &Request, body: &Value) -> Line<'_> {
         let fields = json!({
             "format_version": FORMAT_VERSION,
             "time": Timestamp::now().to_string(),

@@ -5,9 +5,9 @@ use std::time::Duration;
 use reqwest::header::{AUTHORIZATION, HeaderMap};
 use reqwest::{Client, Url};
 use serde_json::Value;
-use stocker_net::{describe_failure, http_client, read_bounded, retry_after, web_url};
+use stocker_net::{SetupError, describe_failure, http_client, read_bounded, retry_after, web_url};
 
-use crate::error::{CallError, SetupError};
+use crate::error::CallError;
 use crate::options::EndpointOptions;
 
 const MAX_REPLY_BYTES: usize = 8 << 20;

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use reqwest::header::RETRY_AFTER;
 use reqwest::{Client, Response, Url, redirect};
 
-use crate::ClientError;
+use crate::SetupError;
 
 /// `None` unless `text` is an http or https URL.
 pub fn web_url(text: &str) -> Option<Url> {
@@ -15,7 +15,7 @@ pub fn web_url(text: &str) -> Option<Url> {
 }
 
 /// A client for `url` that follows no redirect, so that a key goes nowhere else.
-pub fn http_client(url: &Url, timeout: Duration) -> Result<Client, ClientError> {
+pub fn http_client(url: &Url, timeout: Duration) -> Result<Client, SetupError> {
     // This fails only if a provider is installed already.
     #[expect(deprecated, reason = "the provider with post-quantum key exchange builds too slowly")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -29,7 +29,7 @@ pub fn http_client(url: &Url, timeout: Duration) -> Result<Client, ClientError> 
         // Plain HTTP must work on a machine that has no root certificates.
         builder = builder.tls_certs_only([]);
     }
-    builder.build().map_err(|error| ClientError::Build(describe_failure(error)))
+    builder.build().map_err(|error| SetupError::Client(describe_failure(error)))
 }
 
 /// The root cause of `error`, without the URL, which may hold credentials.

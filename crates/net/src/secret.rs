@@ -2,7 +2,7 @@ use std::fmt;
 
 use reqwest::header::HeaderValue;
 
-use crate::ClientError;
+use crate::SetupError;
 
 /// A key, which `Debug` does not show.
 #[derive(Clone, PartialEq, Eq)]
@@ -19,13 +19,13 @@ impl Secret {
     }
 
     /// The value of an `Authorization` header.
-    pub fn bearer(&self) -> Result<HeaderValue, ClientError> {
+    pub fn bearer(&self) -> Result<HeaderValue, SetupError> {
         Self(format!("Bearer {}", self.0)).header()
     }
 
     /// The value of a header that holds the key alone.
-    pub fn header(&self) -> Result<HeaderValue, ClientError> {
-        let mut value = HeaderValue::try_from(&self.0).map_err(|_| ClientError::Key)?;
+    pub fn header(&self) -> Result<HeaderValue, SetupError> {
+        let mut value = HeaderValue::try_from(&self.0).map_err(|_| SetupError::Key)?;
         value.set_sensitive(true);
         Ok(value)
     }

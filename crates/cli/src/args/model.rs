@@ -1,12 +1,14 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::Context;
 use clap::Args;
-use stocker_council::{AbstentionWatch, Council, CouncilError, ModelOptions, SetupError};
+use stocker_council::{AbstentionWatch, Council, CouncilError, ModelOptions};
 use stocker_env::parse_date;
 use stocker_eval::RolloutError;
-use stocker_llm::{Budget, ClientOptions, EndpointOptions};
+use stocker_llm::{Budget, ClientOptions, EndpointOptions, Trace};
 use stocker_market::Date;
 
 use super::{number_within, seconds, variables};
@@ -120,15 +122,18 @@ impl ModelArgs {
         self.stops_if_useless().then(AbstentionWatch::default)
     }
 
-    pub fn client_options(&self) -> ClientOptions {
+    pub fn client_options(&self) -> anyhow::Result<ClientOptions> {
+        let trace = self.trace.as_deref().map(|path| {
+            Trace::open(path).with_context(|| format!("--trace: cannot write {}", path.display()))
+        });
         // Alone, `--retries` bounds the attempts at a call.
         let only_retries = self.retries.is_some() && self.patience.is_none();
-        ClientOptions {
+        Ok(ClientOptions {
             reply_tokens: self.reply_tokens,
             reasoning_effort: self.reasoning_effort.clone(),
             patience: if only_retries { Duration::ZERO } else { self.patience() },
-            trace: self.trace.clone(),
-        }
+            trace: trace.transpose()?.map(Arc::new),
+        })
     }
 
     pub fn has_adapter_flag(&self) -> bool {
@@ -181,14 +186,14 @@ impl ModelArgs {
         anyhow::Error::new(error).context(context)
     }
 
-    pub fn council(&self) -> Result<Council, SetupError> {
+    pub fn council(&self) -> anyhow::Result<Council> {
         self.council_of(self.options())
     }
 
     /// `options` are these flags' own, with a change.
-    pub fn council_of(&self, options: ModelOptions) -> Result<Council, SetupError> {
-        let client = options.client(self.client_options())?;
-        Council::with_client(options, client)
+    pub fn council_of(&self, options: ModelOptions) -> anyhow::Result<Council> {
+        let client = options.client(self.client_options()?)?;
+        Ok(Council::with_client(options, client)?)
     }
 }
 

@@ -148,7 +148,7 @@ async fn play(
     let executes_a_command = spec.executes_a_command();
     ensure!(has_a_council || !args.model.has_trace(), "--trace needs --policy council");
     let options = CouncilOptions {
-        client: args.model.client_options(),
+        client: args.model.client_options()?,
         stop_if_useless: args.model.stops_if_useless(),
     };
     let players = Arc::new(Players::with_options(&spec, &model, &options, args.exec_timeout)?);

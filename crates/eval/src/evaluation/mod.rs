@@ -26,7 +26,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use stocker_council::{AbstentionWatch, CouncilError};
+use stocker_council::{AbstentionWatch, UselessRun};
 use stocker_env::{Catalog, EnvError};
 use stocker_schema::ResetOptions;
 
@@ -132,7 +132,7 @@ impl Evaluation {
     }
 
     /// Fails if a council gave almost only abstentions, in episodes too short to be stopped for it.
-    pub fn check_abstentions(&self) -> Result<(), CouncilError> {
+    pub fn check_abstentions(&self) -> Result<(), UselessRun> {
         (0..self.manifest.spec.all_policies().len()).try_for_each(|policy| {
             let watch = AbstentionWatch::default();
             for play in self.played.iter().filter_map(|episode| episode.plays.get(policy)) {

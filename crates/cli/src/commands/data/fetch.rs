@@ -2,9 +2,9 @@ use anyhow::{Context, ensure};
 use clap::ArgGroup;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use stocker_council::Secret;
 use stocker_import::fetch::{Sources, Url, Wanted, fetch};
 use stocker_market::Date;
+use stocker_net::Secret;
 use tokio_util::sync::CancellationToken;
 
 use super::DestinationArgs;
