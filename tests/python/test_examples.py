@@ -142,10 +142,16 @@ def test_training_says_if_the_server_dropped_the_chart_in_silence(
     assert json.loads((tmp_path / "run/manifest.json").read_text())["left_out"] == left_out
     assert ("seems to drop the chart" in capsys.readouterr().err) == bool(left_out)
 
-    manifest = tmp_path / "run/manifest.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"left_out": ["schema"]}))
-    claim(Decisions(settings), tmp_path / "run", devices=1)
-    assert json.loads(manifest.read_text())["left_out"] == ["schema", *left_out]
+    def resumed_from(earlier: list[str]) -> list[str]:
+        manifest = tmp_path / "run/manifest.json"
+        manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"left_out": earlier}))
+        claim(Decisions(settings), tmp_path / "run", devices=1)
+        return json.loads(manifest.read_text())["left_out"]
+
+    assert resumed_from(["schema"]) == ["schema", *left_out]
+    # A finished run has used none of the votes that are in the cache now.
+    (tmp_path / "run/comparison.json").touch()
+    assert resumed_from(["schema"]) == ["schema"]
 
 
 @pytest.mark.parametrize("source", ["train", "sim_hard"])

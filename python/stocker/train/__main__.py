@@ -13,6 +13,7 @@ from stocker.train.examples import Decisions, prompts_folder
 from stocker.train.settings import PRESETS, Settings, flag
 
 FORMAT_VERSION = 1
+COMPARISON = "comparison.json"
 LIBRARIES = ("torch", "transformers", "trl", "peft")
 
 
@@ -78,7 +79,7 @@ def train(settings: Settings, out: Path, save_every: int) -> None:
     if not processes.is_main_process:
         return
     shutil.rmtree(out / "checkpoints", ignore_errors=True)
-    results = out / "comparison.json"
+    results = out / COMPARISON
     if not results.exists():
         write_json(results, compare.compare(decisions, out))
     print(compare.describe(read_json(results, compare.FORMAT_VERSION)))
@@ -98,10 +99,11 @@ def claim(decisions: Decisions, out: Path, devices: int) -> None:
     versions = {"stocker": __version__} | {name: version(name) for name in LIBRARIES}
     left_out = decisions.examples.left_out()
     claim_folder(out, FORMAT_VERSION, run, versions=versions, left_out=list(left_out))
-    # The cache may have been filled again since the run began, and the adapter learns from both.
+    # The cache may have been filled again since an unfinished run began, which then uses both.
     manifest = read_json(out / MANIFEST, FORMAT_VERSION)
     recorded = manifest.get("left_out", [])
-    if added := [name for name in left_out if name not in recorded]:
+    added = [name for name in left_out if name not in recorded]
+    if added and not (out / COMPARISON).exists():
         write_json(out / MANIFEST, manifest | {"left_out": recorded + added})
     for meaning in left_out.values():
         note(f"When the cached votes were made: {meaning}.")
