@@ -94,7 +94,7 @@ async fn only_the_moderator_names_the_adapter() {
 #[tokio::test]
 async fn a_model_that_is_refused_stops_the_run_with_the_served_names() {
     let model = StandIn::start(|call| match call.body["model"].as_str() {
-        Some("nope") => Reply::error(404, "no such model"),
+        Some("nope") => Reply::error(404, &format!("no such model (request {})", call.number)),
         Some("gated") => Reply::error(403, "accept the terms"),
         _ => call.answer(),
     })
@@ -104,6 +104,13 @@ async fn a_model_that_is_refused_stops_the_run_with_the_served_names() {
         let refused = model.sandbox().inference(&format!("--model {name}")).await;
         assert_has(refused.failed(1, &served).err, words);
     }
+    let server = Server::start_in(model.sandbox(), "--model nope --text-only").await;
+    server.http().call("/reset", json!({})).await;
+    for _ in 0..3 {
+        assert_eq!(server.http().get("/council").await.0, 502);
+    }
+    server.terminate().await;
+    assert_eq!(server.exited().await.matches("no such model").count(), 1);
     let counted = model.sandbox().inference("--model nope --dry-run --text-only").await.ok();
     assert_has(counted.err, "lists only base-model, tuned");
     model.serve_models(Some(json!([{"id": "base-model:latest"}])));

@@ -244,7 +244,8 @@ impl Client {
         match (&*model.missing_from.lock(), status) {
             (None, _) | (_, ..=399 | 401 | 402 | 429) => error,
             (Some(list), 404) => {
-                self.warn_once(&error.to_string());
+                // Its words may differ each time, by the request's id.
+                self.warn_once_about(&format!("404 for {name}"), &error.to_string());
                 list.lacks(name, None)
             }
             (Some(list), _) => list.lacks(name, Some(error)),
@@ -309,7 +310,11 @@ impl Client {
 
     /// Logs a warning, unless one who shares this client has given the same.
     pub fn warn_once(&self, warning: &str) {
-        if self.warnings.lock().insert(warning.to_owned()) {
+        self.warn_once_about(warning, warning);
+    }
+
+    fn warn_once_about(&self, topic: &str, warning: &str) {
+        if self.warnings.lock().insert(topic.to_owned()) {
             tracing::warn!("{warning}");
         }
     }
