@@ -22,17 +22,6 @@ pub enum CouncilError {
     Prompt(String),
 }
 
-impl CouncilError {
-    fn with_remark(mut self, remark: &str) -> Self {
-        if let Self::Unreachable(text) | Self::Refused { message: text, .. } | Self::Failing(text) =
-            &mut self
-        {
-            *text = format!("{text}; {remark}");
-        }
-        self
-    }
-}
-
 impl From<CallError> for CouncilError {
     fn from(error: CallError) -> Self {
         match error {
@@ -45,10 +34,8 @@ impl From<CallError> for CouncilError {
             CallError::NotListed { name, listed, refusal: Some(refusal) } => {
                 let served = listed.join(", ");
                 let remark = format!("by its list it does not serve {name:?}; it serves: {served}");
-                Self::from(*refusal).with_remark(&remark)
+                refusal.with_remark(&remark).into()
             }
-            CallError::NoList(cause) => Self::from(*cause)
-                .with_remark("no adapter can be checked without the list of models"),
             CallError::BudgetSpent(budget) => Self::BudgetSpent(budget),
         }
     }

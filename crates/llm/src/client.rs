@@ -93,7 +93,11 @@ impl Client {
                 return Ok(None);
             }
             Err(error @ CallError::Unreachable(_)) => return Err(error),
-            Err(error) if is_adapter => return Err(CallError::NoList(Box::new(error))),
+            Err(error) if is_adapter => {
+                return Err(
+                    error.with_remark("no adapter can be checked without the list of models")
+                );
+            }
             Err(error) => {
                 self.warn_once(&format!("{unchecked}: {error}"));
                 return Ok(None);
@@ -233,14 +237,20 @@ impl Client {
             Next::SendAnother => {}
             Next::GiveUp
                 if matches!(status, 400 | 413 | 422) && negotiation.lower_limit(&offer) => {}
-            Next::GiveUp => return Err(self.explain(request, status, failure.error)),
+            Next::GiveUp => return Err(self.explain(request, model, status, failure.error)),
         }
         Ok(None)
     }
 
     /// Adds the list to a refusal that may be of the model's name.
-    fn explain(&self, request: &Request, status: u16, error: CallError) -> CallError {
-        let (name, model) = (request.target.served_name(), self.model(&request.target));
+    fn explain(
+        &self,
+        request: &Request,
+        model: &Model,
+        status: u16,
+        error: CallError,
+    ) -> CallError {
+        let name = request.target.served_name();
         match (&*model.missing_from.lock(), status) {
             (None, _) | (_, ..=399 | 401 | 402 | 429) => error,
             (Some(list), 404) => {

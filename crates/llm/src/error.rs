@@ -10,9 +10,18 @@ pub enum CallError {
     /// With the `refusal` of a call for that name, if it may have had another cause.
     #[error("the model endpoint does not list {name:?}")]
     NotListed { name: String, listed: Vec<String>, refusal: Option<Box<Self>> },
-    /// The list is needed, and this is why it could not be had.
-    #[error("no adapter can be checked without the list of models, for which {0}")]
-    NoList(Box<Self>),
     #[error("the budget of {0} is spent")]
     BudgetSpent(String),
+}
+
+impl CallError {
+    /// Adds to the endpoint's own words, if the error has any.
+    pub fn with_remark(mut self, remark: &str) -> Self {
+        if let Self::Unreachable(text) | Self::Refused { message: text, .. } | Self::Failing(text) =
+            &mut self
+        {
+            *text = format!("{text}; {remark}");
+        }
+        self
+    }
 }
