@@ -38,8 +38,11 @@ def read_json(path: Path, format_version: int) -> Json:
     )
 
 
-def claim_folder(out: Path, format_version: int, run: Json, **about: object) -> None:
-    """Begins `run` in `out`, or checks that it is the run already there. `about` may differ."""
+def claim_folder(out: Path, format_version: int, run: Json, **about: object) -> Json:
+    """Begins `run` in `out`, or checks that it is the run already there, and returns its manifest.
+
+    `about` may differ from what the manifest says.
+    """
     out.mkdir(parents=True, exist_ok=True)
     # Drafts are hidden, and another worker of this run may be writing its manifest just now.
     visible = {path.name for path in out.iterdir() if not path.name.startswith(".")}
@@ -47,6 +50,8 @@ def claim_folder(out: Path, format_version: int, run: Json, **about: object) -> 
         write_json(out / MANIFEST, {"format_version": format_version, "run": run, **about})
     elif MANIFEST not in visible:
         raise UserError(f"{out} is not empty, and holds no run to resume; choose another --out")
-    earlier = read_json(out / MANIFEST, format_version).get("run", {})
+    manifest = read_json(out / MANIFEST, format_version)
+    earlier = manifest.get("run", {})
     if changed := [name for name in run if earlier.get(name) != run[name]]:
         raise UserError(f"{out} holds a run with other {', '.join(changed)}; choose another --out")
+    return manifest

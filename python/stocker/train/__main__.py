@@ -98,9 +98,8 @@ def claim(decisions: Decisions, out: Path, devices: int) -> None:
     }
     versions = {"stocker": __version__} | {name: version(name) for name in LIBRARIES}
     left_out = decisions.examples.left_out()
-    claim_folder(out, FORMAT_VERSION, run, versions=versions, left_out=list(left_out))
+    manifest = claim_folder(out, FORMAT_VERSION, run, versions=versions, left_out=list(left_out))
     # The cache may have been filled again since an unfinished run began, which then uses both.
-    manifest = read_json(out / MANIFEST, FORMAT_VERSION)
     recorded = manifest.get("left_out", [])
     added = [name for name in left_out if name not in recorded]
     if added and not (out / COMPARISON).exists():
