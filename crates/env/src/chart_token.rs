@@ -11,26 +11,14 @@ use aes::cipher::{Array, BlockCipherDecrypt, BlockCipherEncrypt, KeyInit};
 use stocker_market::sim::Level;
 use stocker_market::{code_bits, push_code_letters};
 
+use crate::market_key::MarketKey;
+
 /// What every `chart_path` begins with.
 const CHART_ROUTE: &str = "/charts/";
 
 static CIPHER: LazyLock<Aes128> = LazyLock::new(|| Aes128::new(&Array::from(*b"stocker-chart-v1")));
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum MarketKey {
-    /// The fingerprint of a ticker, and the index of the episode's first bar. Only 24 bits of the
-    /// index are kept, which is more than there are dates.
-    Stock {
-        ticker: u64,
-        first: u32,
-    },
-    Simulated {
-        level: Level,
-        seed: u64,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ChartToken {
     pub market: MarketKey,
     pub masked: bool,
@@ -43,6 +31,7 @@ impl ChartToken {
             MarketKey::Stock { ticker, first } => (ticker, first, 0),
             MarketKey::Simulated { level, seed } => (seed, 0, level as u8 + 1),
         };
+        // The first bar gets 24 bits, which is more than there are dates.
         let plain = u128::from(id)
             | u128::from(first) << 64
             | u128::from(self.step) << 88

@@ -5,10 +5,36 @@ use std::sync::{Arc, OnceLock};
 use quick_cache::sync::Cache;
 use stocker_schema::SharedView;
 
-use crate::chart_token::ChartToken;
+use crate::market_key::MarketKey;
+
+/// Views with equal keys are equal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ViewKey {
+    /// Without a mask, a real bar looks the same whatever day its episode began on.
+    RealBar {
+        ticker: u64,
+        index: usize,
+    },
+    Step {
+        market: MarketKey,
+        masked: bool,
+        step: usize,
+    },
+}
+
+impl ViewKey {
+    pub fn new(market: MarketKey, masked: bool, step: usize) -> Self {
+        match market {
+            MarketKey::Stock { ticker, first } if !masked => {
+                Self::RealBar { ticker, index: first as usize + step }
+            }
+            _ => Self::Step { market, masked, step },
+        }
+    }
+}
 
 /// The views in most demand among all of a catalog's episodes.
-pub(crate) type ViewCache = Cache<ChartToken, SharedView>;
+pub(crate) type ViewCache = Cache<ViewKey, SharedView>;
 
 #[derive(Debug, Default)]
 pub(crate) enum KeptViews {
@@ -20,16 +46,15 @@ pub(crate) enum KeptViews {
 }
 
 impl KeptViews {
-    /// Views of the same `bar` must be equal.
-    pub fn get(&self, step: usize, bar: ChartToken, make: impl Fn() -> SharedView) -> SharedView {
+    pub fn get(&self, step: usize, key: ViewKey, make: impl Fn() -> SharedView) -> SharedView {
         match self {
             Self::None => make(),
             Self::Own(views) => {
                 views.get(step).map_or_else(&make, |view| view.get_or_init(&make).clone())
             }
-            Self::Shared(cache) => cache.get(&bar).unwrap_or_else(|| {
+            Self::Shared(cache) => cache.get(&key).unwrap_or_else(|| {
                 let view = make();
-                cache.insert(bar, view.clone());
+                cache.insert(key, view.clone());
                 view
             }),
         }

@@ -4,10 +4,11 @@ use stocker_market::sim::{self, Level};
 use stocker_market::{AsOf, Bar, Dataset, Stock};
 use stocker_schema::{Fill, MarketView, Origin, Regime, SharedView};
 
-use crate::chart_token::{ChartToken, MarketKey};
+use crate::chart_token::ChartToken;
 use crate::costs::Quote;
 use crate::hash::fingerprint;
-use crate::kept_views::KeptViews;
+use crate::kept_views::{KeptViews, ViewKey};
+use crate::market_key::MarketKey;
 use crate::mask::Mask;
 use crate::view::market_view;
 use crate::window::{Window, regime};
@@ -165,25 +166,18 @@ impl Scenario {
     }
 
     pub fn view(&self, step: usize) -> SharedView {
+        let stock = &self.window.stock;
         let make = || {
-            let view = MarketView {
-                origin: self.origin(),
-                ..market_view(&self.dataset, self.as_of(step))
-            };
+            let shown_date = |date| self.mask.as_ref().map_or(date, |mask| mask.date(date, stock));
+            let view = market_view(&self.dataset, self.as_of(step), &shown_date);
+            let view = MarketView { origin: self.origin(), ..view };
             SharedView::from(match &self.mask {
-                Some(mask) => mask.view(view, &self.window.stock),
+                Some(mask) => mask.view(view),
                 None => view,
             })
         };
-        let bar = match self.token(step.min(self.steps - 1)) {
-            // Without a mask, a real bar looks the same whatever day its episode began on.
-            ChartToken { market: MarketKey::Stock { ticker, first }, masked: false, step } => {
-                let market = MarketKey::Stock { ticker, first: first + u32::from(step) };
-                ChartToken { market, masked: false, step: 0 }
-            }
-            token => token,
-        };
-        self.kept_views.get(step, bar, make)
+        let key = ViewKey::new(self.key, self.mask.is_some(), step.min(self.steps - 1));
+        self.kept_views.get(step, key, make)
     }
 
     pub fn chart(&self, step: usize) -> ChartData {
@@ -191,11 +185,7 @@ impl Scenario {
     }
 
     pub(crate) fn chart_path(&self, step: usize) -> String {
-        self.token(step).path()
-    }
-
-    fn token(&self, step: usize) -> ChartToken {
-        ChartToken { market: self.key, masked: self.mask.is_some(), step: step as u16 }
+        ChartToken { market: self.key, masked: self.mask.is_some(), step: step as u16 }.path()
     }
 
     /// The turnover is the true one, so that a mask changes no cost.

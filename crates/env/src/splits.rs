@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use stocker_market::{Dataset, Date, SplitDates};
 use stocker_schema::Split;
 
-use crate::window::{NAMED_TASKS, TASK_STEPS, Window};
+use crate::task::NAMED_TASKS;
+use crate::window::{TASK_STEPS, Window};
 
 /// Trading days left unused at the end of a split, so that no move spans two of them.
 const GAP: usize = 21;
@@ -53,17 +54,6 @@ impl Splits {
     }
 }
 
-pub(crate) fn task_id(split: Split, index: usize) -> String {
-    format!("{}-{index}", split.as_str())
-}
-
-pub(crate) fn parse_task_id(id: &str) -> Option<(Split, usize)> {
-    let (name, index) = id.split_once('-')?;
-    let split = Split::ALL.into_iter().find(|split| split.as_str() == name)?;
-    // A task has one spelling.
-    Some((split, index.parse().ok()?)).filter(|_| index == "0" || !index.starts_with(['0', '+']))
-}
-
 /// The days on which most of the stocks then listed traded, so that one stray row adds no day.
 fn trading_days(dataset: &Dataset) -> Vec<Date> {
     let mut bars_on: BTreeMap<Date, usize> = BTreeMap::new();
@@ -76,7 +66,8 @@ fn trading_days(dataset: &Dataset) -> Vec<Date> {
 }
 
 fn train(dataset: &Dataset, days: &[Date], warm_up: usize) -> Vec<Window> {
-    let named: Vec<_> = NAMED_TASKS.iter().filter_map(|task| task.window(dataset)).collect();
+    let named: Vec<_> =
+        NAMED_TASKS.iter().filter_map(|task| Window::of_named(task, dataset)).collect();
     let is_clear = |period: &&[Date]| {
         named.iter().all(|task| period[TASK_STEPS - 1] < task.start() || period[0] > task.end())
     };

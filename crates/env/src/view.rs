@@ -1,6 +1,6 @@
 //! Turns as-of views of a dataset into what an agent sees of the market.
 
-use stocker_market::{self as market, AsOf, Dataset, Date, Dated, Series};
+use stocker_market::{self as market, AsOf, Dataset, Date, Series};
 use stocker_schema::text::clip;
 use stocker_schema::{
     Attention, Candle, ForumExcerpt, Fundamentals, Headline, IndicatorValues, MacroEvent,
@@ -16,14 +16,20 @@ const MAX_ROWS: usize = 10;
 pub(crate) const MAX_TEXT_CHARS: usize = 280;
 const MAX_LABEL_CHARS: usize = 60;
 
-pub(crate) fn market_view(dataset: &Dataset, stock: AsOf<'_>) -> MarketView {
+/// Every date in the view goes through `shown_date`, which is where a mask changes it.
+pub(crate) fn market_view(
+    dataset: &Dataset,
+    stock: AsOf<'_>,
+    shown_date: &dyn Fn(Date) -> Date,
+) -> MarketView {
+    let day = |date| shown_date(date).to_string();
     let market::Bar { date, open, high, low, close, volume } = *stock.bar();
     let (profile, posts) = (stock.profile(), stock.posts(STOCK_TEXT_DAYS));
     let macro_events = dataset.macro_events.recent(date, MACRO_TEXT_DAYS);
     let markets = dataset.series.values().filter_map(|series| market_series(series, date));
     MarketView {
         ticker: stock.ticker().to_owned(),
-        date: date.to_string(),
+        date: day(date),
         price: close,
         origin: Origin::Historical,
         candle: Candle { open, high, low, volume },
@@ -31,11 +37,17 @@ pub(crate) fn market_view(dataset: &Dataset, stock: AsOf<'_>) -> MarketView {
             sector: profile.sector.clone(),
             company: profile.company.clone(),
         },
-        headlines: stock.news(STOCK_TEXT_DAYS, MAX_ROWS).into_iter().map(headline).collect(),
-        forum_excerpts: latest(posts).map(forum_excerpt).collect(),
+        headlines: stock
+            .news(STOCK_TEXT_DAYS, MAX_ROWS)
+            .into_iter()
+            .map(|row| headline(day(row.date), &row.item))
+            .collect(),
+        forum_excerpts: latest(posts).map(|row| forum_excerpt(day(row.date), &row.item)).collect(),
         indicators: Some(indicators(stock.indicators())),
         peers: Some(peers(dataset, stock)),
-        macro_events: latest(macro_events).map(macro_event).collect(),
+        macro_events: latest(macro_events)
+            .map(|row| macro_event(day(row.date), &row.item))
+            .collect(),
         trailing: trailing(stock),
         attention: Attention {
             abnormal_volume: stock.abnormal(20, |bar| bar.volume).map(tidy),
@@ -56,31 +68,31 @@ fn tidy(ratio: f64) -> f64 {
     (ratio * 1e6).round() / 1e6 + 0.0
 }
 
-fn headline(row: &Dated<market::NewsItem>) -> Headline {
+fn headline(date: String, item: &market::NewsItem) -> Headline {
     Headline {
-        date: row.date.to_string(),
-        headline: clip(&row.item.headline, MAX_TEXT_CHARS),
-        source: clip(&row.item.source, MAX_LABEL_CHARS),
-        sentiment_label: clip(&row.item.sentiment_label, MAX_LABEL_CHARS),
+        date,
+        headline: clip(&item.headline, MAX_TEXT_CHARS),
+        source: clip(&item.source, MAX_LABEL_CHARS),
+        sentiment_label: clip(&item.sentiment_label, MAX_LABEL_CHARS),
     }
 }
 
-fn forum_excerpt(row: &Dated<market::Post>) -> ForumExcerpt {
+fn forum_excerpt(date: String, item: &market::Post) -> ForumExcerpt {
     ForumExcerpt {
-        date: row.date.to_string(),
-        subreddit: clip(&row.item.forum, MAX_LABEL_CHARS),
-        score: row.item.score,
-        post_text: clip(&row.item.text, MAX_TEXT_CHARS),
+        date,
+        subreddit: clip(&item.forum, MAX_LABEL_CHARS),
+        score: item.score,
+        post_text: clip(&item.text, MAX_TEXT_CHARS),
     }
 }
 
-fn macro_event(row: &Dated<market::MacroItem>) -> MacroEvent {
+fn macro_event(date: String, item: &market::MacroItem) -> MacroEvent {
     MacroEvent {
-        date: row.date.to_string(),
-        country: clip(&row.item.country, MAX_LABEL_CHARS),
-        headline: clip(&row.item.headline, MAX_TEXT_CHARS),
-        policy_signal: clip(&row.item.policy_signal, MAX_LABEL_CHARS),
-        source: clip(&row.item.source, MAX_LABEL_CHARS),
+        date,
+        country: clip(&item.country, MAX_LABEL_CHARS),
+        headline: clip(&item.headline, MAX_TEXT_CHARS),
+        policy_signal: clip(&item.policy_signal, MAX_LABEL_CHARS),
+        source: clip(&item.source, MAX_LABEL_CHARS),
     }
 }
 

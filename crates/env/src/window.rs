@@ -1,32 +1,17 @@
 use std::sync::Arc;
 
-use jiff::civil::date;
 use stocker_market::{Bar, Dataset, Date, Stock};
-use stocker_schema::{Regime, Split, TaskInfo};
+use stocker_schema::{DEFAULT_STEPS, Regime, TaskInfo};
 
 use crate::hash::{fingerprint, scramble};
+use crate::task::{NamedTask, Task};
 
 /// The length of every task, unless `steps` says otherwise.
-pub const TASK_STEPS: usize = 42;
-
-pub const DEFAULT_TASK: &str = "task_easy";
+pub const TASK_STEPS: usize = DEFAULT_STEPS as usize;
 
 /// A daily volatility of about 50% a year.
 const TURBULENT_VOLATILITY: f64 = 0.0315;
 const TRENDING_RETURN: f64 = 0.05;
-
-#[derive(Clone, Copy, Debug)]
-pub struct NamedTask {
-    pub id: &'static str,
-    pub ticker: &'static str,
-    pub start: Date,
-}
-
-pub const NAMED_TASKS: [NamedTask; 3] = [
-    NamedTask { id: DEFAULT_TASK, ticker: "AAPL", start: date(2018, 7, 2) },
-    NamedTask { id: "task_medium", ticker: "INTC", start: date(2018, 10, 29) },
-    NamedTask { id: "task_hard", ticker: "META", start: date(2018, 3, 14) },
-];
 
 /// A stock from one of its bars on.
 #[derive(Clone, Debug)]
@@ -35,14 +20,12 @@ pub(crate) struct Window {
     pub first: usize,
 }
 
-impl NamedTask {
-    /// `None` unless the dataset covers the whole task.
-    pub(crate) fn window(&self, dataset: &Dataset) -> Option<Window> {
-        Window::whole_from(dataset.stocks.get(self.ticker)?, self.start)
-    }
-}
-
 impl Window {
+    /// `None` unless the dataset covers the whole task.
+    pub fn of_named(task: &NamedTask, dataset: &Dataset) -> Option<Self> {
+        Self::whole_from(dataset.stocks.get(task.ticker)?, task.start)
+    }
+
     /// `None` unless the stock has a bar on `start`, and a whole task's worth from there.
     pub fn whole_from(stock: &Arc<Stock>, start: Date) -> Option<Self> {
         let window = Self { stock: Arc::clone(stock), first: stock.index_from(start) };
@@ -67,11 +50,11 @@ impl Window {
         scramble(fingerprint(&format!("{} {}", self.stock.ticker, self.start())))
     }
 
-    pub fn describe(&self, task_id: String, split: Option<Split>) -> TaskInfo {
+    pub fn describe(&self, task: Task) -> TaskInfo {
         let bars = &self.stock.at(self.first + TASK_STEPS - 1).bars()[self.first..];
         TaskInfo {
-            task_id,
-            split,
+            task_id: task.to_string(),
+            split: task.split(),
             ticker: self.stock.ticker.clone(),
             start: self.start().to_string(),
             end: self.end().to_string(),
@@ -91,12 +74,4 @@ pub(crate) fn regime(bars: &[Bar]) -> Regime {
         change if change <= -TRENDING_RETURN => Regime::Falling,
         _ => Regime::Sideways,
     }
-}
-
-/// Each id once and in order, with `all` standing for the named tasks.
-pub fn expand_task_ids(ids: &[String]) -> Vec<&str> {
-    let named = || NAMED_TASKS.map(|task| task.id).to_vec();
-    let mut seen = std::collections::HashSet::new();
-    let ids = ids.iter().flat_map(|id| if id == "all" { named() } else { vec![id.as_str()] });
-    ids.filter(|id| seen.insert(*id)).collect()
 }

@@ -6,7 +6,8 @@ use stocker_schema::{CouncilDecision, SpecialistVote};
 
 use crate::record::{EpisodeRecord, StepRecord};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum LogFormat {
     #[default]
     Stocker,
@@ -14,16 +15,9 @@ pub enum LogFormat {
     Hackathon,
 }
 
+stocker_schema::list_variants!(LogFormat);
+
 impl LogFormat {
-    pub const ALL: [Self; 2] = [Self::Stocker, Self::Hackathon];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Stocker => "stocker",
-            Self::Hackathon => "hackathon",
-        }
-    }
-
     pub fn start(self, task_id: &str, model: &str) -> String {
         format!("[START] task={} env=stocker model={}", word(task_id), word(model))
     }

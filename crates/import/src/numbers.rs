@@ -2,22 +2,16 @@
 
 use std::borrow::Cow;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum DecimalMark {
     Point,
     Comma,
 }
 
+stocker_schema::list_variants!(DecimalMark);
+
 impl DecimalMark {
-    pub const ALL: [Self; 2] = [Self::Point, Self::Comma];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Point => "point",
-            Self::Comma => "comma",
-        }
-    }
-
     fn symbol(self) -> char {
         match self {
             Self::Point => '.',

@@ -4,7 +4,8 @@ use stocker_data::TextTable;
 use crate::dates::DateOrder;
 use crate::numbers::DecimalMark;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Table {
     Prices,
     Series,
@@ -13,19 +14,9 @@ pub enum Table {
     Macro,
 }
 
+stocker_schema::list_variants!(Table);
+
 impl Table {
-    pub const ALL: [Self; 5] = [Self::Prices, Self::Series, Self::News, Self::Forums, Self::Macro];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Prices => "prices",
-            Self::Series => "series",
-            Self::News => "news",
-            Self::Forums => "forums",
-            Self::Macro => "macro",
-        }
-    }
-
     pub(crate) fn text(self) -> Option<TextTable> {
         match self {
             Self::Prices | Self::Series => None,

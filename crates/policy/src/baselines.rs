@@ -6,7 +6,8 @@ use stocker_schema::{MarketObservation, MarketView, Order};
 
 use crate::parameters::Parameters;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Baseline {
     Cash,
     BuyAndHold,
@@ -16,27 +17,7 @@ pub enum Baseline {
     RsiReversion,
 }
 
-impl Baseline {
-    pub const ALL: [Self; 6] = [
-        Self::Cash,
-        Self::BuyAndHold,
-        Self::Random,
-        Self::SmaCross,
-        Self::Momentum,
-        Self::RsiReversion,
-    ];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Cash => "cash",
-            Self::BuyAndHold => "buy-and-hold",
-            Self::Random => "random",
-            Self::SmaCross => "sma-cross",
-            Self::Momentum => "momentum",
-            Self::RsiReversion => "rsi-reversion",
-        }
-    }
-}
+stocker_schema::list_variants!(Baseline);
 
 /// A baseline playing one episode.
 #[derive(Clone, Debug)]

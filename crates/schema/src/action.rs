@@ -1,8 +1,9 @@
 use std::borrow::Cow;
 use std::fmt;
+use std::str::FromStr;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use crate::fields::{Fields, Invalid, read};
@@ -10,8 +11,21 @@ use crate::fields::{Fields, Invalid, read};
 /// The largest count that every JSON reader holds exactly.
 pub const MAX_QUANTITY: u64 = (1 << 53) - 1;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::VariantArray,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Side {
     Buy,
     Sell,
@@ -19,17 +33,7 @@ pub enum Side {
     Hold,
 }
 
-impl Side {
-    pub const ALL: [Self; 3] = [Self::Buy, Self::Sell, Self::Hold];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Buy => "buy",
-            Self::Sell => "sell",
-            Self::Hold => "hold",
-        }
-    }
-}
+crate::list_variants!(Side);
 
 /// An order for whole shares.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -83,6 +87,25 @@ impl fmt::Display for Order {
         let mut digits = itoa::Buffer::new();
         let parts = [self.side.as_str(), "(", digits.format(self.quantity), ")"];
         parts.into_iter().try_for_each(|part| f.write_str(part))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the action is not like buy(10)")]
+pub struct ParseOrderError;
+
+impl FromStr for Order {
+    type Err = ParseOrderError;
+
+    fn from_str(text: &str) -> Result<Self, ParseOrderError> {
+        let parse = || {
+            let (side, quantity) = text.strip_suffix(')')?.split_once('(')?;
+            Some(Self {
+                side: Side::ALL.into_iter().find(|known| known.as_str() == side)?,
+                quantity: quantity.parse().ok().filter(|quantity| *quantity <= MAX_QUANTITY)?,
+            })
+        };
+        parse().ok_or(ParseOrderError)
     }
 }
 
@@ -148,6 +171,13 @@ impl TradeAction {
     }
 }
 
+impl<'de> Deserialize<'de> for TradeAction {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        Self::from_json(&Value::deserialize(input)?, UnknownKeys::Refuse)
+            .map_err(serde::de::Error::custom)
+    }
+}
+
 impl From<Order> for TradeAction {
     fn from(order: Order) -> Self {
         Self::Order(order)
@@ -165,7 +195,7 @@ impl JsonSchema for TradeAction {
             "description": "Either side and quantity, or target_weight.",
             "type": "object",
             "properties": {
-                "side": {"type": "string", "enum": Side::ALL},
+                "side": {"description": "What to do today.", "type": "string", "enum": Side::ALL},
                 "quantity": {
                     "description": "Whole shares; 0 if left out.",
                     "type": "integer", "minimum": 0, "maximum": MAX_QUANTITY,

@@ -3,10 +3,24 @@ use serde::{Deserialize, Serialize};
 
 use crate::action::Order;
 
+// Declared in vote order.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::VariantArray,
+    strum::IntoStaticStr,
 )]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Specialist {
     ChartPattern,
     SeasonalTrend,
@@ -17,30 +31,7 @@ pub enum Specialist {
     Geopolitics,
 }
 
-impl Specialist {
-    /// In vote order.
-    pub const ALL: [Self; 7] = [
-        Self::ChartPattern,
-        Self::SeasonalTrend,
-        Self::Indicator,
-        Self::News,
-        Self::ForumSentiment,
-        Self::PeerCommodity,
-        Self::Geopolitics,
-    ];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::ChartPattern => "chart_pattern",
-            Self::SeasonalTrend => "seasonal_trend",
-            Self::Indicator => "indicator",
-            Self::News => "news",
-            Self::ForumSentiment => "forum_sentiment",
-            Self::PeerCommodity => "peer_commodity",
-            Self::Geopolitics => "geopolitics",
-        }
-    }
-}
+crate::list_variants!(Specialist);
 
 macro_rules! bounded_number {
     ($(#[$doc:meta])* $name:ident, $min:literal) => {

@@ -1,21 +1,17 @@
 //! A result as it travels: one shape that clients of both Stocker 0.1 and OpenEnv read.
 
 use schemars::JsonSchema;
-use serde_json::value::to_raw_value;
+use serde::Serialize;
 
-use crate::action::{Order, Side};
 use crate::observation::MarketObservation;
-use crate::result::{ResetResult, RewardBreakdown, StepInfo, StepResult, TradeInfo};
-use crate::write_json::{WriteJson, close, members, object};
 
 /// Room enough for most envelopes.
 pub const USUAL_REPLY_BYTES: usize = 5120;
 
-#[derive(Clone, Debug, JsonSchema)]
-#[cfg_attr(test, derive(serde::Serialize))]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[schemars(rename = "{I}Envelope")]
-pub struct Envelope<I> {
-    pub observation: Observed<I>,
+pub struct Envelope<I, O = MarketObservation> {
+    pub observation: Observed<I, O>,
     /// Null after a reset.
     pub reward: Option<f64>,
     pub done: bool,
@@ -24,150 +20,30 @@ pub struct Envelope<I> {
     pub metadata: I,
 }
 
-#[derive(Clone, Debug, JsonSchema)]
-#[cfg_attr(test, derive(serde::Serialize))]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[schemars(rename = "{I}Observation")]
-pub struct Observed<I> {
+pub struct Observed<I, O = MarketObservation> {
     #[serde(flatten)]
-    pub observation: MarketObservation,
+    pub observation: O,
     /// The result's `info` again, since this is the only copy that OpenEnv 0.2 clients keep.
     pub metadata: I,
 }
 
-impl ResetResult {
-    /// Appends it to `out` as an [`Envelope`].
-    pub fn write_json(&self, out: &mut String) -> serde_json::Result<()> {
-        write(out, &self.observation, &None, &false, &*to_raw_value(&self.info)?)
-    }
-}
-
-impl StepResult {
-    /// Appends it to `out` as an [`Envelope`].
-    pub fn write_json(&self, out: &mut String) -> serde_json::Result<()> {
-        let Self { observation, reward, done, info } = self;
-        match info {
-            StepInfo::Trade(info) => write(out, observation, &Some(*reward), done, info),
-            other => write(out, observation, &Some(*reward), done, &*to_raw_value(other)?),
-        }
-    }
-}
-
-/// Formatting numbers is most of a step's cost, so the market and the info are copied, not rewritten.
-fn write(
+/// Appends an envelope to `out`.
+pub(crate) fn write_envelope(
     out: &mut String,
-    observation: &MarketObservation,
-    reward: &Option<f64>,
-    done: &bool,
-    info: &(impl WriteJson + ?Sized),
+    observation: &impl Serialize,
+    reward: Option<f64>,
+    done: bool,
+    info: &impl Serialize,
 ) -> serde_json::Result<()> {
-    let MarketObservation {
-        market,
-        price_history,
-        cash,
-        position,
-        portfolio_value,
-        max_buy,
-        task_id,
-        step_number,
-        total_steps,
-        chart_path,
-    } = observation;
-    out.push_str("{\"observation\":");
-    // The market's object is opened again, for the rest of the observation.
-    out.push_str(market.json()?);
-    out.pop();
-    out.push(',');
-    members!(out, price_history, cash, position, portfolio_value, max_buy);
-    members!(out, task_id, step_number, total_steps, chart_path);
-    out.push_str("\"metadata\":");
-    let start = out.len();
-    info.write_to(out);
-    let info = start..out.len();
-    out.push_str("},");
-    members!(out, reward, done);
-    for key in ["\"info\":", ",\"metadata\":"] {
-        out.push_str(key);
-        out.extend_from_within(info.clone());
-    }
-    out.push('}');
+    let observation = Observed { observation, metadata: info };
+    out.push_str(&serde_json::to_string(&Envelope {
+        observation,
+        reward,
+        done,
+        info,
+        metadata: info,
+    })?);
     Ok(())
-}
-
-impl WriteJson for TradeInfo {
-    fn write_to(&self, out: &mut String) {
-        let Self {
-            trade_feedback,
-            reward_breakdown,
-            portfolio_value,
-            cash,
-            position,
-            order,
-            filled,
-            costs,
-            rejected,
-            score,
-        } = self;
-        out.push('{');
-        members!(out, trade_feedback, reward_breakdown, portfolio_value, cash, position);
-        members!(out, order, filled, costs, rejected);
-        if let Some(score) = score {
-            members!(out, score);
-        }
-        close(out);
-    }
-}
-
-object!(RewardBreakdown { market_move, fees, slippage, drawdown, rejection, clipping });
-object!(Order { side, quantity });
-
-impl WriteJson for Side {
-    fn write_to(&self, out: &mut String) {
-        out.extend(["\"", self.as_str(), "\""]);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn trade(number: f64, text: &str, side: Side, score: Option<f64>) -> StepInfo {
-        StepInfo::Trade(TradeInfo {
-            trade_feedback: text.to_owned(),
-            reward_breakdown: RewardBreakdown { fees: number, ..Default::default() },
-            portfolio_value: 1.0,
-            cash: 2.0,
-            position: u64::MAX,
-            order: Order { side, quantity: 3 },
-            filled: Order::HOLD,
-            costs: 4.0,
-            rejected: true,
-            score,
-        })
-    }
-
-    #[test]
-    fn what_is_written_is_the_envelope_that_the_schema_describes() {
-        let infos = [
-            trade(-0.0, "é \u{7f}", Side::Buy, None),
-            trade(1e-7, "\\", Side::Sell, Some(0.5)),
-            trade(1e21, "\n", Side::Hold, Some(0.1 + 0.2)),
-            trade(f64::NAN, "\"}", Side::Hold, None),
-            StepInfo::Finished { message: "\"}".to_owned() },
-        ];
-        for (closes, info) in infos.into_iter().enumerate() {
-            let price_history = std::iter::repeat_n(1.5, closes).collect();
-            let observation = MarketObservation { price_history, ..Default::default() };
-            let envelope = Envelope {
-                observation: Observed { observation: observation.clone(), metadata: &info },
-                reward: Some(-0.25),
-                done: true,
-                info: &info,
-                metadata: &info,
-            };
-            let mut written = String::new();
-            let result = StepResult { observation, reward: -0.25, done: true, info: info.clone() };
-            result.write_json(&mut written).unwrap();
-            assert_eq!(written, serde_json::to_string(&envelope).unwrap());
-        }
-    }
 }

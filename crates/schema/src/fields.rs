@@ -146,9 +146,20 @@ impl<'a> Fields<'a> {
 pub mod read {
     use std::ops::RangeInclusive;
 
+    use serde::de::DeserializeOwned;
     use serde_json::Value;
 
     use super::Invalid;
+
+    pub(crate) const MAX_NAME_CHARS: usize = 255;
+
+    /// A whole value, as its `Deserialize` reads it. A refusal names the field at fault.
+    pub fn with_serde<T: DeserializeOwned>(value: &Value) -> Result<T, Invalid> {
+        serde_path_to_error::deserialize(value).map_err(|error| {
+            let invalid = Invalid::value("value_error", error.inner().to_string(), value.clone());
+            error.path().iter().rfold(invalid, |invalid, part| invalid.under(&part.to_string()))
+        })
+    }
 
     pub fn integer(range: RangeInclusive<u64>) -> impl Fn(&Value) -> Result<u64, Invalid> {
         move |value| {
@@ -192,11 +203,17 @@ pub mod read {
 
     /// An id or a name: text of at most 255 characters.
     pub fn name(value: &Value) -> Result<String, Invalid> {
-        let msg = "must be text of at most 255 characters";
+        let refusal = |kind| {
+            Invalid::value(
+                kind,
+                format!("must be text of at most {MAX_NAME_CHARS} characters"),
+                value.clone(),
+            )
+        };
         match value.as_str() {
-            Some(text) if text.chars().count() <= 255 => Ok(text.to_owned()),
-            Some(_) => Err(Invalid::value("string_too_long", msg, value.clone())),
-            None => Err(Invalid::value("string_type", msg, value.clone())),
+            Some(text) if text.chars().count() <= MAX_NAME_CHARS => Ok(text.to_owned()),
+            Some(_) => Err(refusal("string_too_long")),
+            None => Err(refusal("string_type")),
         }
     }
 

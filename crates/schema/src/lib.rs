@@ -7,17 +7,22 @@ mod fields;
 mod history;
 mod market;
 mod observation;
+mod option_spec;
 mod options;
 mod price_history;
+mod protocol;
 mod result;
 mod rounding;
 pub mod routes;
 mod shared;
 mod state;
+mod stock;
+mod stock_json;
 mod task;
+mod variants;
 mod write_json;
 
-pub use action::{MAX_QUANTITY, Order, Side, TradeAction, UnknownKeys};
+pub use action::{MAX_QUANTITY, Order, ParseOrderError, Side, TradeAction, UnknownKeys};
 pub use council::{Confidence, CouncilDecision, Signal, Specialist, SpecialistVote};
 pub use envelope::{Envelope, Observed, USUAL_REPLY_BYTES};
 pub use fields::{FieldError, Fields, Invalid, read};
@@ -27,13 +32,16 @@ pub use market::{
     MarketSeries, MarketView, Origin, Peer, Peers, SeriesKind, Trailing,
 };
 pub use observation::{EPISODE_COMPLETE, MarketObservation, OhlcvBar, OhlcvResult};
-pub use options::{Fill, MAX_STEPS, ResetOptions};
+pub use option_spec::{Allowed, OptionSpec};
+pub use options::{DEFAULT_STEPS, Fill, MAX_STEPS, ResetOptions};
 pub use price_history::PriceHistory;
+pub use protocol::{Protocol, StepFacts, Wire};
 pub use result::{
     ResetInfo, ResetResult, RewardBreakdown, RewardResult, StepInfo, StepResult, TradeInfo,
 };
 pub use rounding::round_to;
 pub use shared::SharedView;
-pub use state::EnvironmentState;
+pub use state::{EnvironmentState, SNAPSHOT_VERSION, Snapshot, read_snapshot};
+pub use stock::StockProtocol;
 pub use stocker_text as text;
 pub use task::{Regime, Split, TaskFilter, TaskInfo};

@@ -1,24 +1,36 @@
-use std::ops::RangeInclusive;
+//! The reset options. Each is declared once, below. Its reader, its schema, its flag and its field on
+//! the page all come from that declaration.
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
+use strum::VariantNames;
 
 use crate::fields::{Fields, Invalid, read};
+use crate::option_spec::{Allowed, OptionSpec};
 use crate::task::Split;
 
 /// The longest episode that any Stocker plays. A server may set a lower limit.
 pub const MAX_STEPS: u64 = 50_000;
-
-const STEPS: RangeInclusive<u64> = 1..=MAX_STEPS;
-const STARTING_CASH: RangeInclusive<f64> = 1.0..=1e12;
-const FEE_RATE: RangeInclusive<f64> = 0.0..=0.1;
-const SLIPPAGE: RangeInclusive<f64> = 0.0..=0.05;
-const DRAWDOWN_WEIGHT: RangeInclusive<f64> = 0.0..=10.0;
+pub const DEFAULT_STEPS: u64 = 42;
 
 /// When an order is executed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::VariantArray,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Fill {
     /// At the close just observed.
     #[default]
@@ -27,70 +39,98 @@ pub enum Fill {
     NextOpen,
 }
 
-impl Fill {
-    pub const ALL: [Self; 2] = [Self::Close, Self::NextOpen];
+crate::list_variants!(Fill);
 
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Close => "close",
-            Self::NextOpen => "next_open",
+/// Each entry is `name: type, allowed values`, and then perhaps a default and a label for the page.
+/// An option with a default gets a method of its name, which gives the value in force.
+macro_rules! reset_options {
+    ($(
+        #[doc = $help:literal]
+        $name:ident: $type:ty, $allowed:expr $(, default $default:expr)? $(, label $label:literal)?;
+    )+) => {
+        /// Which episode to play, and on what terms. Every option may be left out.
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+        #[serde(default)]
+        #[schemars(transform = describe_options)]
+        pub struct ResetOptions {
+            $(
+                #[doc = $help]
+                #[serde(skip_serializing_if = "Option::is_none")]
+                pub $name: Option<$type>,
+            )+
+            /// The keys that were sent and are not options.
+            #[serde(skip)]
+            pub ignored: Vec<String>,
         }
-    }
+
+        impl ResetOptions {
+            /// Every option, in the order of the schema.
+            pub fn specs() -> Vec<OptionSpec> {
+                vec![$(OptionSpec {
+                    name: stringify!($name),
+                    help: $help.trim(),
+                    allowed: $allowed,
+                    default: None $(.or(Some(json!($default))))?,
+                    label: None $(.or(Some($label)))?,
+                }),+]
+            }
+
+            /// Holds options that were built in code to the bounds that JSON is held to.
+            pub fn check(&self) -> Result<(), Invalid> {
+                $(if let Some(value) = self.$name.as_ref().filter(|_| $allowed.is_numeric()) {
+                    $allowed.read::<$type>(&json!(value)).map_err(|e| e.under(stringify!($name)))?;
+                })+
+                Ok(())
+            }
+
+            fn read(fields: &mut Fields<'_>) -> Self {
+                Self {
+                    $($name: fields.optional(stringify!($name), |value| $allowed.read(value)),)+
+                    ignored: Vec::new(),
+                }
+            }
+
+            $($(pub fn $name(&self) -> $type {
+                self.$name.unwrap_or($default)
+            })?)+
+        }
+    };
 }
 
-/// Which episode to play, and on what terms. Every option may be left out.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
-#[serde(default)]
-pub struct ResetOptions {
+reset_options! {
     /// The task to play; `task_easy` by default. Also spelled `task`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(length(max = 255))]
-    pub task_id: Option<String>,
-    /// Picks the market wherever there is a choice; 0 by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub seed: Option<u64>,
+    task_id: String, Allowed::Text;
+    /// Picks the market wherever there is a choice.
+    seed: u64, Allowed::Integer(0..=u64::MAX), default 0;
     /// Echoed in the state.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(length(max = 255))]
-    pub episode_id: Option<String>,
-    /// Draws a task from this split, by `seed`. With a simulated task, it picks the range of seeds.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub split: Option<Split>,
+    episode_id: String, Allowed::Text;
+    /// Draws a task from this split, by seed. With a simulated task, it picks the range of seeds.
+    split: Split, Allowed::OneOf(Split::VARIANTS);
     /// Plays a window of this stock instead of a task.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub ticker: Option<String>,
-    /// The window's first day, as YYYY-MM-DD. A day without trading moves forward.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub start: Option<String>,
-    /// The episode's length in bars; 42 by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = *STEPS.start(), max = *STEPS.end()))]
-    pub steps: Option<u64>,
-    /// Hides the company, the year and the price level; false by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub mask: Option<bool>,
-    /// 10,000 by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = *STARTING_CASH.start(), max = *STARTING_CASH.end()))]
-    pub starting_cash: Option<f64>,
-    /// The fee as a share of each trade's value; 0.001 by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = *FEE_RATE.start(), max = *FEE_RATE.end()))]
-    pub fee_rate: Option<f64>,
-    /// Half the spread, as a share of the price; large orders pay more. 0 by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = *SLIPPAGE.start(), max = *SLIPPAGE.end()))]
-    pub slippage: Option<f64>,
-    /// `close` by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub fill: Option<Fill>,
-    /// How much each new low of the portfolio costs in reward; 0 by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = *DRAWDOWN_WEIGHT.start(), max = *DRAWDOWN_WEIGHT.end()))]
-    pub drawdown_weight: Option<f64>,
-    /// The keys that were sent and are not options.
-    #[serde(skip)]
-    pub ignored: Vec<String>,
+    ticker: String, Allowed::Text;
+    /// The window's first day, as YYYY-MM-DD, or else the stock's. A day without trading moves forward.
+    start: String, Allowed::Text;
+    /// The episode's length in bars.
+    steps: u64, Allowed::Integer(1..=MAX_STEPS), default DEFAULT_STEPS, label "Days";
+    /// Hides the company, the year and the price level.
+    mask: bool, Allowed::Flag, default false, label "Mask the company, the dates and the price level";
+    /// The account's cash before the first step.
+    starting_cash: f64, Allowed::Number(1.0..=1e12), default 10_000.0, label "Starting cash";
+    /// The fee as a share of each trade's value; 0.001 unless the server has a default of its own.
+    fee_rate: f64, Allowed::Number(0.0..=0.1), label "Fee rate";
+    /// Half the spread, as a share of the price; large orders pay more.
+    slippage: f64, Allowed::Number(0.0..=0.05), default 0.0, label "Slippage";
+    /// When an order is executed.
+    fill: Fill, Allowed::OneOf(Fill::VARIANTS), default Fill::Close, label "Orders fill";
+    /// How much each new low of the portfolio costs in reward.
+    drawdown_weight: f64, Allowed::Number(0.0..=10.0), default 0.0, label "Drawdown weight";
+}
+
+fn describe_options(schema: &mut Schema) {
+    let Some(properties) = schema.get_mut("properties") else { return };
+    for spec in ResetOptions::specs() {
+        spec.describe(&mut properties[spec.name]);
+    }
 }
 
 impl<'de> Deserialize<'de> for ResetOptions {
@@ -106,55 +146,25 @@ impl ResetOptions {
 
     pub fn from_json(value: &Value) -> Result<Self, Invalid> {
         let mut fields = Fields::of(value)?;
-        let task_id = fields.optional("task_id", read::name);
+        let mut options = Self::read(&mut fields);
         let task = fields.optional("task", read::name);
-        if task_id.is_some() && task.is_some() && task_id != task {
+        if options.task_id.is_some() && task.is_some() && options.task_id != task {
             let msg = "is another spelling of task_id, and the two differ; give one";
             fields.refuse(Invalid::field("task", msg, task.clone()));
         }
-        let options = Self {
-            task_id: task_id.or(task),
-            seed: fields.optional("seed", read::integer(0..=u64::MAX)),
-            episode_id: fields.optional("episode_id", read::name),
-            split: fields.optional("split", Split::read),
-            ticker: fields.optional("ticker", read::name),
-            start: fields.optional("start", read::name),
-            steps: fields.optional("steps", read::integer(STEPS)),
-            mask: fields.optional("mask", read::boolean),
-            starting_cash: fields.optional("starting_cash", read::number(STARTING_CASH)),
-            fee_rate: fields.optional("fee_rate", read::number(FEE_RATE)),
-            slippage: fields.optional("slippage", read::number(SLIPPAGE)),
-            fill: fields.optional("fill", read::one_of(&Fill::ALL, Fill::as_str)),
-            drawdown_weight: fields.optional("drawdown_weight", read::number(DRAWDOWN_WEIGHT)),
-            ignored: fields.unknown().cloned().collect(),
-        };
+        options.task_id = options.task_id.or(task);
+        options.ignored = fields.unknown().cloned().collect();
         fields.finish(options)
     }
 
-    /// Holds options that were built in code to the bounds that JSON is held to.
-    pub fn check(&self) -> Result<(), Invalid> {
-        let numbers = [
-            ("starting_cash", self.starting_cash, STARTING_CASH),
-            ("fee_rate", self.fee_rate, FEE_RATE),
-            ("slippage", self.slippage, SLIPPAGE),
-            ("drawdown_weight", self.drawdown_weight, DRAWDOWN_WEIGHT),
-        ];
-        for (name, number, range) in numbers {
-            if let Some(number) = number {
-                read::number(range)(&number.into()).map_err(|invalid| invalid.under(name))?;
-            }
-        }
-        if let Some(steps) = self.steps {
-            read::integer(STEPS)(&steps.into()).map_err(|invalid| invalid.under("steps"))?;
-        }
-        Ok(())
+    /// Whether `ticker` or `start` chooses a window of the dataset.
+    pub fn has_window(&self) -> bool {
+        self.ticker.is_some() || self.start.is_some()
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
@@ -171,6 +181,30 @@ mod tests {
             ResetOptions::from_json(&input).unwrap_err().to_string(),
             "seed: must be a whole number from 0 to 18446744073709551615; \
              steps: must be a whole number from 1 to 50000; fill: must be one of close, next_open"
+        );
+    }
+
+    #[test]
+    fn the_schema_gives_each_option_the_bounds_and_the_default_that_the_reader_has() {
+        let schema = schemars::schema_for!(ResetOptions).to_value();
+        let reads =
+            |name: &str, value: Value| ResetOptions::from_json(&json!({name: value})).is_ok();
+        let mut bounded = 0;
+        for (name, property) in schema["properties"].as_object().unwrap() {
+            assert!(reads(name, property["default"].clone()), "{name}");
+            if let (Some(least), Some(most)) =
+                (property["minimum"].as_f64(), property["maximum"].as_f64())
+            {
+                let verdicts =
+                    [least - 1.0, least, most, most + 1.0].map(|value| reads(name, value.into()));
+                assert_eq!(verdicts, [false, true, true, false], "{name}");
+                bounded += 1;
+            }
+        }
+        assert!(bounded >= 5);
+        assert_eq!(
+            schema["properties"]["starting_cash"]["default"],
+            ResetOptions::default().starting_cash()
         );
     }
 

@@ -5,8 +5,8 @@ use crate::action::Order;
 use crate::observation::MarketObservation;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ResetResult {
-    pub observation: MarketObservation,
+pub struct ResetResult<O = MarketObservation> {
+    pub observation: O,
     pub info: ResetInfo,
 }
 
@@ -22,17 +22,17 @@ pub struct ResetInfo {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct StepResult {
-    pub observation: MarketObservation,
+pub struct StepResult<O = MarketObservation, I = TradeInfo> {
+    pub observation: O,
     pub reward: f64,
     pub done: bool,
-    pub info: StepInfo,
+    pub info: StepInfo<I>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
-pub enum StepInfo {
-    Trade(TradeInfo),
+pub enum StepInfo<I = TradeInfo> {
+    Trade(I),
     /// The episode had already ended, and nothing changed.
     Finished {
         message: String,

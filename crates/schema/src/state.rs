@@ -2,23 +2,30 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::action::{MAX_QUANTITY, Order};
+use crate::action::Order;
 use crate::fields::{Fields, Invalid, read};
 use crate::options::{MAX_STEPS, ResetOptions};
+use crate::protocol::Protocol;
+
+/// The newest format of snapshots.
+pub const SNAPSHOT_VERSION: u64 = 1;
+
+/// The state of an episode of the game that speaks `P`.
+pub type Snapshot<P> = EnvironmentState<<P as Protocol>::Move, <P as Protocol>::Position>;
 
 /// An episode so far. It doubles as a snapshot that any server with the same data can restore.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-pub struct EnvironmentState {
+pub struct EnvironmentState<M = Order, P = u64> {
     pub task_id: String,
     /// The steps taken.
     pub current_step: u64,
     pub total_steps: u64,
     pub done: bool,
     pub cash: f64,
-    pub position: u64,
+    pub position: P,
     pub portfolio_value: f64,
     /// The orders as asked, with each target weight as the order that it became.
-    pub action_history: Vec<Order>,
+    pub action_history: Vec<M>,
     pub reward_history: Vec<f64>,
     /// Null before the first reset.
     pub episode_id: Option<String>,
@@ -33,42 +40,30 @@ pub struct EnvironmentState {
     pub format_version: u64,
 }
 
-impl EnvironmentState {
-    pub const FORMAT_VERSION: u64 = 1;
-
-    /// Requires the fields of Stocker 0.1, and no others.
-    pub fn from_json(value: &Value) -> Result<Self, Invalid> {
-        let mut fields = Fields::of(value)?;
-        let version = fields.optional("format_version", read::integer(0..=u64::MAX));
-        if version > Some(Self::FORMAT_VERSION) {
-            let msg = format!(
-                "this Stocker reads snapshots up to version {}; upgrade it",
-                Self::FORMAT_VERSION
-            );
-            return Err(Invalid::field("format_version", msg, version));
-        }
-        let current_step = fields.required("current_step", read::integer(0..=MAX_STEPS));
-        let state = Self {
-            task_id: fields.required("task_id", read::name),
-            current_step,
-            total_steps: fields.required("total_steps", read::integer(0..=MAX_STEPS)),
-            done: fields.required("done", read::boolean),
-            cash: fields.required("cash", read::finite),
-            position: fields.required("position", read::integer(0..=MAX_QUANTITY)),
-            portfolio_value: fields.required("portfolio_value", read::finite),
-            action_history: fields.required("action_history", read::list(read_order)),
-            reward_history: fields.required("reward_history", read::list(read::finite)),
-            episode_id: fields.optional("episode_id", read::name),
-            step_count: current_step,
-            options: fields.optional("options", ResetOptions::from_json).unwrap_or_default(),
-            format_version: Self::FORMAT_VERSION,
-        };
-        fields.finish(state)
-    }
-}
-
-fn read_order(value: &Value) -> Result<Order, Invalid> {
+/// Requires the fields of Stocker 0.1, and no others.
+pub fn read_snapshot<P: Protocol>(value: &Value) -> Result<Snapshot<P>, Invalid> {
     let mut fields = Fields::of(value)?;
-    let order = Order::read(&mut fields);
-    fields.finish(order)
+    let version = fields.optional("format_version", read::integer(0..=u64::MAX));
+    if version > Some(SNAPSHOT_VERSION) {
+        let msg =
+            format!("this Stocker reads snapshots up to version {SNAPSHOT_VERSION}; upgrade it");
+        return Err(Invalid::field("format_version", msg, version));
+    }
+    let current_step = fields.required("current_step", read::integer(0..=MAX_STEPS));
+    let state = EnvironmentState {
+        task_id: fields.required("task_id", read::name),
+        current_step,
+        total_steps: fields.required("total_steps", read::integer(0..=MAX_STEPS)),
+        done: fields.required("done", read::boolean),
+        cash: fields.required("cash", read::finite),
+        position: fields.required("position", P::read_position),
+        portfolio_value: fields.required("portfolio_value", read::finite),
+        action_history: fields.required("action_history", read::list(P::read_move)),
+        reward_history: fields.required("reward_history", read::list(read::finite)),
+        episode_id: fields.optional("episode_id", read::name),
+        step_count: current_step,
+        options: fields.optional("options", ResetOptions::from_json).unwrap_or_default(),
+        format_version: SNAPSHOT_VERSION,
+    };
+    fields.finish(state)
 }

@@ -4,8 +4,22 @@ use serde_json::Value;
 
 use crate::fields::{Invalid, read};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::VariantArray,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Split {
     #[default]
     Train,
@@ -13,17 +27,9 @@ pub enum Split {
     Test,
 }
 
+crate::list_variants!(Split);
+
 impl Split {
-    pub const ALL: [Self; 3] = [Self::Train, Self::Validation, Self::Test];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Train => "train",
-            Self::Validation => "validation",
-            Self::Test => "test",
-        }
-    }
-
     pub fn read(value: &Value) -> Result<Self, Invalid> {
         read::one_of(&Self::ALL, Self::as_str)(value)
     }
@@ -31,9 +37,21 @@ impl Split {
 
 /// How a task's market went. It is for reports, and no agent is shown it.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::VariantArray,
+    strum::IntoStaticStr,
 )]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Regime {
     Rising,
     Falling,
@@ -41,18 +59,7 @@ pub enum Regime {
     Turbulent,
 }
 
-impl Regime {
-    pub const ALL: [Self; 4] = [Self::Rising, Self::Falling, Self::Sideways, Self::Turbulent];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Rising => "rising",
-            Self::Falling => "falling",
-            Self::Sideways => "sideways",
-            Self::Turbulent => "turbulent",
-        }
-    }
-}
+crate::list_variants!(Regime);
 
 /// A task as the experimenter sees it. The whole object is also a valid set of reset options.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

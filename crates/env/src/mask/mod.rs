@@ -2,11 +2,10 @@
 
 mod text;
 
-use stocker_market::{Bar, Dataset, Stock, code_letters, fictional_date};
+use stocker_market::{Bar, Dataset, Date, Stock, code_letters, fictional_date};
 use stocker_schema::{Fundamentals, MarketView, Peers, round_to};
 
 use self::text::Scrubber;
-use crate::catalog::parse_date;
 use crate::window::Window;
 
 /// What the first close becomes.
@@ -69,16 +68,32 @@ impl Mask {
         &self.alias
     }
 
-    /// `index` is the bar's place in its stock.
+    /// `index` counts the stock's bars.
     pub fn bar(&self, bar: Bar, index: usize) -> Bar {
         let [open, high, low, close] =
             [bar.open, bar.high, bar.low, bar.close].map(|price| self.price(price));
-        let date = fictional_date(index as i64 - self.first as i64);
-        Bar { date, open, high, low, close, volume: self.volume(bar.volume) }
+        Bar {
+            date: self.date_of_bar(index),
+            open,
+            high,
+            low,
+            close,
+            volume: self.volume(bar.volume),
+        }
     }
 
-    /// Every field is named here, so that a new one cannot slip through unmasked.
-    pub fn view(&self, view: MarketView, stock: &Stock) -> MarketView {
+    /// A day without trading is shown as the next bar's.
+    pub fn date(&self, date: Date, stock: &Stock) -> Date {
+        self.date_of_bar(stock.index_from(date))
+    }
+
+    fn date_of_bar(&self, index: usize) -> Date {
+        fictional_date(index as i64 - self.first as i64)
+    }
+
+    /// The view's dates must have been through [`date`](Self::date) already. Every field is named
+    /// here, so that a new one cannot slip through unmasked.
+    pub fn view(&self, view: MarketView) -> MarketView {
         let MarketView {
             ticker: _,
             fundamentals: _,
@@ -95,25 +110,16 @@ impl Mask {
             attention,
             mut markets,
         } = view;
-        let redate = |date: &str| {
-            let index = parse_date(date).map_or(0, |date| stock.index_from(date));
-            fictional_date(index as i64 - self.first as i64).to_string()
-        };
-        let scrub = |date: &mut String, texts: &mut [&mut String]| {
-            *date = redate(date);
-            texts.iter_mut().for_each(|text| **text = self.scrubber.scrub(text));
-        };
-        for row in &mut headlines {
-            scrub(
-                &mut row.date,
-                &mut [&mut row.headline, &mut row.source, &mut row.sentiment_label],
-            );
-        }
-        for row in &mut forum_excerpts {
-            scrub(&mut row.date, &mut [&mut row.post_text, &mut row.subreddit]);
-        }
-        for row in &mut macro_events {
-            scrub(&mut row.date, &mut [&mut row.headline, &mut row.source, &mut row.policy_signal]);
+        let headlines_text = headlines
+            .iter_mut()
+            .flat_map(|row| [&mut row.headline, &mut row.source, &mut row.sentiment_label]);
+        let posts_text =
+            forum_excerpts.iter_mut().flat_map(|row| [&mut row.post_text, &mut row.subreddit]);
+        let events_text = macro_events
+            .iter_mut()
+            .flat_map(|row| [&mut row.headline, &mut row.source, &mut row.policy_signal]);
+        for text in headlines_text.chain(posts_text).chain(events_text) {
+            *text = self.scrubber.scrub(text);
         }
         let levels = indicators.iter_mut().flat_map(|values| {
             let optional = [
@@ -136,7 +142,7 @@ impl Mask {
         markets.iter_mut().for_each(|series| series.level = None);
         MarketView {
             ticker: self.alias.clone(),
-            date: redate(&date),
+            date,
             price: self.price(price),
             origin,
             fundamentals: Fundamentals::default(),

@@ -6,24 +6,17 @@ use jiff::civil::Date;
 use super::written::Day;
 use crate::error::quoted;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum DateOrder {
     Dmy,
     Mdy,
     Ymd,
 }
 
+stocker_schema::list_variants!(DateOrder);
+
 impl DateOrder {
-    pub const ALL: [Self; 3] = [Self::Dmy, Self::Mdy, Self::Ymd];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Dmy => "dmy",
-            Self::Mdy => "mdy",
-            Self::Ymd => "ymd",
-        }
-    }
-
     pub(super) fn in_words(self) -> &'static str {
         match self {
             Self::Dmy => "day, month, year",

@@ -1,3 +1,5 @@
+use strum::{IntoStaticStr, VariantArray};
+
 /// The share of the drift that carries over to the next day.
 pub const PERSISTENCE: f64 = 0.95;
 /// The long-run standard deviation of a daily return.
@@ -16,7 +18,8 @@ pub fn next_variance(variance: f64, shock: f64, drift: f64) -> f64 {
     0.02 * (VOLATILITY * VOLATILITY - drift * drift) + 0.08 * shock * shock + 0.90 * variance
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, VariantArray, IntoStaticStr)]
+#[strum(prefix = "sim_", serialize_all = "lowercase")]
 pub enum Level {
     Easy,
     Medium,
@@ -38,15 +41,10 @@ pub struct Model {
 }
 
 impl Level {
-    pub const ALL: [Self; 4] = [Self::Easy, Self::Medium, Self::Hard, Self::Null];
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
 
     pub fn task_id(self) -> &'static str {
-        match self {
-            Self::Easy => "sim_easy",
-            Self::Medium => "sim_medium",
-            Self::Hard => "sim_hard",
-            Self::Null => "sim_null",
-        }
+        self.into()
     }
 
     pub fn of_task(task_id: &str) -> Option<Self> {

@@ -2,11 +2,11 @@
 
 use stocker_schema::{Order, Outcome, PastStep, Results, TradeAction};
 
-use crate::env::money;
 use crate::episode::Episode;
+use crate::money::money;
 
 /// The steps that `orders` took in `played`, and the results if they ended it.
-pub(crate) fn retrace(played: &Episode, orders: &[Order]) -> (Vec<PastStep>, Option<Results>) {
+pub(super) fn retrace(played: &Episode, orders: &[Order]) -> (Vec<PastStep>, Option<Results>) {
     let (mut again, mut holder) = (played.restarted(), played.restarted());
     let retake = |order: &Order| {
         let date = again.scenario().bar(again.current_bar()).date.to_string();

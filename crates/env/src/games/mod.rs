@@ -1,0 +1,77 @@
+//! The games, and the one list of them.
+
+mod stock;
+
+use serde_json::Value;
+use stocker_schema::Invalid;
+
+pub use self::stock::Stock;
+pub(crate) use self::stock::open_episode;
+use crate::any_game::{AnyGame, GameSlot};
+use crate::game::Game;
+use crate::markets::Markets;
+use crate::task::Task;
+
+type EmptySlot = fn() -> Box<dyn AnyGame>;
+
+/// The games that can be played. The stock game is always one, and is the default.
+#[derive(Clone, Debug)]
+pub struct Games {
+    /// The others, by name.
+    others: Vec<(&'static str, EmptySlot)>,
+    /// The others' tasks.
+    listed: Vec<Task>,
+}
+
+impl Games {
+    /// The games that Stocker ships. A new one is registered here, with [`with`](Self::with).
+    pub fn built_in() -> Self {
+        Self { others: Vec::new(), listed: Vec::new() }
+    }
+
+    /// # Panics
+    ///
+    /// If the game's name, or the id of one of its tasks, is taken.
+    #[must_use]
+    pub fn with<G: Game>(mut self) -> Self {
+        let is_taken =
+            G::NAME == Stock::NAME || self.others.iter().any(|(name, _)| *name == G::NAME);
+        assert!(!is_taken, "there is a game named {} already", G::NAME);
+        self.others.push((G::NAME, GameSlot::<G>::empty));
+        for task in G::TASKS {
+            assert!(self.task(task.id).is_none(), "there is a task named {} already", task.id);
+            self.listed.push(Task::Listed { game: G::NAME, task });
+        }
+        self
+    }
+
+    /// The task with this id. A dataset may still be too short for it.
+    pub fn task(&self, id: &str) -> Option<Task> {
+        Task::parse(id, &self.listed)
+    }
+
+    /// Fails unless `snapshot` has the form of one. Only restoring it shows whether it is true.
+    pub fn check_snapshot(&self, snapshot: &Value) -> Result<(), Invalid> {
+        self.slot_for_snapshot(snapshot).check_snapshot(snapshot)
+    }
+
+    pub(crate) fn listed_tasks(&self) -> &[Task] {
+        &self.listed
+    }
+
+    /// Of the game whose snapshots are the widest.
+    pub(crate) fn snapshot_width(&self, markets: &Markets) -> u64 {
+        let widths = self.others.iter().map(|(_, empty)| empty().snapshot_width(markets));
+        widths.fold(Stock::snapshot_width(markets), u64::max)
+    }
+
+    /// The task's game, or the default one, with no episode yet.
+    pub(crate) fn slot_for(&self, task: Option<Task>) -> Box<dyn AnyGame> {
+        let other = self.others.iter().find(|(name, _)| Some(*name) == task.map(Task::game));
+        other.map_or_else(GameSlot::<Stock>::empty, |(_, empty)| empty())
+    }
+
+    pub(crate) fn slot_for_snapshot(&self, snapshot: &Value) -> Box<dyn AnyGame> {
+        self.slot_for(snapshot["task_id"].as_str().and_then(|id| self.task(id)))
+    }
+}

@@ -1,0 +1,99 @@
+//! The environment that the server and Python see. It plays whichever game its last task is of.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use serde_json::Value;
+use stocker_schema::ResetOptions;
+
+use crate::any_game::{AnyGame, GameSlot, Reply, Status, Step};
+use crate::catalog::Catalog;
+use crate::episode_ids::EpisodeIds;
+use crate::error::EnvError;
+use crate::game::Game;
+use crate::run::Run;
+use crate::setup::Setup;
+use crate::toolbox::{Tool, ToolError};
+
+/// Until its first reset it has the stock game's tools and state. A call that returns an error has
+/// changed nothing.
+#[derive(Debug)]
+pub struct JsonEnv {
+    catalog: Arc<Catalog>,
+    game: Box<dyn AnyGame>,
+    ids: EpisodeIds,
+}
+
+impl JsonEnv {
+    pub fn new(catalog: Arc<Catalog>) -> Self {
+        Self { game: catalog.games().slot_for(None), catalog, ids: EpisodeIds::default() }
+    }
+
+    /// Episodes that are given no id get one from `make`, and not a count.
+    #[must_use]
+    pub fn naming_episodes(mut self, make: fn() -> String) -> Self {
+        self.ids.make = Some(make);
+        self
+    }
+
+    pub fn reset(&mut self, options: &ResetOptions) -> Result<Box<dyn Reply>, EnvError> {
+        let setup = Setup::new(self.catalog.markets(), options)?;
+        let mut game = self.catalog.games().slot_for(Some(setup.task));
+        let reply = game.reset(setup, options, &mut self.ids)?;
+        self.game = game;
+        Ok(reply)
+    }
+
+    /// After the last step this changes nothing and earns nothing.
+    pub fn step(&mut self, step: Step<'_>) -> Result<Box<dyn Reply>, EnvError> {
+        self.game.step(step)
+    }
+
+    pub fn status(&self) -> Result<Status, EnvError> {
+        self.game.status()
+    }
+
+    /// The episode so far, as a snapshot.
+    pub fn state(&self) -> Value {
+        self.game.state()
+    }
+
+    /// Replays the snapshot's actions on its task, so it can hold only what they could reach.
+    pub fn restore(&mut self, snapshot: &Value) -> Result<(), EnvError> {
+        let mut game = self.catalog.games().slot_for_snapshot(snapshot);
+        game.restore(self.catalog.markets(), snapshot, &mut self.ids)?;
+        self.game = game;
+        Ok(())
+    }
+
+    /// Each step so far, beside the game's benchmark; `None` if the game has no such report.
+    pub fn history(&self) -> Result<Option<Value>, EnvError> {
+        self.game.history()
+    }
+
+    /// The bars up to the current one; `None` if the game has no such report.
+    pub fn bars(&self) -> Result<Option<Value>, EnvError> {
+        self.game.bars()
+    }
+
+    /// What a model is to do with the tools, in a sentence.
+    pub fn goal(&self) -> &'static str {
+        self.game.goal()
+    }
+
+    /// The game's views, and then the tool that trades.
+    pub fn tools(&self) -> Vec<Tool> {
+        self.game.tools()
+    }
+
+    pub fn call_tool(&mut self, name: &str, arguments: &Value) -> Result<Value, ToolError> {
+        self.game.call_tool(name, arguments)
+    }
+
+    /// For code that serves one game alone. `None` if the episode is of another.
+    pub fn run_of<G: Game>(&self) -> Result<Option<&Run<G>>, EnvError> {
+        self.status()?;
+        let game: &dyn Any = &*self.game;
+        game.downcast_ref::<GameSlot<G>>().map(GameSlot::run).transpose()
+    }
+}

@@ -1,0 +1,83 @@
+//! Settles what every game's reset has in common: the task, the seed and the length.
+
+use stocker_schema::{DEFAULT_STEPS, Invalid, ResetOptions};
+
+use crate::error::EnvError;
+use crate::markets::Markets;
+use crate::seeds::seed_in;
+use crate::task::{DEFAULT_TASK, Task};
+
+/// What a game is given to begin an episode. The options are within their bounds.
+#[derive(Debug)]
+pub struct Setup<'a> {
+    pub markets: &'a Markets,
+    pub task: Task,
+    /// For a simulated task, it is already within the range of the split that was asked for.
+    pub seed: u64,
+    /// At least 1, and within the server's limit.
+    pub steps: usize,
+    /// These go into snapshots. A game writes in the defaults that it used, so that a snapshot
+    /// means the same on any server.
+    pub options: ResetOptions,
+    /// Several agents will play this episode in turn, so what it shows is worth keeping.
+    pub will_repeat: bool,
+}
+
+impl<'a> Setup<'a> {
+    pub(crate) fn new(markets: &'a Markets, asked: &ResetOptions) -> Result<Self, EnvError> {
+        asked.check()?;
+        let task = choose_task(markets, asked);
+        let usual_steps = task.as_ref().map_or(DEFAULT_STEPS, |task| task.default_steps());
+        let (steps, max_steps) = (asked.steps.unwrap_or(usual_steps), markets.settings().max_steps);
+        if steps > max_steps {
+            let msg = format!("must be at most {max_steps} on this server");
+            return Err(Invalid::field("steps", msg, steps).into());
+        }
+        let task = task?;
+        if task.is_simulated() && asked.has_window() {
+            let msg = "is simulated, and takes no ticker or start";
+            return Err(Invalid::field("task_id", msg, task.to_string()).into());
+        }
+        let range = asked.split.filter(|_| task.is_simulated());
+        let seed = range.map_or(asked.seed(), |split| seed_in(split, asked.seed()));
+        let options = ResetOptions {
+            task_id: None,
+            episode_id: None,
+            ignored: Vec::new(),
+            seed: Some(seed),
+            steps: Some(steps),
+            ..asked.clone()
+        };
+        Ok(Self { markets, task, seed, steps: steps as usize, options, will_repeat: false })
+    }
+
+    /// Fails unless the task is one of that game's.
+    pub(crate) fn check_game(&self, game: &str) -> Result<(), Invalid> {
+        let own = self.task.game();
+        let refusal = || {
+            let msg =
+                format!("is a task of the {own} game, and only the {game} game is played here");
+            Invalid::field("task_id", msg, self.task.to_string())
+        };
+        (own == game).then_some(()).ok_or_else(refusal)
+    }
+}
+
+fn choose_task(markets: &Markets, asked: &ResetOptions) -> Result<Task, EnvError> {
+    match (&asked.task_id, asked.split) {
+        (Some(task_id), _) => markets.task(task_id),
+        (None, Some(split)) if asked.has_window() => {
+            let msg = "draws its own ticker and start; leave those out";
+            Err(Invalid::field("split", msg, split.as_str()).into())
+        }
+        (None, Some(split)) => {
+            // Ids are shuffled already, so seeds that count up draw a fair sample without repeats.
+            let index = asked.seed().checked_rem(markets.windows(split).len() as u64);
+            let msg = "has no tasks: the dataset is too short for it";
+            let index = index.ok_or_else(|| Invalid::field("split", msg, split.as_str()))?;
+            Ok(Task::InSplit(split, index as usize))
+        }
+        (None, None) if asked.has_window() => Ok(Task::Custom),
+        (None, None) => markets.task(DEFAULT_TASK),
+    }
+}
