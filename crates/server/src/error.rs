@@ -53,6 +53,10 @@ impl ApiError {
         }
     }
 
+    pub fn not_in_this_game(what: &str) -> Self {
+        Self::Conflict(format!("the game that this session is playing has no {what}"))
+    }
+
     pub fn in_body(invalid: Invalid) -> Self {
         Self::Invalid(invalid.under("body"))
     }

@@ -58,7 +58,7 @@ impl FromRequest<Arc<App>> for Body {
         };
         match tokio::time::timeout(limits.stall_timeout, read).await {
             Ok(Ok(bytes)) => {
-                check_width(&bytes, app.config.catalog.max_steps()).map(|()| Self(bytes))
+                check_width(&bytes, app.config.catalog.widest_snapshot()).map(|()| Self(bytes))
             }
             Ok(Err(error)) => Err(match error.into_inner() {
                 cause if cause.is::<LengthLimitError>() => {
@@ -71,9 +71,9 @@ impl FromRequest<Arc<App>> for Body {
     }
 }
 
-/// Parsed, `[0,0,…]` takes forty times its length. The widest real body is a snapshot, with four marks a step.
-fn check_width(body: &[u8], max_steps: u64) -> Result<(), ApiError> {
-    let most = SMALL_BODY_BYTES + 4 * max_steps;
+/// Parsed, `[0,0,…]` takes forty times its length. The widest real body is a snapshot.
+fn check_width(body: &[u8], widest_snapshot: u64) -> Result<(), ApiError> {
+    let most = SMALL_BODY_BYTES.saturating_add(widest_snapshot);
     let marks = body.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
     let too_wide =
         || Invalid::value("too_long", format!("must hold at most {most} values"), Value::Null);
@@ -81,16 +81,20 @@ fn check_width(body: &[u8], max_steps: u64) -> Result<(), ApiError> {
 }
 
 impl Body {
-    /// Reads the body as JSON, with `read`. No body, or `null`, reads as an empty object.
-    pub fn json<T>(&self, read: impl FnOnce(&Value) -> Result<T, Invalid>) -> Result<T, ApiError> {
-        let text = self.0.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.0).trim_ascii();
-        let value = match text {
+    /// No body, or `null`, reads as an empty object.
+    pub fn value(&self) -> Result<Value, ApiError> {
+        match self.0.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.0).trim_ascii() {
             b"" | b"null" => Ok(Value::Object(Map::new())),
             text => serde_json::from_slice(text).map_err(|error| {
-                Invalid::value("json_invalid", format!("must be JSON: {error}"), Value::Null)
+                let msg = format!("must be JSON: {error}");
+                ApiError::in_body(Invalid::value("json_invalid", msg, Value::Null))
             }),
-        };
-        value.and_then(|value| read(&value)).map_err(ApiError::in_body)
+        }
+    }
+
+    /// Reads the body's [`value`](Self::value) with `read`.
+    pub fn json<T>(&self, read: impl FnOnce(&Value) -> Result<T, Invalid>) -> Result<T, ApiError> {
+        read(&self.value()?).map_err(ApiError::in_body)
     }
 }
 

@@ -1,14 +1,14 @@
 //! The one session layer. A session is an environment that HTTP, a socket or MCP can reach.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
-use stocker_env::{Catalog, EnvError, StockerEnv};
-use stocker_schema::{EnvironmentState, ResetOptions, ResetResult, StepResult, TradeAction};
+use serde_json::Value;
+use stocker_env::{Catalog, EnvError, JsonEnv, Reply, Step, TRADE_TOOL, ToolError};
+use stocker_schema::ResetOptions;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::Instant;
 
@@ -16,23 +16,23 @@ use crate::config::Limits;
 use crate::metrics::EpisodeCounters;
 
 /// Every slot is taken. No live session is dropped to make room.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[error("the server is at capacity, with all {max_sessions} sessions in use; try again later")]
 pub(crate) struct Full {
     pub max_sessions: usize,
 }
 
-impl fmt::Display for Full {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "the server is at capacity, with all {} sessions in use; try again later",
-            self.max_sessions
-        )
-    }
+/// Why a socket cannot join a named session.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum AttachError {
+    #[error("unknown session_id: it was never made, or has expired")]
+    Unknown,
+    #[error("the session already has a socket")]
+    Taken,
 }
 
 pub(crate) struct Session {
-    env: Mutex<StockerEnv>,
+    env: Mutex<JsonEnv>,
     counters: EpisodeCounters,
     /// Made by MCP's `initialize`, whose clients have no reset and so need a tool for it.
     pub speaks_standard_mcp: AtomicBool,
@@ -47,29 +47,33 @@ impl Session {
         self.speaks_standard_mcp.load(Relaxed) && !self.has_trainer.load(Relaxed)
     }
 
-    pub fn reset(&self, options: ResetOptions) -> Result<ResetResult, EnvError> {
+    pub fn reset(&self, options: &ResetOptions) -> Result<Box<dyn Reply>, EnvError> {
         self.reset_by_agent(options).inspect(|_| self.has_trainer.store(true, Relaxed))
     }
 
-    pub fn reset_by_agent(&self, mut options: ResetOptions) -> Result<ResetResult, EnvError> {
-        options.episode_id.get_or_insert_with(new_episode_id);
-        let result = self.env.lock().reset(&options)?;
+    pub fn reset_by_agent(&self, options: &ResetOptions) -> Result<Box<dyn Reply>, EnvError> {
+        let reply = self.env.lock().reset(options)?;
         self.counters.resets.inc();
-        Ok(result)
+        Ok(reply)
     }
 
-    pub fn step(&self, action: TradeAction) -> Result<StepResult, EnvError> {
-        let result = self.env.lock().step(action)?;
+    pub fn step(&self, step: Step<'_>) -> Result<Box<dyn Reply>, EnvError> {
+        let reply = self.env.lock().step(step)?;
         self.counters.steps.inc();
+        Ok(reply)
+    }
+
+    pub fn call_tool(&self, name: &str, arguments: &Value) -> Result<Value, ToolError> {
+        let result = self.env.lock().call_tool(name, arguments)?;
+        self.counters.steps.inc_by((name == TRADE_TOOL).into());
         Ok(result)
     }
 
-    pub fn restore(&self, mut snapshot: EnvironmentState) -> Result<(), EnvError> {
-        snapshot.episode_id.get_or_insert_with(new_episode_id);
-        self.env.lock().load_snapshot(&snapshot).inspect(|()| self.has_trainer.store(true, Relaxed))
+    pub fn restore(&self, snapshot: &Value) -> Result<(), EnvError> {
+        self.env.lock().restore(snapshot).inspect(|()| self.has_trainer.store(true, Relaxed))
     }
 
-    pub fn read<T>(&self, look: impl FnOnce(&StockerEnv) -> T) -> T {
+    pub fn read<T>(&self, look: impl FnOnce(&JsonEnv) -> T) -> T {
         look(&self.env.lock())
     }
 }
@@ -173,12 +177,11 @@ impl Sessions {
         Ok(if Arc::ptr_eq(&kept, &fresh) { outcome } else { begin(&kept)? })
     }
 
-    pub fn attach(&self, id: &str) -> Result<Attachment<'_>, &'static str> {
+    pub fn attach(&self, id: &str) -> Result<Attachment<'_>, AttachError> {
         let mut named = self.named.lock();
-        let entry =
-            named.get_mut(id).ok_or("unknown session_id: it was never made, or has expired")?;
+        let entry = named.get_mut(id).ok_or(AttachError::Unknown)?;
         if entry.socket != SocketState::Absent {
-            return Err("the session already has a socket");
+            return Err(AttachError::Taken);
         }
         entry.socket = SocketState::Attached;
         Ok(Attachment { sessions: self, id: id.to_owned(), session: Arc::clone(&entry.session) })
@@ -231,7 +234,7 @@ fn blank(
     slot: Option<OwnedSemaphorePermit>,
 ) -> Arc<Session> {
     Arc::new(Session {
-        env: Mutex::new(StockerEnv::new(Arc::clone(catalog))),
+        env: Mutex::new(JsonEnv::new(Arc::clone(catalog)).naming_episodes(new_episode_id)),
         counters: counters.clone(),
         speaks_standard_mcp: AtomicBool::new(false),
         has_trainer: AtomicBool::new(false),

@@ -13,14 +13,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use serde_json::{Value, json};
 
 pub(crate) use self::http::{Request, Response, SESSION_HEADER, close_session, post};
-use self::tools::{Tool, ToolError};
+use self::tools::CallError;
 use crate::app::App;
 use crate::session::{Closed, Full, Session};
 
 /// Oldest first.
 const PROTOCOL_VERSIONS: [&str; 4] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"];
-const INSTRUCTIONS: &str = "Trade one stock, a day at a time, to end with the most money. Call \
-    start_episode, then get_market and trade in turn until trade answers done.";
 
 pub(crate) enum Caller<'a> {
     Socket(&'a Arc<Session>),
@@ -95,7 +93,7 @@ pub(crate) fn answer(app: &App, caller: &Caller<'_>, request: &Value) -> Outcome
 pub(crate) fn answer_tool_action(session: &Session, action: &Value) -> Option<Value> {
     let (mut observation, mut reward, mut done) = (json!({}), Value::Null, false);
     match action["type"].as_str()? {
-        "list_tools" => observation["tools"] = Tool::listing(session, "input_schema"),
+        "list_tools" => observation["tools"] = tools::listing(session, "input_schema"),
         "call_tool" => {
             let name = action["tool_name"].as_str().unwrap_or_default();
             observation = match tools::call(session, name, &action["arguments"]) {
@@ -126,7 +124,7 @@ impl Call<'_> {
         match method {
             "initialize" => self.initialize(),
             "ping" => Ok(json!({})),
-            "tools/list" => Ok(json!({"tools": Tool::listing(&*self.session()?, "inputSchema")})),
+            "tools/list" => Ok(json!({"tools": tools::listing(&*self.session()?, "inputSchema")})),
             "tools/call" => self.call_tool(),
             "openenv/session/create" => Ok(json!({"session_id": self.app.sessions.create()?.0})),
             "openenv/session/close" => self.close_session(),
@@ -160,7 +158,7 @@ impl Call<'_> {
             "protocolVersion": asked.unwrap_or(latest),
             "capabilities": {"tools": {}},
             "serverInfo": {"name": "stocker", "version": env!("CARGO_PKG_VERSION")},
-            "instructions": INSTRUCTIONS,
+            "instructions": tools::instructions(&session),
         }))
     }
 
@@ -175,8 +173,8 @@ impl Call<'_> {
                 Ok(json!({"content": text(&data), "structuredContent": data, "isError": false}))
             }
             (Ok(data), false) => Ok(openenv_result(&data)),
-            (Err(error @ ToolError::NotFound(_)), true)
-            | (Err(error @ ToolError::Arguments(_)), false) => Err(RpcError::invalid_params(error)),
+            (Err(error @ CallError::NotFound(_)), true)
+            | (Err(error @ CallError::Arguments(_)), false) => Err(RpcError::invalid_params(error)),
             (Err(error), true) => Ok(json!({"content": text(&error), "isError": true})),
             (Err(error), false) => Err(RpcError(-32603, error.to_string())),
         }

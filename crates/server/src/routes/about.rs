@@ -1,6 +1,5 @@
 //! What the server says about itself.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::Json;
@@ -8,13 +7,10 @@ use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use jiff::Timestamp;
-use schemars::{JsonSchema, schema_for};
-use serde_json::{Map, Value};
 use stocker_market::sim::Level;
 use stocker_schema::routes::{Health, Meta, Metadata, Schemas};
-use stocker_schema::{EnvironmentState, MarketObservation, Observed, ResetOptions, TradeAction};
 
-use super::docs::type_in_words;
+use super::schema::{default_game, schemas, space};
 use super::{DESCRIPTION, NAME};
 use crate::app::App;
 use crate::metrics;
@@ -41,12 +37,6 @@ async fn health() -> Json<Health> {
     Json(Health { status: "healthy", timestamp, service: NAME })
 }
 
-fn space<T: JsonSchema>() -> BTreeMap<String, String> {
-    let schema = schema_for!(T).to_value();
-    let fields = schema["properties"].as_object().into_iter().flatten();
-    fields.map(|(name, field)| (name.clone(), type_in_words(field))).collect()
-}
-
 async fn meta(State(app): State<Arc<App>>) -> Json<Meta> {
     Json(Meta {
         name: NAME,
@@ -54,8 +44,8 @@ async fn meta(State(app): State<Arc<App>>) -> Json<Meta> {
         description: DESCRIPTION,
         tasks: app.config.catalog.named_tasks().map(|task| task.task_id).collect(),
         simulated_tasks: Level::ALL.map(Level::task_id).into(),
-        action_space: space::<TradeAction>(),
-        observation_space: space::<MarketObservation>(),
+        action_space: space::<default_game::Action>(),
+        observation_space: space::<default_game::Observation>(),
         council: app.config.council.name(),
     })
 }
@@ -68,18 +58,6 @@ async fn metadata() -> Json<Metadata> {
         readme_content: None,
         author: None,
         documentation_url: None,
-    })
-}
-
-async fn schemas() -> Json<Schemas> {
-    let mut observation = schema_for!(Observed<Map<String, Value>>).to_value();
-    observation["title"] = "MarketObservation".into();
-    Json(Schemas {
-        action: schema_for!(TradeAction).to_value(),
-        reset_observation: observation.clone(),
-        observation,
-        reset_options: schema_for!(ResetOptions).to_value(),
-        state: schema_for!(EnvironmentState).to_value(),
     })
 }
 

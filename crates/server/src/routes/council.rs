@@ -7,7 +7,7 @@ use axum::Json;
 use axum::extract::State;
 use governor::clock::Clock;
 use stocker_council::CouncilError;
-use stocker_env::EnvError;
+use stocker_env::{Game, Stock};
 use stocker_schema::CouncilDecision;
 use tokio::sync::SemaphorePermit;
 
@@ -38,8 +38,10 @@ async fn council(
 ) -> Result<Json<CouncilDecision>, ApiError> {
     let council = &app.config.council;
     let (done, observation, chart) = app.sessions.find_or_blank(id.get()).read(|env| {
-        let chart = council.wants_chart().then(|| env.chart()).transpose()?;
-        Ok::<_, EnvError>((env.episode()?.done(), env.observation()?, chart))
+        let game =
+            env.run_of::<Stock>()?.ok_or_else(|| ApiError::not_in_this_game("council"))?.game();
+        let chart = council.wants_chart().then(|| game.chart_data());
+        Ok::<_, ApiError>((game.progress().done, game.observe(), chart))
     })?;
     if done {
         return Err(ApiError::Conflict("the episode has ended; call reset first".to_owned()));

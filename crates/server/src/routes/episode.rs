@@ -7,14 +7,12 @@ use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderValue, Uri};
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
-use stocker_env::{ChartData, StockerEnv};
-use stocker_schema::routes::{Restored, SessionClosed, StepRequest};
-use stocker_schema::{
-    Envelope, EnvironmentState, EpisodeHistory, OhlcvResult, ResetInfo, ResetOptions, StepInfo,
-    USUAL_REPLY_BYTES, read,
-};
+use serde_json::{Value, json};
+use stocker_env::{ChartData, JsonEnv, Reply, Step};
+use stocker_schema::routes::{Restored, SessionClosed};
+use stocker_schema::{ResetOptions, USUAL_REPLY_BYTES, read};
 
+use super::schema::default_game;
 use crate::app::App;
 use crate::error::ApiError;
 use crate::extract::{Body, Params, SessionId};
@@ -27,24 +25,24 @@ pub(super) fn operations() -> Vec<Operation> {
         Operation::post("/reset", reset, "Begin an episode")
             .may_take::<ResetOptions>()
             .in_session()
-            .returns::<Envelope<ResetInfo>>()
+            .returns::<default_game::ResetReply>()
             .status(503, full),
         Operation::post("/step", step, "Place one order, and move to the next bar")
-            .takes::<StepRequest>()
+            .takes::<default_game::Step>()
             .in_session()
-            .returns::<Envelope<StepInfo>>()
+            .returns::<default_game::StepReply>()
             .status(409, "No episode has begun in the session"),
         Operation::get("/state", state, "The episode so far, as a snapshot")
             .in_session()
-            .returns::<EnvironmentState>(),
+            .returns::<default_game::State>(),
         Operation::post("/state", restore, "Restore a snapshot, by replaying its actions")
-            .takes::<EnvironmentState>()
+            .takes::<default_game::State>()
             .in_session()
             .returns::<Restored>()
             .status(503, full),
         Operation::get("/history", history, "Each step so far, beside buy-and-hold")
             .in_session()
-            .returns::<EpisodeHistory>()
+            .returns::<default_game::History>()
             .status(409, "No episode has begun in the session"),
         Operation::delete("/session", close_session, "End a named session, and free its slot")
             .in_session()
@@ -57,7 +55,7 @@ pub(super) fn operations() -> Vec<Operation> {
                 json!({"type": "string", "examples": ["task_easy"]}),
             )
             .in_session()
-            .returns::<OhlcvResult>()
+            .returns::<default_game::Bars>()
             .status(404, "There is no such task")
             .status(409, "The session is not playing that task"),
         Operation::get(
@@ -77,9 +75,8 @@ async fn reset(
     body: Body,
 ) -> Result<Response, ApiError> {
     let options = body.json(ResetOptions::from_json)?;
-    let result =
-        app.sessions.begin::<_, ApiError>(id.get(), |session| session.reset(options.clone()))?;
-    envelope(|out| result.write_json(out))
+    let result = app.sessions.begin::<_, ApiError>(id.get(), |session| session.reset(&options))?;
+    envelope(&*result)
 }
 
 async fn step(
@@ -87,23 +84,21 @@ async fn step(
     id: SessionId,
     body: Body,
 ) -> Result<Response, ApiError> {
-    let action = body.json(StepRequest::from_json)?.action();
-    let result = app.sessions.find_or_blank(id.get()).step(action)?;
-    envelope(|out| result.write_json(out))
+    let request = body.value()?;
+    let result = app.sessions.find_or_blank(id.get()).step(Step::Request(&request))?;
+    envelope(&*result)
 }
 
-fn envelope(
-    write: impl FnOnce(&mut String) -> serde_json::Result<()>,
-) -> Result<Response, ApiError> {
+fn envelope(reply: &dyn Reply) -> Result<Response, ApiError> {
     let mut body = String::with_capacity(USUAL_REPLY_BYTES);
-    write(&mut body).map_err(|error| ApiError::Internal(error.to_string()))?;
+    reply.write_envelope(&mut body).map_err(|error| ApiError::Internal(error.to_string()))?;
     let mut response = Response::new(body.into());
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     Ok(response)
 }
 
-async fn state(State(app): State<Arc<App>>, id: SessionId) -> Json<EnvironmentState> {
-    Json(app.sessions.find_or_blank(id.get()).read(StockerEnv::state))
+async fn state(State(app): State<Arc<App>>, id: SessionId) -> Json<Value> {
+    Json(app.sessions.find_or_blank(id.get()).read(JsonEnv::state))
 }
 
 async fn restore(
@@ -111,16 +106,17 @@ async fn restore(
     id: SessionId,
     body: Body,
 ) -> Result<Json<Restored>, ApiError> {
-    let snapshot = body.json(EnvironmentState::from_json)?;
-    app.sessions.begin::<_, ApiError>(id.get(), |session| session.restore(snapshot.clone()))?;
-    Ok(Json(Restored { status: "restored", task_id: snapshot.task_id }))
+    let snapshot = body.value()?;
+    // A full server would otherwise tell the sender of a broken snapshot to try again.
+    app.config.catalog.games().check_snapshot(&snapshot).map_err(ApiError::in_body)?;
+    app.sessions.begin::<_, ApiError>(id.get(), |session| session.restore(&snapshot))?;
+    let task_id = snapshot["task_id"].as_str().unwrap_or_default().to_owned();
+    Ok(Json(Restored { status: "restored", task_id }))
 }
 
-async fn history(
-    State(app): State<Arc<App>>,
-    id: SessionId,
-) -> Result<Json<EpisodeHistory>, ApiError> {
-    Ok(Json(app.sessions.find_or_blank(id.get()).read(StockerEnv::history)?))
+async fn history(State(app): State<Arc<App>>, id: SessionId) -> Result<Json<Value>, ApiError> {
+    let history = app.sessions.find_or_blank(id.get()).read(JsonEnv::history)?;
+    history.map(Json).ok_or_else(|| ApiError::not_in_this_game("history"))
 }
 
 async fn close_session(State(app): State<Arc<App>>, id: SessionId) -> Json<SessionClosed> {
@@ -133,19 +129,18 @@ async fn ohlcv(
     State(app): State<Arc<App>>,
     id: SessionId,
     params: Params,
-) -> Result<Json<OhlcvResult>, ApiError> {
+) -> Result<Json<Value>, ApiError> {
     let task_id = params.read(|fields| fields.required("task_id", read::name))?;
-    app.config
-        .catalog
-        .check_task(&task_id)
-        .map_err(|error| ApiError::NotFound(error.to_string()))?;
-    let bars = app.sessions.find_or_blank(id.get()).read(StockerEnv::ohlcv)?;
-    if bars.task_id != task_id {
-        let reason =
-            format!("task_id: must be {}, the task that this session is playing", bars.task_id);
+    let task =
+        app.config.catalog.task(&task_id).map_err(|error| ApiError::NotFound(error.to_string()))?;
+    let (status, bars) =
+        app.sessions.find_or_blank(id.get()).read(|env| (env.status(), env.bars()));
+    let playing = status?.task;
+    if playing != task {
+        let reason = format!("task_id: must be {playing}, the task that this session is playing");
         return Err(ApiError::Conflict(reason));
     }
-    Ok(Json(bars))
+    bars?.map(Json).ok_or_else(|| ApiError::not_in_this_game("bars"))
 }
 
 async fn chart(State(app): State<Arc<App>>, uri: Uri) -> Result<impl IntoResponse, ApiError> {

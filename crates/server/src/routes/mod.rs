@@ -5,6 +5,7 @@ mod corpus;
 mod council;
 mod docs;
 mod episode;
+mod schema;
 mod tasks;
 mod training;
 

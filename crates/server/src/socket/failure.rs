@@ -7,7 +7,7 @@ use stocker_env::EnvError;
 use stocker_schema::Invalid;
 
 use crate::mcp::RpcError;
-use crate::session::Full;
+use crate::session::{AttachError, Full};
 
 pub(super) enum Failure {
     InvalidJson(serde_json::Error),
@@ -17,6 +17,7 @@ pub(super) enum Failure {
     Full(Full),
     /// The socket is closed after this one.
     Session(&'static str),
+    Attach(AttachError),
 }
 
 impl From<Invalid> for Failure {
@@ -44,6 +45,7 @@ impl fmt::Display for Failure {
             Self::Execution(error) => error.fmt(f),
             Self::Full(full) => full.fmt(f),
             Self::Session(reason) => f.write_str(reason),
+            Self::Attach(error) => error.fmt(f),
         }
     }
 }
@@ -58,7 +60,7 @@ impl Failure {
             Self::Full(Full { max_sessions }) => json!({
                 "code": "CAPACITY_REACHED", "active_sessions": max_sessions, "max_sessions": max_sessions,
             }),
-            Self::Session(_) => json!({"code": "SESSION_ERROR"}),
+            Self::Session(_) | Self::Attach(_) => json!({"code": "SESSION_ERROR"}),
         };
         data["message"] = self.to_string().into();
         json!({"type": "error", "data": data})

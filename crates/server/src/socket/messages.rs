@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use stocker_env::StockerEnv;
-use stocker_schema::{ResetOptions, TradeAction, USUAL_REPLY_BYTES, UnknownKeys};
+use stocker_env::{JsonEnv, Step};
+use stocker_schema::{ResetOptions, USUAL_REPLY_BYTES};
 use tokio_util::sync::CancellationToken;
 
 use super::failure::Failure;
@@ -37,8 +37,8 @@ fn dispatch(app: &App, session: &Arc<Session>, request: &Request) -> Result<Answ
     match request {
         Request::Reset(data) => {
             let options = data.as_ref().map(ResetOptions::from_json).transpose()?;
-            let result = session.reset(options.unwrap_or_default())?;
-            Ok(frame("observation", |out| result.write_json(out)))
+            let result = session.reset(&options.unwrap_or_default())?;
+            Ok(frame("observation", |out| result.write_envelope(out)))
         }
         Request::Step(action) => step(session, action),
         Request::Mcp(request) => {
@@ -49,7 +49,7 @@ fn dispatch(app: &App, session: &Arc<Session>, request: &Request) -> Result<Answ
                 answer.unwrap_or_else(|| json!({"jsonrpc": "2.0", "id": null, "result": {}})),
             ))
         }
-        Request::State => Ok(reply("state", session.read(StockerEnv::state))),
+        Request::State => Ok(reply("state", session.read(JsonEnv::state))),
         Request::Close => Ok(Answer::Close),
     }
 }
@@ -58,9 +58,8 @@ fn step(session: &Session, action: &Value) -> Result<Answer, Failure> {
     if let Some(envelope) = mcp::answer_tool_action(session, action) {
         return Ok(reply("observation", envelope));
     }
-    let action = TradeAction::from_json(action, UnknownKeys::Refuse)?;
-    let result = session.step(action)?;
-    Ok(frame("observation", |out| result.write_json(out)))
+    let result = session.step(Step::Action(action))?;
+    Ok(frame("observation", |out| result.write_envelope(out)))
 }
 
 fn reply(kind: &'static str, data: impl Serialize) -> Answer {

@@ -29,7 +29,7 @@ const READ_BUFFER_BYTES: usize = 1024;
 type Upgrade = Result<WebSocketUpgrade, WebSocketUpgradeRejection>;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Protocol {
+enum Dialect {
     OpenEnv,
     /// Bare JSON-RPC.
     Mcp,
@@ -42,7 +42,7 @@ pub(crate) async fn openenv(
 ) -> Result<Response, ApiError> {
     let upgrade =
         upgrade.map_err(|_| ApiError::BadRequest("this route takes only a WebSocket".into()))?;
-    accept(app, &params, upgrade, Protocol::OpenEnv)
+    accept(app, &params, upgrade, Dialect::OpenEnv)
 }
 
 pub(crate) async fn mcp(
@@ -51,29 +51,28 @@ pub(crate) async fn mcp(
     upgrade: Upgrade,
 ) -> Result<Response, ApiError> {
     // MCP clients ask for an event stream here, and take 405 to mean that there is none.
-    accept(app, &params, upgrade.map_err(|_| ApiError::MethodNotAllowed)?, Protocol::Mcp)
+    accept(app, &params, upgrade.map_err(|_| ApiError::MethodNotAllowed)?, Dialect::Mcp)
 }
 
 fn accept(
     app: Arc<App>,
     params: &Params,
     upgrade: WebSocketUpgrade,
-    protocol: Protocol,
+    dialect: Dialect,
 ) -> Result<Response, ApiError> {
     let session_id = params.read(|fields| fields.optional("session_id", read::name))?;
     let (limit, tasks) = (app.config.limits.max_frame_bytes, app.tasks.clone());
     let upgrade =
         upgrade.max_message_size(limit).max_frame_size(limit).read_buffer_size(READ_BUFFER_BYTES);
     Ok(upgrade.protocols(["mcp"]).on_upgrade(move |socket| {
-        tasks
-            .track_future(async move { Peer { socket, app: &app, protocol }.run(session_id).await })
+        tasks.track_future(async move { Peer { socket, app: &app, dialect }.run(session_id).await })
     }))
 }
 
 struct Peer<'a> {
     socket: WebSocket,
     app: &'a App,
-    protocol: Protocol,
+    dialect: Dialect,
 }
 
 impl Peer<'_> {
@@ -83,7 +82,7 @@ impl Peer<'_> {
         let farewell = match session_id {
             Some(id) => match sessions.attach(&id) {
                 Ok(attachment) => self.converse(&attachment.session).await,
-                Err(reason) => self.turn_away(Failure::Session(reason)).await,
+                Err(error) => self.turn_away(Failure::Attach(error)).await,
             },
             None => match sessions.open() {
                 Ok(session) => self.converse(&session).await,
@@ -127,11 +126,11 @@ impl Peer<'_> {
                 () = &mut shutdown => return closing(close_code::AWAY, "the server is shutting down".into()),
             };
             heard = Instant::now();
-            let answer = match (received, self.protocol) {
-                (Ok(Message::Text(text)), Protocol::OpenEnv) => {
+            let answer = match (received, self.dialect) {
+                (Ok(Message::Text(text)), Dialect::OpenEnv) => {
                     messages::answer(self.app, session, &text)
                 }
-                (Ok(Message::Text(text)), Protocol::Mcp) => {
+                (Ok(Message::Text(text)), Dialect::Mcp) => {
                     messages::answer_mcp(self.app, session, &text)
                 }
                 (Ok(Message::Binary(_)), _) => {
@@ -167,9 +166,9 @@ impl Peer<'_> {
     }
 
     async fn report(&mut self, failure: &Failure) -> Option<()> {
-        let frame = match self.protocol {
-            Protocol::OpenEnv => failure.frame(),
-            Protocol::Mcp => failure.mcp_frame(),
+        let frame = match self.dialect {
+            Dialect::OpenEnv => failure.frame(),
+            Dialect::Mcp => failure.mcp_frame(),
         };
         self.socket.send(Message::text(frame.to_string())).await.ok()
     }
