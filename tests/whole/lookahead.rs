@@ -89,10 +89,10 @@ fn shown(catalog: Arc<Catalog>, options: &ResetOptions, bars: usize) -> Vec<Stri
         let png = stocker_chart::render(&chart.ticker, &chart.bars).unwrap();
         let votes = rule_votes(&observation.market);
         let questions = (
-            prompts.for_specialists(&observation.market, Some(&png)),
-            prompts.for_moderator(&votes, &observation),
+            prompts.for_specialists(&observation.market, Some(&png)).unwrap(),
+            prompts.for_moderator(&votes, &observation).unwrap(),
         );
-        let everything = format!("{result} {:?} {questions:?}", env.ohlcv());
+        let everything = format!("{result} {:?} {questions:?}", env.ohlcv().unwrap());
         let (order, _) =
             RuleModerator { buy_above: -1.0, ..Default::default() }.decide(&votes, &observation);
         result = json!(env.step(order.into()).unwrap());

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use parking_lot::Mutex;
-use stocker_llm::{Audit, Cache, Omissions, Target};
-use stocker_schema::{MarketView, Specialist, SpecialistVote};
+use stocker_llm::{Audit, Cache, Omissions, Request, Target};
+use stocker_schema::{MarketView, SpecialistVote};
 
+use crate::deliberation::{Answer, AnswerSource, Deliberation, Reader};
 use crate::error::CouncilError;
 use crate::prompts::Prompts;
-use crate::reply::read_vote;
+use crate::question::Role;
 
 #[derive(Debug)]
 pub struct CachedVotes {
@@ -63,22 +64,31 @@ impl CachedVotes {
         market: &MarketView,
         chart: Option<&[u8]>,
     ) -> Result<Vec<Option<SpecialistVote>>, CouncilError> {
-        let mut votes = Vec::new();
-        for (name, question) in
-            Specialist::ALL.into_iter().zip(prompts.for_specialists(market, chart)?)
-        {
-            let request = question.put_to(&self.target, market);
-            votes.push(match self.cache.reply(&request, &self.audit).await {
-                Some((reply, left_out)) => {
-                    self.left_out.lock().extend(left_out);
-                    read_vote(name, &reply).ok()
-                }
-                None => {
-                    let reason = self.cache.abstention(&request).await;
-                    reason.map(|reason| SpecialistVote::abstention(name, &reason))
-                }
-            });
-        }
-        Ok(votes)
+        let deliberation = Deliberation { source: self, prompts, rules_vote: false };
+        Ok(deliberation.votes(market, chart).await?.into_iter().map(Result::ok).collect())
+    }
+}
+
+impl AnswerSource for CachedVotes {
+    type Missing = ();
+
+    async fn target_for(&self, _: Role, _: &MarketView) -> Result<&Target, CouncilError> {
+        Ok(&self.target)
+    }
+
+    async fn answer<T>(
+        &self,
+        _: Role,
+        request: &Request,
+        read: Reader<'_, T>,
+    ) -> Result<Result<Answer<T>, ()>, CouncilError> {
+        let answer = match self.cache.reply(request, &self.audit).await {
+            Some((reply, left_out)) => {
+                self.left_out.lock().extend(left_out);
+                read(&reply).ok().map(Answer::Given)
+            }
+            None => self.cache.abstention(request).await.map(Answer::Abstained),
+        };
+        Ok(answer.ok_or(()))
     }
 }

@@ -1,21 +1,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
-use stocker_llm::{Client, ClientOptions, Omissions, Unreadable};
+use stocker_llm::{Client, ClientOptions, Omissions};
 use stocker_net::SetupError;
 use stocker_policy::{RuleModerator, rule_votes};
-use stocker_schema::{
-    CouncilDecision, MarketObservation, MarketView, Order, Specialist, SpecialistVote,
-};
+use stocker_schema::{CouncilDecision, MarketObservation, MarketView, Order, SpecialistVote};
 
-use crate::abstention::NO_VOTES;
+use crate::deliberation::{Answer, Ruling, Unfinished};
 use crate::error::CouncilError;
 use crate::models::{ModelOptions, Models, Usage};
 use crate::probe::{Candidates, Guess, read_guess};
 use crate::question::Role;
-use crate::reply::{read_order, read_vote};
+use crate::uncalled::Uncalled;
 
 #[derive(Debug)]
 pub struct Council(Members);
@@ -121,22 +118,9 @@ impl Council {
         market: &MarketView,
         chart: Option<&[u8]>,
     ) -> Result<Vec<SpecialistVote>, CouncilError> {
-        let Some(models) = self.models().filter(|models| !models.options.mock_specialists) else {
-            return Ok(rule_votes(market));
-        };
-        let requests = models.vote_requests(market, chart).await?;
-        let votes = Specialist::ALL.into_iter().zip(&requests).map(|(name, request)| async move {
-            match models.ask(Role::Specialist(name), request, &|reply| read_vote(name, reply)).await
-            {
-                Ok(vote) => {
-                    Ok(Ok(vote.unwrap_or_else(|why| SpecialistVote::abstention(name, why.0))))
-                }
-                // The calls in flight are paid for, so they get to finish and be cached.
-                Err(spent @ CouncilError::BudgetSpent(_)) => Ok(Err(spent)),
-                Err(failure) => Err(failure),
-            }
-        });
-        try_join_all(votes).await?.into_iter().collect()
+        let Some(models) = self.models() else { return Ok(rule_votes(market)) };
+        let votes = models.deliberation(models).votes(market, chart).await?;
+        Ok(votes.into_iter().map(|Ok(vote)| vote).collect())
     }
 
     pub async fn decide(
@@ -144,8 +128,11 @@ impl Council {
         observation: &MarketObservation,
         chart: Option<&[u8]>,
     ) -> Result<CouncilDecision, CouncilError> {
-        let votes = self.votes(&observation.market, chart).await?;
-        self.moderate(votes, observation).await
+        let Some(models) = self.models() else {
+            return self.moderate(rule_votes(&observation.market), observation).await;
+        };
+        let Ok((votes, ruling)) = models.deliberation(models).decide(observation, chart).await?;
+        Ok(self.decision(votes, ruling))
     }
 
     /// The moderator's order, capped at what is feasible. Without a vote, a model is not asked.
@@ -154,26 +141,15 @@ impl Council {
         votes: Vec<SpecialistVote>,
         observation: &MarketObservation,
     ) -> Result<CouncilDecision, CouncilError> {
-        let answer = match &self.0 {
-            Members::Rules(moderator) => Ok(moderator.decide(&votes, observation)),
-            Members::Models(_) if votes.iter().all(|vote| vote.abstained) => {
-                Err(Unreadable(NO_VOTES))
+        let Ok(ruling) = match &self.0 {
+            Members::Rules(moderator) => {
+                Ok(Ruling::new(Answer::Given(moderator.decide(&votes, observation)), observation))
             }
             Members::Models(models) => {
-                let request = models.order_request(&votes, observation).await?;
-                models.ask(Role::Moderator, &request, &read_order).await?
+                models.deliberation(&**models).moderate(&votes, observation).await?
             }
         };
-        let abstained = answer.is_err();
-        let (order, rationale) =
-            answer.unwrap_or_else(|why| (Order::HOLD, format!("abstained: {why}")));
-        Ok(CouncilDecision {
-            votes,
-            action: observation.cap(order),
-            rationale,
-            model: self.name(),
-            abstained,
-        })
+        Ok(self.decision(votes, ruling))
     }
 
     /// Checks the endpoint and reads the cache, but asks for no completion.
@@ -186,26 +162,14 @@ impl Council {
             let order = Some(self.decide(observation, chart).await?.action);
             return Ok(Plan { order, ..Plan::default() });
         };
-        let (mut plan, mut votes) = (Plan::default(), Vec::new());
-        if models.options.mock_specialists {
-            votes = rule_votes(&observation.market);
-        } else {
-            let requests = models.vote_requests(&observation.market, chart).await?;
-            for (name, request) in Specialist::ALL.into_iter().zip(requests) {
-                match models.client.cached(&request, &|reply| read_vote(name, reply)).await {
-                    Some(vote) => votes.push(vote),
-                    None => {
-                        plan.uncached_votes.push((Role::Specialist(name), request.fingerprint()))
-                    }
-                }
+        Ok(match models.deliberation(&Uncalled::new(models)).decide(observation, chart).await? {
+            Ok((_, ruling)) => Plan { order: Some(ruling.order), ..Plan::default() },
+            Err(Unfinished { first, others }) => {
+                let votes =
+                    [first].into_iter().chain(others).filter(|(role, _)| *role != Role::Moderator);
+                Plan { uncached_votes: votes.collect(), order: None }
             }
-        }
-        if plan.uncached_votes.is_empty() {
-            let request = models.order_request(&votes, observation).await?;
-            let answer = models.client.cached(&request, &read_order).await;
-            plan.order = answer.map(|(order, _)| observation.cap(order));
-        }
-        Ok(plan)
+        })
     }
 
     /// The base model's guess at the true stock and year; `None` if it makes none.
@@ -219,6 +183,11 @@ impl Council {
         let question = models.prompts.for_probe(market, chart, candidates)?;
         let request = question.put_to(models.target(Role::Probe).await?, market);
         Ok(models.ask(Role::Probe, &request, &read_guess).await?.ok())
+    }
+
+    fn decision(&self, votes: Vec<SpecialistVote>, ruling: Ruling) -> CouncilDecision {
+        let Ruling { order, rationale, abstained } = ruling;
+        CouncilDecision { votes, action: order, rationale, model: self.name(), abstained }
     }
 
     fn models(&self) -> Option<&Models> {

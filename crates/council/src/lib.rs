@@ -5,6 +5,7 @@
 mod abstention;
 mod cached_votes;
 mod council;
+mod deliberation;
 mod error;
 mod evidence;
 mod models;
@@ -13,6 +14,7 @@ mod prompt_file;
 mod prompts;
 mod question;
 mod reply;
+mod uncalled;
 
 pub use abstention::{Abstention, AbstentionWatch, UselessRun};
 pub use cached_votes::CachedVotes;

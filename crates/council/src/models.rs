@@ -1,6 +1,7 @@
 //! The members of a council that are models: who each is, what it is sent, and what that has cost.
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,9 +12,10 @@ use stocker_llm::{
     Unreadable, Usage as RoleUsage,
 };
 use stocker_net::SetupError;
-use stocker_schema::{MarketObservation, MarketView, Origin, Specialist, SpecialistVote};
+use stocker_schema::{MarketView, Origin};
 use tokio::sync::OnceCell;
 
+use crate::deliberation::{Answer, AnswerSource, Deliberation, Reader};
 use crate::error::CouncilError;
 use crate::prompts::Prompts;
 use crate::question::Role;
@@ -109,7 +111,7 @@ impl Models {
         &self,
         role: Role,
         request: &Request,
-        read: &(dyn Fn(&str) -> Result<T, Unreadable> + Sync),
+        read: Reader<'_, T>,
     ) -> Result<Result<T, Unreadable>, CouncilError> {
         let (usage, day) =
             (Arc::clone(self.usage.lock().entry(role).or_default()), &request.subject);
@@ -130,26 +132,8 @@ impl Models {
         Ok(answer.value.inspect_err(|why| tracing::warn!("{role} abstains on {day}: {why}")))
     }
 
-    /// In vote order.
-    pub async fn vote_requests(
-        &self,
-        market: &MarketView,
-        chart: Option<&[u8]>,
-    ) -> Result<Vec<Request>, CouncilError> {
-        self.check_cutoff(market)?;
-        let target = self.target(Role::Specialist(Specialist::ChartPattern)).await?;
-        let questions = self.prompts.for_specialists(market, chart)?;
-        Ok(questions.into_iter().map(|question| question.put_to(target, market)).collect())
-    }
-
-    pub async fn order_request(
-        &self,
-        votes: &[SpecialistVote],
-        observation: &MarketObservation,
-    ) -> Result<Request, CouncilError> {
-        self.check_cutoff(&observation.market)?;
-        let question = self.prompts.for_moderator(votes, observation)?;
-        Ok(question.put_to(self.target(Role::Moderator).await?, &observation.market))
+    pub fn deliberation<'a, S>(&'a self, source: &'a S) -> Deliberation<'a, S> {
+        Deliberation { source, prompts: &self.prompts, rules_vote: self.options.mock_specialists }
     }
 
     pub async fn target(&self, role: Role) -> Result<&Target, CouncilError> {
@@ -186,5 +170,25 @@ impl Models {
             }
         }
         Ok(Targets { base, moderator })
+    }
+}
+
+/// Live answers: from the cache if it has them, and otherwise from the endpoint.
+impl AnswerSource for Models {
+    type Missing = Infallible;
+
+    async fn target_for(&self, role: Role, market: &MarketView) -> Result<&Target, CouncilError> {
+        self.check_cutoff(market)?;
+        self.target(role).await
+    }
+
+    async fn answer<T>(
+        &self,
+        role: Role,
+        request: &Request,
+        read: Reader<'_, T>,
+    ) -> Result<Result<Answer<T>, Infallible>, CouncilError> {
+        let value = self.ask(role, request, read).await?;
+        Ok(Ok(value.map_or_else(|why| Answer::Abstained(why.0.to_owned()), Answer::Given)))
     }
 }

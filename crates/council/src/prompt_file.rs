@@ -8,6 +8,23 @@ use serde::Deserialize;
 use stocker_net::SetupError;
 use yaml_serde::Mapping;
 
+/// What to mend in a prompt file.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum PromptFileError {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("it is empty")]
+    Empty,
+    #[error("the front matter has no closing ---")]
+    Unclosed,
+    #[error("front matter: {0}")]
+    Yaml(#[from] yaml_serde::Error),
+    #[error("front matter: max_tokens must be 1 or more")]
+    MaxTokens,
+    #[error("front matter: temperature must be 0 or more, or null")]
+    Temperature,
+}
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct FrontMatter {
@@ -28,9 +45,9 @@ impl Default for FrontMatter {
 
 impl FrontMatter {
     /// Each setting is that of the last file that has it.
-    pub fn of<'a>(files: impl Iterator<Item = &'a PromptFile>) -> Result<Self, String> {
+    pub fn of<'a>(files: impl Iterator<Item = &'a PromptFile>) -> Result<Self, PromptFileError> {
         let settings: Mapping = files.flat_map(|file| file.settings.clone()).collect();
-        yaml_serde::from_value(settings.into()).map_err(in_front_matter)
+        Ok(yaml_serde::from_value(settings.into())?)
     }
 }
 
@@ -43,29 +60,25 @@ pub(crate) struct PromptFile {
 }
 
 impl PromptFile {
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, PromptFileError> {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let (yaml, body) = match text.trim_start().strip_prefix("---") {
-            Some(rest) => rest.split_once("\n---").ok_or("the front matter has no closing ---")?,
-            None if text.trim().is_empty() => return Err("it is empty".to_owned()),
+            Some(rest) => rest.split_once("\n---").ok_or(PromptFileError::Unclosed)?,
+            None if text.trim().is_empty() => return Err(PromptFileError::Empty),
             None => ("", text.as_str()),
         };
         // Read from the text, an error names its key and its line.
-        let own: Option<FrontMatter> = yaml_serde::from_str(yaml).map_err(in_front_matter)?;
+        let own: Option<FrontMatter> = yaml_serde::from_str(yaml)?;
         let FrontMatter { max_tokens, temperature, .. } = own.unwrap_or_default();
         if max_tokens == 0 {
-            return Err(in_front_matter("max_tokens must be 1 or more"));
+            return Err(PromptFileError::MaxTokens);
         }
         if temperature.is_some_and(|temperature| !(0.0..f64::INFINITY).contains(&temperature)) {
-            return Err(in_front_matter("temperature must be 0 or more, or null"));
+            return Err(PromptFileError::Temperature);
         }
-        let settings: Option<Mapping> = yaml_serde::from_str(yaml).map_err(in_front_matter)?;
+        let settings: Option<Mapping> = yaml_serde::from_str(yaml)?;
         Ok(Self { settings: settings.unwrap_or_default(), body: body.trim().to_owned(), text })
     }
-}
-
-fn in_front_matter(problem: impl Display) -> String {
-    format!("front matter: {problem}")
 }
 
 /// The files of `folder` that have one of `names`. One that only seems meant as a prompt is refused.
@@ -84,7 +97,7 @@ pub(crate) fn read_folder(
             names.iter().find(|name| is_text && lower_case.starts_with(&format!("{name}.")));
         let problem = match meant {
             Some(name) if file == format!("{name}.md") => {
-                let text = std::fs::read_to_string(&path).map_err(|error| error.to_string());
+                let text = std::fs::read_to_string(&path).map_err(PromptFileError::Io);
                 let parsed = text.and_then(|text| PromptFile::parse(&text));
                 files.insert(*name, parsed.map_err(|problem| refusal(path.display(), problem))?);
                 continue;

@@ -52,6 +52,21 @@ mod tests {
     const VOTE: &str = r#"{"signal": 0.5, "confidence": 0.25}"#;
     const OTHER: &str = r#"{"signal": -1, "confidence": 1}"#;
 
+    /// Pieces of answers. They can spell half of one, and never the other half.
+    const DEBRIS: [&str; 11] = [
+        "{",
+        "[",
+        "]",
+        "\"",
+        ",",
+        "\\",
+        "\né株",
+        r#""signal":"#,
+        r#"{"signal":1}"#,
+        r#"{"confidence":1}"#,
+        r#"{"side":"buy"}"#,
+    ];
+
     fn numbers(reply: &str) -> Result<(f64, f64), Unreadable> {
         read_vote(Specialist::News, reply).map(|vote| (vote.signal.get(), vote.confidence.get()))
     }
@@ -133,8 +148,17 @@ mod tests {
         }
 
         #[test]
-        fn debris_is_never_an_answer(reply in r#"([{}\[\]":,\\\né株]|signal|side|0\.5|<think>|</think>){0,60}"#) {
-            prop_assert!(numbers(&reply).is_err() && read_order(&reply).is_err());
+        fn debris_is_an_answer_only_if_it_holds_a_whole_one(
+            parts in prop::collection::vec(prop::sample::select(&DEBRIS[..]), 0..10),
+            signal in prop::option::of(Just(r#""signal":0.5"#)),
+            confidence in prop::option::of(Just(r#""confidence":0.25"#)),
+            is_closed: bool,
+        ) {
+            let members: Vec<_> = signal.into_iter().chain(confidence).collect();
+            let reply = format!("{{{}{}{}", members.join(","), if is_closed { "}" } else { "," }, parts.concat());
+            let is_whole = members.len() == 2 && is_closed;
+            prop_assert_eq!(numbers(&reply).ok(), is_whole.then_some((0.5, 0.25)), "{}", reply);
+            prop_assert!(read_order(&reply).is_err());
         }
     }
 }

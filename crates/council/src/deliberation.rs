@@ -1,0 +1,141 @@
+//! How a council comes to an order: the specialists vote, and then the moderator decides.
+//!
+//! This is the only copy of that flow. Its answers may be live, cached or only counted.
+
+use futures_util::future::try_join_all;
+use stocker_llm::{Request, Target, Unreadable};
+use stocker_policy::rule_votes;
+use stocker_schema::{MarketObservation, MarketView, Order, Specialist, SpecialistVote};
+
+use crate::abstention::NO_VOTES;
+use crate::error::CouncilError;
+use crate::prompts::Prompts;
+use crate::question::Role;
+use crate::reply::{read_order, read_vote};
+
+pub(crate) type Reader<'a, T> = &'a (dyn Fn(&str) -> Result<T, Unreadable> + Sync);
+
+pub(crate) enum Answer<T> {
+    Given(T),
+    /// The model gave nothing readable, for this reason.
+    Abstained(String),
+}
+
+/// Where a council's answers come from.
+pub(crate) trait AnswerSource {
+    /// What stands for an answer that the source does not have.
+    type Missing;
+
+    /// Who answers for `role`. Fails if that model may not be asked about `market`.
+    async fn target_for(&self, role: Role, market: &MarketView) -> Result<&Target, CouncilError>;
+
+    async fn answer<T>(
+        &self,
+        role: Role,
+        request: &Request,
+        read: Reader<'_, T>,
+    ) -> Result<Result<Answer<T>, Self::Missing>, CouncilError>;
+}
+
+/// The moderator's answer.
+pub(crate) struct Ruling {
+    /// Capped at what is feasible.
+    pub order: Order,
+    pub rationale: String,
+    pub abstained: bool,
+}
+
+impl Ruling {
+    /// An abstention is a hold.
+    pub fn new(answer: Answer<(Order, String)>, observation: &MarketObservation) -> Self {
+        let (order, rationale, abstained) = match answer {
+            Answer::Given((order, rationale)) => (order, rationale, false),
+            Answer::Abstained(why) => (Order::HOLD, format!("abstained: {why}"), true),
+        };
+        Self { order: observation.cap(order), rationale, abstained }
+    }
+}
+
+/// The answers that a round lacks. There is at least one, so a source that lacks none cannot make this.
+pub(crate) struct Unfinished<M> {
+    pub first: M,
+    pub others: Vec<M>,
+}
+
+pub(crate) struct Deliberation<'a, S> {
+    pub source: &'a S,
+    pub prompts: &'a Prompts,
+    /// The offline rules stand in for the specialists.
+    pub rules_vote: bool,
+}
+
+impl<S: AnswerSource> Deliberation<'_, S> {
+    /// The votes and the ruling, unless a round cannot be finished.
+    pub async fn decide(
+        &self,
+        observation: &MarketObservation,
+        chart: Option<&[u8]>,
+    ) -> Result<Result<(Vec<SpecialistVote>, Ruling), Unfinished<S::Missing>>, CouncilError> {
+        let (mut votes, mut missing) = (Vec::new(), Vec::new());
+        for vote in self.votes(&observation.market, chart).await? {
+            match vote {
+                Ok(vote) => votes.push(vote),
+                Err(absent) => missing.push(absent),
+            }
+        }
+        if !missing.is_empty() {
+            return Ok(Err(Unfinished { first: missing.remove(0), others: missing }));
+        }
+        let ruling = self.moderate(&votes, observation).await?;
+        Ok(ruling
+            .map(|ruling| (votes, ruling))
+            .map_err(|first| Unfinished { first, others: Vec::new() }))
+    }
+
+    /// In vote order. They are asked for all at once.
+    pub async fn votes(
+        &self,
+        market: &MarketView,
+        chart: Option<&[u8]>,
+    ) -> Result<Vec<Result<SpecialistVote, S::Missing>>, CouncilError> {
+        if self.rules_vote {
+            return Ok(rule_votes(market).into_iter().map(Ok).collect());
+        }
+        // The specialists share one model.
+        let target =
+            self.source.target_for(Role::Specialist(Specialist::ChartPattern), market).await?;
+        let questions =
+            Specialist::ALL.into_iter().zip(self.prompts.for_specialists(market, chart)?);
+        let votes = questions.map(|(name, question)| async move {
+            let (request, read) =
+                (question.put_to(target, market), |reply: &str| read_vote(name, reply));
+            match self.source.answer(Role::Specialist(name), &request, &read).await {
+                Ok(answer) => Ok(Ok(answer.map(|answer| match answer {
+                    Answer::Given(vote) => vote,
+                    Answer::Abstained(why) => SpecialistVote::abstention(name, &why),
+                }))),
+                // The calls in flight are paid for, so they get to finish and be cached.
+                Err(spent @ CouncilError::BudgetSpent(_)) => Ok(Err(spent)),
+                Err(failure) => Err(failure),
+            }
+        });
+        try_join_all(votes).await?.into_iter().collect()
+    }
+
+    /// Without a vote, the moderator is not asked.
+    pub async fn moderate(
+        &self,
+        votes: &[SpecialistVote],
+        observation: &MarketObservation,
+    ) -> Result<Result<Ruling, S::Missing>, CouncilError> {
+        let answer = if votes.iter().all(|vote| vote.abstained) {
+            Ok(Answer::Abstained(NO_VOTES.to_owned()))
+        } else {
+            let target = self.source.target_for(Role::Moderator, &observation.market).await?;
+            let request =
+                self.prompts.for_moderator(votes, observation)?.put_to(target, &observation.market);
+            self.source.answer(Role::Moderator, &request, &read_order).await?
+        };
+        Ok(answer.map(|answer| Ruling::new(answer, observation)))
+    }
+}
