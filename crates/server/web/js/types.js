@@ -86,6 +86,20 @@
 
 /** @typedef {{tasks: string[], simulated_tasks: string[], council: string}} Meta */
 
+/**
+ * The parts of a reset option's JSON Schema that the page reads.
+ * @typedef {object} OptionSchema
+ * @property {string} [title] The label of its field. Without one it has no field.
+ * @property {string[]} [type]
+ * @property {number} [minimum]
+ * @property {number} [maximum]
+ * @property {string | number | boolean} [default]
+ * @property {{$ref?: string}[]} [anyOf]
+ */
+
+/** @typedef {{enum?: string[], oneOf?: {const: string, description: string}[]}} Choices */
+/** @typedef {{properties: Record<string, OptionSchema>, $defs: Record<string, Choices>}} ResetSchema */
+
 /** @typedef {{name: string, signal: number, confidence: number, rationale: string, abstained?: boolean}} Vote */
 /** @typedef {{votes: Vote[], action: Order, rationale: string, model: string, abstained?: boolean}} Decision */
 

@@ -1,21 +1,11 @@
 // Reset options as text: in a link's query, or in a form's fields.
 
+import { hasType, optionSchemas } from "./options.js";
+
 /** @import { Options } from "../types.js" */
 
-const NAMES = ["task_id", "split", "ticker", "start", "seed", "fill"];
-const NUMBERS = ["steps", "starting_cash", "fee_rate", "slippage", "drawdown_weight"];
-const KEYS = [...NAMES, "mask", ...NUMBERS];
-
-/** The fee is not here, since a server may have its own default. */
-const DEFAULTS = /** @type {Options} */ ({
-  seed: "0",
-  mask: false,
-  steps: 42,
-  starting_cash: 10_000,
-  slippage: 0,
-  fill: "close",
-  drawdown_weight: 0,
-});
+/** A link does not name an episode. */
+const linkable = () => optionSchemas().filter(([key]) => key !== "episode_id");
 
 /**
  * A bad value is passed on as it is, for the server to refuse by name.
@@ -24,19 +14,24 @@ const DEFAULTS = /** @type {Options} */ ({
 export function readOptions(fields) {
   /** @type {Options} */
   const options = {};
-  for (const key of KEYS) {
+  for (const [key, option] of linkable()) {
     const text = String(fields.get(key) ?? "").trim();
     if (text === "") continue;
-    if (key === "mask" && /^(true|false)$/.test(text)) options[key] = text === "true";
-    else if (NUMBERS.includes(key) && Number.isFinite(Number(text))) options[key] = Number(text);
+    // An integer without a maximum, such as the seed, may be too large for a number, so it stays text.
+    const isNumber = option.maximum !== undefined && Number.isFinite(Number(text));
+    if (hasType(option, "boolean") && /^(true|false)$/.test(text)) options[key] = text === "true";
+    else if (isNumber) options[key] = Number(text);
     else options[key] = text;
   }
   return options;
 }
 
 /** @param {Options} options */
-export const withoutDefaults = (options) =>
-  Object.fromEntries(Object.entries(options).filter(([key, value]) => value !== DEFAULTS[key]));
+export function withoutDefaults(options) {
+  const defaults = new Map(optionSchemas().map(([key, option]) => [key, `${option.default}`]));
+  const chosen = Object.entries(options).filter(([key, value]) => `${value}` !== defaults.get(key));
+  return Object.fromEntries(chosen);
+}
 
 /** The server's address. `location.origin` may be "null" in a sandboxed frame. */
 export const serverUrl = () => `${location.protocol}//${location.host}`;
@@ -56,6 +51,6 @@ export function linkedOptions() {
 /** Takes the options out of the address, so that a reload resumes and does not start again. */
 export function forgetLink() {
   const url = new URL(location.href);
-  for (const key of KEYS) url.searchParams.delete(key);
+  for (const [key] of linkable()) url.searchParams.delete(key);
   if (url.href !== location.href) history.replaceState(null, "", url);
 }

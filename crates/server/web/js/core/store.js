@@ -1,9 +1,10 @@
 // The page's state. Values are replaced and never changed, so a watcher compares by identity.
 
-/** @import { Advice, Benchmark, Episode, Meta, Notice, Replay } from "../types.js" */
+/** @import { Advice, Benchmark, Episode, Meta, Notice, Replay, ResetSchema } from "../types.js" */
 
 const current = {
   meta: /** @type {Meta | null} */ (null),
+  resetSchema: /** @type {ResetSchema | null} */ (null),
   episode: /** @type {Episode | null} */ (null),
   /** "stale" after a failure, when the server may be a step ahead of the page. */
   sync: /** @type {"ready" | "busy" | "stale"} */ ("ready"),

@@ -43,7 +43,8 @@ async function load() {
   try {
     /** @type {Meta} */
     const meta = await request("GET", "/meta");
-    update({ meta });
+    const { reset_options: resetSchema } = await request("GET", "/schema");
+    update({ meta, resetSchema });
     const options = linkedOptions();
     /** @type {Saved | null} */
     const saved = tabStorage.read("episode");

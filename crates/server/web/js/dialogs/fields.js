@@ -1,8 +1,10 @@
 // Form fields. Those that are reset options have the options' names.
 
+import { choicesOf, hasType, optionSchemas } from "../core/options.js";
 import { h } from "../dom.js";
 
-/** @import { Attributes, Child } from "../dom.js" */
+/** @import { Child } from "../dom.js" */
+/** @import { OptionSchema } from "../types.js" */
 
 /**
  * @param {string} label
@@ -49,43 +51,33 @@ export const seedInput = (value) =>
     required: true,
   });
 
-/**
- * @param {string} name
- * @param {Attributes} attributes
- */
-const number = (name, attributes) =>
-  h("input", { name, type: "number", min: 0, step: "any", ...attributes });
-
-export const stepsInput = () => number("steps", { min: 1, step: 1, placeholder: 42 });
-
-export const maskField = () =>
-  h(
-    "label",
-    { class: "check" },
-    h("input", { type: "checkbox", name: "mask", value: "true" }),
-    "Mask the company, the dates and the price level",
-  );
-
-/**
- * The server knows the limits and the defaults, so an empty field is left out.
- * @param {HTMLInputElement} steps
- */
-export function termsFields(steps) {
-  const fills = [
-    ["", "At the close"],
-    ["next_open", "At the next open"],
-  ];
-  return h(
-    "details",
-    {},
-    h("summary", {}, "Length, cash and costs"),
-    fieldGrid(
-      field("Days", steps),
-      field("Starting cash", number("starting_cash", { placeholder: 10000 })),
-      field("Fee rate", number("fee_rate", { placeholder: "The server's" })),
-      field("Slippage", number("slippage", { placeholder: 0 })),
-      field("Orders fill", select("fill", fills)),
-      field("Drawdown weight", number("drawdown_weight", { placeholder: 0 })),
+/** The fields of the options that have a label. The server knows the limits and the defaults. */
+export function optionFields() {
+  const labelled = optionSchemas().filter(([, option]) => option.title);
+  const flags = labelled.filter(([, option]) => hasType(option, "boolean"));
+  const terms = labelled.filter((one) => !flags.includes(one));
+  const fields = terms.map(([name, option]) => field(option.title ?? name, control(name, option)));
+  return [
+    ...flags.map(([name, { title }]) =>
+      h("label", { class: "check" }, h("input", { type: "checkbox", name, value: "true" }), title),
     ),
-  );
+    h("details", {}, h("summary", {}, "Length, cash and costs"), fieldGrid(...fields)),
+  ];
+}
+
+/**
+ * Left as it is, it sends nothing.
+ * @param {string} name
+ * @param {OptionSchema} option
+ */
+function control(name, option) {
+  const choices = choicesOf(option)?.map(([value, label]) => [
+    value === option.default ? "" : value,
+    label ?? value,
+  ]);
+  if (choices) return select(name, choices);
+  const placeholder = `${option.default ?? "The server's"}`;
+  if (hasType(option, "string")) return h("input", { name, placeholder });
+  const step = hasType(option, "integer") ? 1 : "any";
+  return h("input", { name, type: "number", min: option.minimum, step, placeholder });
 }

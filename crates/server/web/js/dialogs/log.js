@@ -2,14 +2,12 @@
 
 import { readOptions } from "../core/link.js";
 import { openReplay } from "../core/replay.js";
+import { state } from "../core/store.js";
 import { byId, fill, h, set } from "../dom.js";
 import { closeDialog, dialogForm, openDialog } from "./dialog.js";
-import { field, fieldGrid, maskField, seedInput, select } from "./fields.js";
-import { stepsInput, termsFields } from "./fields.js";
+import { field, fieldGrid, optionFields, seedInput, select } from "./fields.js";
 
 /** @import { LoggedEpisode } from "../types.js" */
-
-const USUAL_STEPS = 42;
 
 /** @type {HTMLFormElement | undefined} */
 let form;
@@ -36,14 +34,16 @@ function logForm(episodes) {
       `${index + 1}. ${task}, ${steps.length} steps, by ${model}`,
     ]),
   );
-  const [market, steps] = [fieldGrid(), stepsInput()];
+  const [market, options] = [fieldGrid(), h("div", { class: "stack" }, ...optionFields())];
+  const steps = /** @type {HTMLInputElement} */ (options.querySelector("[name=steps]"));
   const progress = h("progress", { hidden: true, "aria-label": "Orders replayed" });
 
   const suggest = () => {
     const index = choice.selectedIndex;
     const { task, steps: logged } = episodes[index];
     const finished = logged.at(-1)?.done;
-    steps.valueAsNumber = finished ? logged.length : Math.max(USUAL_STEPS, logged.length + 1);
+    const usual = Number(state.resetSchema?.properties.steps.default);
+    steps.valueAsNumber = finished ? logged.length : Math.max(usual, logged.length + 1);
     // A run's seeds count up, from 0 unless it was given --seed.
     const seed = episodes.slice(0, index).filter((earlier) => earlier.task === task).length;
     fill(market, ...marketFields(task, seed)).hidden = !market.hasChildNodes();
@@ -69,8 +69,7 @@ function logForm(episodes) {
     h("p", {}, "A log does not record its run's options. Give any that were not the defaults."),
     field("Episode", set(choice, { "data-focus": true })),
     market,
-    maskField(),
-    termsFields(steps),
+    options,
     progress,
   );
 }

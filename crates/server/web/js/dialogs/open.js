@@ -4,6 +4,7 @@ import { begin } from "../core/game.js";
 import { parseJson } from "../core/json.js";
 import { parseLog } from "../core/log.js";
 import { explain, notify } from "../core/problems.js";
+import { state } from "../core/store.js";
 import { h } from "../dom.js";
 import { closeDialog, dialogForm, openDialog } from "./dialog.js";
 import { field } from "./fields.js";
@@ -56,6 +57,8 @@ async function openFile(file) {
 /** @param {string} text */
 async function openText(text) {
   const isLog = /^\s*\[START\] /m.test(text) || !text.trim().startsWith("{");
+  // A file can be dropped at any time, and a log's form is made from the server's schema.
+  if (isLog && !state.resetSchema) throw new Error("The server has not answered yet");
   if (isLog) openLogDialog(parseLog(text));
   else await begin({ snapshot: readSnapshot(text) });
 }

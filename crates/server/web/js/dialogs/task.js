@@ -7,8 +7,7 @@ import { explain } from "../core/problems.js";
 import { state } from "../core/store.js";
 import { button, fill, h, set } from "../dom.js";
 import { dialogForm, openDialog } from "./dialog.js";
-import { field, fieldGrid, maskField, seedInput, segments, select } from "./fields.js";
-import { stepsInput, termsFields } from "./fields.js";
+import { field, fieldGrid, optionFields, seedInput, segments, select } from "./fields.js";
 
 /** @import { Meta } from "../types.js" */
 
@@ -57,8 +56,7 @@ function taskForm({ tasks, simulated_tasks }) {
     (fields) => begin({ options: readOptions(fields) }),
     segments("Kind", choices, (kind) => fill(chosen, ...kinds[kind]())),
     chosen,
-    maskField(),
-    termsFields(stepsInput()),
+    ...optionFields(),
   );
 }
 
