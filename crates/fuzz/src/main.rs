@@ -13,7 +13,7 @@ use jiff::tz::TimeZone;
 use libfuzzer_sys::fuzz_target;
 use serde_json::Value;
 use stocker_council::{Council, read_order, read_vote};
-use stocker_env::{Catalog, Settings, StockerEnv};
+use stocker_env::{Catalog, Settings, Stock, StockerEnv};
 use stocker_import::{Batch, Options, Table, summarise};
 use stocker_policy::RuleModerator;
 use stocker_schema::{EnvironmentState, ResetOptions, Specialist};
@@ -97,8 +97,8 @@ fn read(file: Vec<u8>, options: Options) {
 }
 
 fn log(bytes: &[u8]) {
-    for episode in stocker_eval::parse_log(&String::from_utf8_lossy(bytes)).unwrap_or_default() {
-        let _ = stocker_eval::verify(&CATALOG, &ResetOptions::default(), &episode);
+    for episode in stocker_rollout::parse_log(&String::from_utf8_lossy(bytes)).unwrap_or_default() {
+        let _ = stocker_rollout::verify::<Stock>(&CATALOG, &ResetOptions::default(), &episode);
     }
 }
 

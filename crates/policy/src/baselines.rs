@@ -4,7 +4,7 @@ use rand_pcg::Pcg64Mcg;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 use stocker_schema::{MarketObservation, MarketView, Order};
 
-use crate::parameters::Parameters;
+use crate::parameters::{AVERAGES, LOOKBACKS, Parameters};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
@@ -65,9 +65,6 @@ impl BaselinePlayer {
         }
     }
 }
-
-pub(crate) const AVERAGES: [u32; 4] = [1, 20, 50, 200];
-pub(crate) const LOOKBACKS: [u32; 5] = [1, 5, 20, 60, 252];
 
 fn average(market: &MarketView, days: u32) -> Option<f64> {
     let values = market.indicators?;

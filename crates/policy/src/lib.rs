@@ -11,6 +11,6 @@ mod votes;
 pub use baselines::{Baseline, BaselinePlayer};
 pub use filter::{Beliefs, Filter};
 pub use moderator::{RuleModerator, Weights};
-pub use parameters::Parameters;
+pub use parameters::{ParameterError, Parameters};
 pub use tone::tone;
 pub use votes::rule_votes;

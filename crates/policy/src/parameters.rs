@@ -3,10 +3,12 @@
 use serde::{Deserialize, Serialize};
 use stocker_schema::Specialist;
 
-use crate::baselines::{AVERAGES, LOOKBACKS};
 use crate::moderator::RuleModerator;
 
 const FORMAT_VERSION: u32 = 1;
+/// The lengths, in days, of the averages and the returns that an observation holds.
+pub(crate) const AVERAGES: [u32; 4] = [1, 20, 50, 200];
+pub(crate) const LOOKBACKS: [u32; 5] = [1, 5, 20, 60, 252];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -89,50 +91,55 @@ impl Default for RsiReversion {
     }
 }
 
+/// Which parameter to change, and to what.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ParameterError {
+    #[error("this Stocker reads format_version up to {FORMAT_VERSION}; upgrade it")]
+    NewerFormat,
+    #[error("mock.weights must be from -1e6 to 1e6")]
+    Weights,
+    #[error("mock.sell_below must be at most mock.buy_above")]
+    Thresholds,
+    #[error("mock.full_at must be above 0")]
+    FullAt,
+    #[error("random.switch_chance must be from 0 to 1")]
+    SwitchChance,
+    #[error("sma_cross.fast and sma_cross.slow must be two of {AVERAGES:?}, the shorter first")]
+    Averages,
+    #[error("momentum.lookback must be one of {LOOKBACKS:?}")]
+    Lookback,
+    #[error("a band must be 0 or more")]
+    Band,
+    #[error("rsi_reversion needs 0 <= buy_below <= sell_above <= 100")]
+    RsiLevels,
+}
+
 impl Parameters {
     /// Names the first value that makes no sense.
-    pub fn check(&self) -> Result<(), String> {
+    pub fn validate(&self) -> Result<(), ParameterError> {
         let Self { format_version, mock, random, sma_cross, momentum, rsi_reversion: rsi } = *self;
         let rising =
             |values: &[f64]| values.is_sorted() && values.iter().all(|value| value.is_finite());
+        let has_weights = Specialist::ALL.iter().all(|name| mock.weights.of(*name).abs() <= 1e6);
+        let has_averages =
+            [sma_cross.fast, sma_cross.slow].iter().all(|days| AVERAGES.contains(days));
         let rules = [
-            (
-                format_version <= FORMAT_VERSION,
-                format!("this Stocker reads format_version up to {FORMAT_VERSION}; upgrade it"),
-            ),
-            (
-                Specialist::ALL.iter().all(|name| mock.weights.of(*name).abs() <= 1e6),
-                "mock.weights must be from -1e6 to 1e6".into(),
-            ),
-            (
-                rising(&[mock.sell_below, mock.buy_above]),
-                "mock.sell_below must be at most mock.buy_above".into(),
-            ),
-            (rising(&[1e-9, mock.full_at]), "mock.full_at must be above 0".into()),
-            (
-                rising(&[0.0, random.switch_chance, 1.0]),
-                "random.switch_chance must be from 0 to 1".into(),
-            ),
-            (
-                sma_cross.fast < sma_cross.slow
-                    && [sma_cross.fast, sma_cross.slow].iter().all(|days| AVERAGES.contains(days)),
-                format!(
-                    "sma_cross.fast and sma_cross.slow must be two of {AVERAGES:?}, the shorter first"
-                ),
-            ),
-            (
-                LOOKBACKS.contains(&momentum.lookback),
-                format!("momentum.lookback must be one of {LOOKBACKS:?}"),
-            ),
-            (
-                rising(&[0.0, sma_cross.band]) && rising(&[0.0, momentum.band]),
-                "a band must be 0 or more".into(),
-            ),
-            (
-                rising(&[0.0, rsi.buy_below, rsi.sell_above, 100.0]),
-                "rsi_reversion needs 0 <= buy_below <= sell_above <= 100".into(),
-            ),
+            (format_version <= FORMAT_VERSION, ParameterError::NewerFormat),
+            (has_weights, ParameterError::Weights),
+            (rising(&[mock.sell_below, mock.buy_above]), ParameterError::Thresholds),
+            (rising(&[1e-9, mock.full_at]), ParameterError::FullAt),
+            (rising(&[0.0, random.switch_chance, 1.0]), ParameterError::SwitchChance),
+            (has_averages && sma_cross.fast < sma_cross.slow, ParameterError::Averages),
+            (LOOKBACKS.contains(&momentum.lookback), ParameterError::Lookback),
+            (rising(&[0.0, sma_cross.band]) && rising(&[0.0, momentum.band]), ParameterError::Band),
+            (rising(&[0.0, rsi.buy_below, rsi.sell_above, 100.0]), ParameterError::RsiLevels),
         ];
-        rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, rule)| Err(rule))
+        rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, broken)| Err(broken))
+    }
+
+    /// [`validate`](Self::validate), with the error as the text that released programs expect.
+    pub fn check(&self) -> Result<(), String> {
+        self.validate().map_err(|error| error.to_string())
     }
 }

@@ -4,8 +4,7 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyType};
 use stocker_data::Files;
-use stocker_env::{Catalog, Settings, StockerEnv};
-use stocker_schema::{EnvironmentState, TradeAction, UnknownKeys};
+use stocker_env::{Catalog, JsonEnv, Settings, Step, ToolError};
 
 use crate::convert::{env_error, json, refusal, reset_options, to_python};
 
@@ -44,7 +43,7 @@ impl Dataset {
 
 /// The environment, in this process. It takes and gives what the server's routes do.
 #[pyclass(module = "stocker._native")]
-pub(crate) struct Env(StockerEnv);
+pub(crate) struct Env(JsonEnv);
 
 #[pymethods]
 impl Env {
@@ -55,7 +54,7 @@ impl Env {
             Some(dataset) => Arc::clone(&dataset.catalog),
             None => Dataset::new(py, None)?.catalog,
         };
-        Ok(Self(StockerEnv::new(catalog)))
+        Ok(Self(JsonEnv::new(catalog)))
     }
 
     #[pyo3(signature = (**options))]
@@ -66,12 +65,37 @@ impl Env {
     ) -> PyResult<Bound<'py, PyAny>> {
         let options =
             options.map(|options| reset_options(options)).transpose()?.unwrap_or_default();
-        to_python(py, &self.0.reset(&options).map_err(env_error)?)
+        to_python(py, &self.0.reset(&options).map_err(env_error)?.to_json())
     }
 
     fn step<'py>(&mut self, action: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let read = TradeAction::from_json(&json(action)?, UnknownKeys::Refuse).map_err(refusal)?;
-        to_python(action.py(), &self.0.step(read).map_err(env_error)?)
+        let reply = self.0.step(Step::Action(&json(action)?)).map_err(env_error)?;
+        to_python(action.py(), &reply.to_json())
+    }
+
+    /// Takes a step with the game's action for an agent that has stopped playing.
+    fn idle<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &self.0.step(Step::Idle).map_err(env_error)?.to_json())
+    }
+
+    /// The game's tools as MCP lists them, each with a name, a description and an input_schema.
+    fn tools<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &self.0.tools())
+    }
+
+    /// The text that an MCP client gets for the same call.
+    fn call_tool(&mut self, name: &str, arguments: &Bound<'_, PyAny>) -> PyResult<String> {
+        match self.0.call_tool(name, &json(arguments)?) {
+            Ok(result) => Ok(result.to_string()),
+            Err(ToolError::Env(error)) => Err(env_error(error)),
+            Err(unknown) => Err(refusal(unknown)),
+        }
+    }
+
+    /// Whether the episode's market is one that nothing may be trained on.
+    fn is_held_out(&self) -> PyResult<bool> {
+        let status = self.0.status().map_err(env_error)?;
+        Ok(status.task.is_held_out(status.seed))
     }
 
     fn state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -79,7 +103,6 @@ impl Env {
     }
 
     fn load_snapshot(&mut self, snapshot: &Bound<'_, PyAny>) -> PyResult<()> {
-        let snapshot = EnvironmentState::from_json(&json(snapshot)?).map_err(refusal)?;
-        self.0.load_snapshot(&snapshot).map_err(env_error)
+        self.0.restore(&json(snapshot)?).map_err(env_error)
     }
 }

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use serde_json::json;
 use stocker_council::{CachedVotes, Prompts, explain_omission};
-use stocker_eval::training::{Example, Sampler, Votes};
+use stocker_train::examples::{Example, Sampler, Votes};
 
 use crate::convert::{from_python, refusal, to_python};
 use crate::env::Dataset;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
-use stocker_eval::vector::{self, Lane, Outputs};
 use stocker_schema::ResetOptions;
+use stocker_train::vector::{self, Lane, Outputs};
 
 use crate::convert::{env_error, from_python, refusal, reset_options, to_python};
 use crate::env::Dataset;

@@ -1,24 +1,24 @@
 use stocker_council::{AbstentionWatch, Council};
-use stocker_schema::{CouncilDecision, MarketObservation, TradeAction};
+use stocker_schema::{CouncilDecision, MarketObservation, Protocol, StockProtocol};
 
-use crate::rollout::RolloutError;
+use crate::error::RolloutError;
 
-/// What an agent did at one bar.
+/// What an agent did at one step.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Turn {
-    pub action: TradeAction,
+pub struct Turn<P: Protocol = StockProtocol> {
+    pub action: P::Action,
     /// How a council came to it.
     pub council: Option<CouncilDecision>,
 }
 
-impl Turn {
-    pub fn plain(action: impl Into<TradeAction>) -> Self {
+impl<P: Protocol> Turn<P> {
+    pub fn plain(action: impl Into<P::Action>) -> Self {
         Self { action: action.into(), council: None }
     }
 }
 
 /// Whoever trades. It is handed an observation and a chart, and nothing else.
-pub trait Agent {
+pub trait Agent<P: Protocol = StockProtocol> {
     /// A chart is drawn only for an agent that will look at it.
     fn wants_chart(&self) -> bool {
         false
@@ -26,9 +26,28 @@ pub trait Agent {
 
     fn act(
         &mut self,
-        observation: &MarketObservation,
+        observation: &P::Observation,
         chart: Option<&[u8]>,
-    ) -> impl Future<Output = Result<Turn, RolloutError>> + Send;
+    ) -> impl Future<Output = Result<Turn<P>, RolloutError>> + Send;
+}
+
+/// An agent that is a function of the observation.
+#[derive(Debug)]
+pub struct FnAgent<F>(pub F);
+
+impl<P, F, A> Agent<P> for FnAgent<F>
+where
+    P: Protocol,
+    F: FnMut(&P::Observation) -> A + Send,
+    A: Into<P::Action>,
+{
+    async fn act(
+        &mut self,
+        observation: &P::Observation,
+        _: Option<&[u8]>,
+    ) -> Result<Turn<P>, RolloutError> {
+        Ok(Turn::plain(self.0(observation)))
+    }
 }
 
 impl Agent for &Council {

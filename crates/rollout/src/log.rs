@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use stocker_schema::text::{json_line, one_line};
-use stocker_schema::{CouncilDecision, SpecialistVote};
+use stocker_schema::{CouncilDecision, Protocol, SpecialistVote};
 
 use crate::record::{EpisodeRecord, StepRecord};
 
@@ -23,11 +23,12 @@ impl LogFormat {
     }
 
     /// Steps are numbered from 1.
-    pub fn step(self, number: usize, step: &StepRecord) -> String {
+    pub fn step<P: Protocol>(self, number: usize, step: &StepRecord<P>) -> String {
         let abstained = step.council.as_ref().is_some_and(|decision| decision.abstained);
         let error = if abstained { "moderator_abstained" } else { "null" };
-        let (order, reward, done) = (step.info.order, self.reward(step.reward), step.done());
-        format!("[STEP] step={number} action={order} reward={reward} done={done} error={error}")
+        let action = word(&step.facts().played.to_string());
+        let (reward, done) = (self.reward(step.reward), step.done());
+        format!("[STEP] step={number} action={action} reward={reward} done={done} error={error}")
     }
 
     pub fn council(self, number: usize, decision: &CouncilDecision) -> String {
@@ -43,7 +44,7 @@ impl LogFormat {
         format!("[COUNCIL] step={number} payload={payload}")
     }
 
-    pub fn end(self, episode: &EpisodeRecord) -> String {
+    pub fn end<P: Protocol>(self, episode: &EpisodeRecord<P>) -> String {
         let (success, steps) = (episode.success(), episode.steps.len());
         let (score, rewards) = (self.score(episode.score()), self.rewards(episode));
         format!("[END] success={success} steps={steps} score={score} rewards={rewards}")
@@ -57,7 +58,7 @@ impl LogFormat {
         decimal(score, if self == Self::Hackathon { 3 } else { 4 })
     }
 
-    pub(crate) fn rewards(self, episode: &EpisodeRecord) -> String {
+    pub(crate) fn rewards<P: Protocol>(self, episode: &EpisodeRecord<P>) -> String {
         episode.steps.iter().map(|step| self.reward(step.reward)).collect::<Vec<_>>().join(",")
     }
 }

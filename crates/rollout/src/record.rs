@@ -1,33 +1,39 @@
 use stocker_env::{CUSTOM_TASK, DEFAULT_TASK, MIN_SCORE};
-use stocker_schema::{CouncilDecision, MarketObservation, ResetOptions, ResetResult, TradeInfo};
+use stocker_schema::{
+    CouncilDecision, Protocol, ResetOptions, ResetResult, StepFacts, StockProtocol,
+};
 
 use crate::agent::Turn;
-use crate::rollout::Observer;
+use crate::observer::Observer;
 
 /// An episode as far as it got.
 #[derive(Clone, Debug, PartialEq)]
-pub struct EpisodeRecord {
+pub struct EpisodeRecord<P: Protocol = StockProtocol> {
     pub task_id: String,
     pub seed: u64,
     /// `None` until the reset has succeeded.
     pub starting_cash: Option<f64>,
-    pub steps: Vec<StepRecord>,
+    pub steps: Vec<StepRecord<P>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct StepRecord {
+pub struct StepRecord<P: Protocol = StockProtocol> {
     pub reward: f64,
-    pub info: TradeInfo,
+    pub info: P::Info,
     pub council: Option<CouncilDecision>,
 }
 
-impl StepRecord {
+impl<P: Protocol> StepRecord<P> {
+    pub fn facts(&self) -> StepFacts<P::Move> {
+        P::facts(&self.info)
+    }
+
     pub fn done(&self) -> bool {
-        self.info.score.is_some()
+        self.facts().score.is_some()
     }
 }
 
-impl EpisodeRecord {
+impl<P: Protocol> EpisodeRecord<P> {
     pub fn new(options: &ResetOptions) -> Self {
         let unnamed = match (options.split, &options.ticker) {
             (Some(split), _) => split.as_str(),
@@ -35,12 +41,12 @@ impl EpisodeRecord {
             (None, None) => DEFAULT_TASK,
         };
         let task_id = options.task_id.as_deref().unwrap_or(unnamed).to_owned();
-        Self { task_id, seed: options.seed.unwrap_or(0), starting_cash: None, steps: Vec::new() }
+        Self { task_id, seed: options.seed(), starting_cash: None, steps: Vec::new() }
     }
 
     /// The last step, if the episode reached it.
-    fn ending(&self) -> Option<&TradeInfo> {
-        self.steps.last().filter(|step| step.done()).map(|step| &step.info)
+    fn ending(&self) -> Option<StepFacts<P::Move>> {
+        self.steps.last().filter(|step| step.done()).map(StepRecord::facts)
     }
 
     pub fn finished(&self) -> bool {
@@ -49,7 +55,7 @@ impl EpisodeRecord {
 
     /// An aborted episode gets the lowest score.
     pub fn score(&self) -> f64 {
-        self.ending().and_then(|info| info.score).unwrap_or(MIN_SCORE)
+        self.ending().and_then(|last| last.score).unwrap_or(MIN_SCORE)
     }
 
     pub fn total_reward(&self) -> f64 {
@@ -57,7 +63,7 @@ impl EpisodeRecord {
     }
 
     fn final_value(&self) -> Option<f64> {
-        self.ending().map(|info| info.portfolio_value)
+        self.ending().map(|last| last.value)
     }
 
     /// Final wealth over starting cash, less one.
@@ -66,7 +72,7 @@ impl EpisodeRecord {
     }
 
     pub fn trades(&self) -> usize {
-        self.steps.iter().filter(|step| step.info.filled.quantity > 0).count()
+        self.steps.iter().filter(|step| step.facts().traded).count()
     }
 
     pub fn abstentions(&self) -> usize {
@@ -83,13 +89,13 @@ impl EpisodeRecord {
     }
 }
 
-impl Observer for EpisodeRecord {
-    fn began(&mut self, reset: &ResetResult) {
+impl<P: Protocol> Observer<P> for EpisodeRecord<P> {
+    fn began(&mut self, reset: &ResetResult<P::Observation>) {
         self.task_id.clone_from(&reset.info.task_id);
         self.starting_cash = Some(reset.info.starting_cash);
     }
 
-    fn stepped(&mut self, _: &MarketObservation, turn: Turn, reward: f64, info: TradeInfo) {
+    fn stepped(&mut self, _: &P::Observation, turn: Turn<P>, reward: f64, info: P::Info) {
         self.steps.push(StepRecord { reward, info, council: turn.council });
     }
 }

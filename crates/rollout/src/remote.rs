@@ -1,5 +1,6 @@
 //! An environment on a Stocker server, over HTTP.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -13,10 +14,10 @@ use stocker_net::{
 };
 use stocker_schema::routes::{Detail, ErrorBody, SESSION_HEADER};
 use stocker_schema::text::{clip, one_line};
-use stocker_schema::{MarketObservation, ResetOptions, ResetResult, StepResult, TradeAction};
+use stocker_schema::{Protocol, ResetOptions, ResetResult, StepResult, StockProtocol};
 
 use crate::environment::Environment;
-use crate::rollout::RolloutError;
+use crate::error::RolloutError;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// Far above any observation or chart.
@@ -34,10 +35,11 @@ pub struct RemoteServer {
 
 /// A session of its own on a server.
 #[derive(Debug)]
-pub struct Remote {
+pub struct Remote<P = StockProtocol> {
     server: RemoteServer,
     session_id: String,
     steps_taken: u64,
+    protocol: PhantomData<P>,
 }
 
 impl RemoteServer {
@@ -59,13 +61,18 @@ impl RemoteServer {
         Self { patience, ..self }
     }
 
+    /// A session for the stock game.
     pub fn session(&self) -> Remote {
+        self.session_for()
+    }
+
+    pub fn session_for<P: Protocol>(&self) -> Remote<P> {
         let session_id = format!("{:032x}", rand::random::<u128>());
-        Remote { server: self.clone(), session_id, steps_taken: 0 }
+        Remote { server: self.clone(), session_id, steps_taken: 0, protocol: PhantomData }
     }
 }
 
-impl Remote {
+impl<P: Protocol> Remote<P> {
     /// Frees the session's slot. If this fails, the server drops the session once it is idle.
     pub async fn close(self) {
         let _ =
@@ -125,27 +132,34 @@ impl Remote {
     }
 }
 
-impl Environment for Remote {
-    async fn reset(&mut self, options: &ResetOptions) -> Result<ResetResult, RolloutError> {
+impl<P: Protocol> Environment<P> for Remote<P> {
+    async fn reset(
+        &mut self,
+        options: &ResetOptions,
+    ) -> Result<ResetResult<P::Observation>, RolloutError> {
         let reset = self.post("/reset", options).await?;
         self.steps_taken = 0;
         Ok(reset)
     }
 
-    async fn step(&mut self, action: TradeAction) -> Result<StepResult, RolloutError> {
-        let result: StepResult = self.post("/step", &action).await?;
+    async fn step(
+        &mut self,
+        action: P::Action,
+    ) -> Result<StepResult<P::Observation, P::Info>, RolloutError> {
+        let result: StepResult<P::Observation, P::Info> = self.post("/step", &action).await?;
         self.steps_taken += 1;
         // A proxy may answer 503 for a step that it has passed on, which is then taken twice.
-        let MarketObservation { step_number, total_steps, .. } = result.observation;
-        let taken = if result.done { total_steps } else { step_number.saturating_sub(1) };
+        let step_number = P::step_number(&result.observation);
+        let taken = if result.done { step_number } else { step_number.saturating_sub(1) };
         if taken > self.steps_taken {
             return Err(failure("took a step twice"));
         }
         Ok(result)
     }
 
-    async fn chart(&self, observation: &MarketObservation) -> Result<Vec<u8>, RolloutError> {
-        self.send(|| self.request(Method::GET, &observation.chart_path)).await
+    async fn chart(&self, observation: &P::Observation) -> Result<Vec<u8>, RolloutError> {
+        let path = P::chart_path(observation).ok_or_else(RolloutError::no_chart)?;
+        self.send(|| self.request(Method::GET, path)).await
     }
 }
 

@@ -17,13 +17,16 @@ type Table = Arc<[OnceLock<Features>]>;
 
 /// Where an environment is. It is all that is needed to put it there again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Place {
+pub struct Checkpoint {
     /// Boxed, because no step reads it, and a batch should fit the processor's cache.
     pub options: Box<ResetOptions>,
     /// Episodes played since the seed was set.
     pub episodes: u64,
     pub weights: Vec<f64>,
 }
+
+/// The released name of [`Checkpoint`].
+pub type Place = Checkpoint;
 
 #[derive(Debug)]
 pub struct VectorEnv {
@@ -45,7 +48,7 @@ pub struct Outputs {
 /// One of the environments.
 #[derive(Debug)]
 pub struct Lane {
-    place: Place,
+    checkpoint: Checkpoint,
     episode: Episode,
     /// With the index of the episode's first bar in it.
     table: Option<(Table, usize)>,
@@ -72,15 +75,16 @@ impl VectorEnv {
         all_begun.then(|| self.lanes.iter().flatten()).ok_or(EnvError::NotStarted)
     }
 
-    pub fn places(&self) -> Vec<Option<&Place>> {
-        self.lanes.iter().map(|lane| lane.as_ref().map(|lane| &lane.place)).collect()
+    pub fn places(&self) -> Vec<Option<&Checkpoint>> {
+        self.lanes.iter().map(|lane| lane.as_ref().map(|lane| &lane.checkpoint)).collect()
     }
 
-    /// Moves each environment that is given a place. If one is refused, none moves.
-    pub fn go_to(&mut self, places: Vec<Option<Place>>) -> Result<(), EnvError> {
+    /// Moves each environment that is given a checkpoint. If one is refused, none moves.
+    pub fn go_to(&mut self, places: Vec<Option<Checkpoint>>) -> Result<(), EnvError> {
         self.check_count("places", places.len())?;
-        let opened =
-            places.into_iter().map(|place| place.map(|place| self.open(place)).transpose());
+        let opened = places
+            .into_iter()
+            .map(|checkpoint| checkpoint.map(|checkpoint| self.open(checkpoint)).transpose());
         let opened = opened.collect::<Result<Vec<_>, _>>()?;
         for (at, lane) in opened.into_iter().enumerate().filter_map(|(at, lane)| Some((at, lane?)))
         {
@@ -99,18 +103,18 @@ impl VectorEnv {
     ) -> Result<(), EnvError> {
         self.check_count("reset_mask", chosen.len())?;
         self.check_count("seed", seeds.len())?;
-        let place = |((lane, chosen), seed): ((&Option<Lane>, &bool), &Option<u64>)| {
+        let checkpoint = |((lane, chosen), seed): ((&Option<Lane>, &bool), &Option<u64>)| {
             let (seed, episodes) = match (seed, lane) {
-                (None, Some(lane)) => (lane.place.options.seed, lane.place.episodes + 1),
+                (None, Some(lane)) => (lane.checkpoint.options.seed, lane.checkpoint.episodes + 1),
                 _ => (*seed, 0),
             };
-            chosen.then(|| Place {
+            chosen.then(|| Checkpoint {
                 options: Box::new(ResetOptions { seed, ..options.clone() }),
                 episodes,
                 weights: Vec::new(),
             })
         };
-        self.go_to(self.lanes.iter().zip(chosen).zip(seeds).map(place).collect())?;
+        self.go_to(self.lanes.iter().zip(chosen).zip(seeds).map(checkpoint).collect())?;
         self.lanes().map(drop)
     }
 
@@ -137,10 +141,10 @@ impl VectorEnv {
         if let Some(lane) = &mut self.lanes[at]
             && !lane.advance(weight)
         {
-            let mut place = std::mem::take(&mut lane.place);
-            place.weights.clear();
-            place.episodes += 1;
-            self.lanes[at] = Some(self.open(place)?);
+            let mut checkpoint = std::mem::take(&mut lane.checkpoint);
+            checkpoint.weights.clear();
+            checkpoint.episodes += 1;
+            self.lanes[at] = Some(self.open(checkpoint)?);
         }
         Ok(())
     }
@@ -153,16 +157,17 @@ impl VectorEnv {
         outputs.ended[at] = lane.episode.done().into();
     }
 
-    fn open(&mut self, mut place: Place) -> Result<Lane, EnvError> {
-        let seed = later_seed(place.options.seed.unwrap_or(0), place.episodes);
-        let (_, episode) =
-            self.catalog.episode(&ResetOptions { seed: Some(seed), ..(*place.options).clone() })?;
+    fn open(&mut self, mut checkpoint: Checkpoint) -> Result<Lane, EnvError> {
+        let seed = later_seed(checkpoint.options.seed(), checkpoint.episodes);
+        let (_, episode) = self
+            .catalog
+            .stock_episode(&ResetOptions { seed: Some(seed), ..(*checkpoint.options).clone() })?;
         let table = episode.scenario().shared_history().map(|(stock, first)| {
             let empty = || stock.bars().iter().map(|_| OnceLock::new()).collect();
             (Arc::clone(self.tables.entry(stock.ticker.clone()).or_insert_with(empty)), first)
         });
-        let weights: Vec<_> = place.weights.drain(..).collect();
-        let mut lane = Lane { place, episode, table, reward: None };
+        let weights: Vec<_> = checkpoint.weights.drain(..).collect();
+        let mut lane = Lane { checkpoint, episode, table, reward: None };
         for weight in weights {
             lane.advance(weight);
         }
@@ -212,7 +217,7 @@ impl Lane {
     fn advance(&mut self, weight: f64) -> bool {
         let action = TradeAction::Weight { target_weight: weight.clamp(0.0, 1.0) };
         let Some(step) = self.episode.advance(action) else { return false };
-        self.place.weights.push(weight);
+        self.checkpoint.weights.push(weight);
         self.reward = Some(step.reward);
         true
     }

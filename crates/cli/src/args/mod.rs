@@ -3,6 +3,7 @@
 mod data;
 mod episode;
 mod model;
+mod terms;
 pub(crate) mod variables;
 
 use std::ops::RangeInclusive;
@@ -11,8 +12,9 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 pub(crate) use self::data::DataArgs;
-pub(crate) use self::episode::{EpisodeArgs, TermsArgs};
+pub(crate) use self::episode::EpisodeArgs;
 pub(crate) use self::model::ModelArgs;
+pub(crate) use self::terms::TermsArgs;
 
 /// A parser for an enum that knows its own spellings.
 pub(crate) fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(

@@ -7,9 +7,9 @@ use anyhow::Context;
 use clap::Args;
 use stocker_council::{AbstentionWatch, Council, CouncilError, ModelOptions};
 use stocker_env::parse_date;
-use stocker_eval::RolloutError;
 use stocker_llm::{Budget, ClientOptions, EndpointOptions, Trace};
 use stocker_market::Date;
+use stocker_rollout::RolloutError;
 
 use super::{number_within, seconds, variables};
 

@@ -3,9 +3,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow, bail, ensure};
-use stocker_env::Settings;
-use stocker_env::sim::Level;
+use anyhow::{Context, bail, ensure};
+use stocker_env::{Settings, Task};
 use stocker_eval::evaluation::{
     CouncilOptions, EvalError, Evaluation, Manifest, Players, Policy, Shard, Spec, Summary,
     sections,
@@ -19,28 +18,22 @@ use crate::process::{Stopped, note, print};
 use crate::report::{progress_bar, table, usage_table};
 
 /// The flags that a manifest holds, and that so cannot be given beside one.
-const SPEC_FLAGS: [&str; 20] = [
-    "task",
-    "exec_reuse",
-    "episodes",
-    "params",
-    "ablate",
-    "walk_forward",
-    "cash_yield",
-    "trials",
-    "baseline",
-    "margin",
-    "seed",
-    "split",
-    "ticker",
-    "start",
-    "steps",
-    "mask",
-    "starting_cash",
-    "slippage",
-    "fill",
-    "drawdown_weight",
-];
+fn spec_flags() -> impl Iterator<Item = &'static str> {
+    let own = [
+        "task",
+        "exec_reuse",
+        "episodes",
+        "params",
+        "ablate",
+        "walk_forward",
+        "cash_yield",
+        "trials",
+        "baseline",
+        "margin",
+    ];
+    // The fee may come from a variable, and `repeated_spec` checks it.
+    own.into_iter().chain(TermsArgs::names().filter(|name| *name != "fee_rate"))
+}
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -85,10 +78,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// Join these finished shards, instead of playing
-    #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with_all = SPEC_FLAGS, conflicts_with_all = ["policy", "shard", "from_manifest"])]
+    #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with_all = spec_flags(), conflicts_with_all = ["policy", "shard", "from_manifest"])]
     merge: Vec<PathBuf>,
     /// Repeat the run that this manifest describes
-    #[arg(long, value_name = "FILE", conflicts_with_all = SPEC_FLAGS)]
+    #[arg(long, value_name = "FILE", conflicts_with_all = spec_flags())]
     from_manifest: Option<PathBuf>,
     /// How long an exec: policy may take over one step, its start included
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
@@ -152,7 +145,8 @@ async fn play(
         stop_if_useless: args.model.stops_if_useless(),
     };
     let players = Arc::new(Players::with_options(&spec, &model, &options, args.exec_timeout)?);
-    let is_simulated = spec.tasks.iter().any(|task| Level::of_task(task).is_some());
+    let is_simulated =
+        spec.tasks.iter().any(|id| catalog.games().task(id).is_some_and(Task::is_simulated));
     if has_a_council && is_simulated && spec.options.split.is_none() {
         note("These are held-out seeds, whose votes stocker precache stores with --split test.");
     }
@@ -228,7 +222,7 @@ fn repeated_spec(earlier: &Manifest, args: &Args, data_sha256: &str) -> anyhow::
 
 fn read_parameters(path: &Path) -> anyhow::Result<Parameters> {
     let parameters: Parameters = toml::from_str(&std::fs::read_to_string(path)?)?;
-    parameters.check().map_err(|problem| anyhow!(problem))?;
+    parameters.validate()?;
     Ok(parameters)
 }
 

@@ -5,10 +5,9 @@ use anyhow::ensure;
 use futures_util::{StreamExt, stream};
 use indicatif::ProgressBar;
 use stocker_council::{AbstentionWatch, Council};
-use stocker_env::sim::Level;
-use stocker_env::{Settings, TASK_STEPS};
-use stocker_eval::{Agent, Local, RolloutError, Turn, rollout};
-use stocker_schema::{MarketObservation, Order, ResetOptions};
+use stocker_env::{PlannedEpisode, Settings, Stock};
+use stocker_rollout::{Agent, Local, RolloutError, Turn, rollout};
+use stocker_schema::{MarketObservation, Order};
 use tokio_util::sync::CancellationToken;
 
 use crate::args::{DataArgs, EpisodeArgs, ModelArgs};
@@ -62,13 +61,15 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
         note(advice);
     }
     let catalog = args.data.catalog(Settings::default())?;
-    let days = episodes.iter().map(|options| options.steps.unwrap_or(TASK_STEPS as u64)).sum();
+    let days = episodes.iter().map(|planned| planned.options.steps()).sum();
     let progress = progress_bar(days, "days");
     let vote = async |options| {
         let mut voter = Voter { council: &council, watch: watch.as_ref(), progress: &progress };
-        rollout(&mut Local::new(Arc::clone(&catalog)), &mut voter, options, &mut ()).await
+        rollout(&mut Local::<Stock>::new(Arc::clone(&catalog)), &mut voter, options, &mut ()).await
     };
-    let mut outcomes = stream::iter(&episodes).map(vote).buffer_unordered(args.concurrency.get());
+    let mut outcomes = stream::iter(&episodes)
+        .map(|planned| vote(&planned.options))
+        .buffer_unordered(args.concurrency.get());
     let mut outcome = Ok(());
     while let Some(Some(next)) = stop.run_until_cancelled(outcomes.next()).await {
         // When the budget is spent, the other episodes soon stop too, with their last votes cached.
@@ -90,14 +91,12 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
 }
 
 /// Without a split, a simulated task's seeds are those of inference, and not those of an evaluation.
-fn advice_on_seeds(episodes: &[ResetOptions]) -> Option<String> {
-    let is_simulated =
-        |options: &ResetOptions| options.task_id.as_deref().and_then(Level::of_task).is_some();
+fn advice_on_seeds(episodes: &[PlannedEpisode]) -> Option<String> {
     let mut unsplit =
-        episodes.iter().filter(|options| options.split.is_none() && is_simulated(options));
+        episodes.iter().filter(|planned| planned.options.split.is_none() && planned.is_simulated());
     let first = unsplit.next()?;
     let [first, last] =
-        [first, unsplit.next_back().unwrap_or(first)].map(|options| options.seed.unwrap_or(0));
+        [first, unsplit.next_back().unwrap_or(first)].map(|planned| planned.options.seed());
     Some(format!(
         "warning: these are the simulated seeds {first} to {last}, which stocker-inference plays. \
          stocker eval plays held-out seeds: to fill the cache for it, add --split test"

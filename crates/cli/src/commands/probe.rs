@@ -4,8 +4,8 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use stocker_council::{Candidates, Council, Guess, ModelOptions};
-use stocker_env::{Catalog, Settings, parse_date};
-use stocker_eval::{Environment, Local, RolloutError};
+use stocker_env::{Catalog, Settings, Stock};
+use stocker_rollout::{Environment, Local, RolloutError};
 use stocker_schema::{ResetOptions, Split, TaskInfo};
 use tokio_util::sync::CancellationToken;
 
@@ -36,9 +36,13 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     let tasks = sample(&catalog, args.split, args.episodes.into());
     ensure!(!tasks.is_empty(), "the dataset is too short to have any task");
     let truth = |task: &TaskInfo| {
-        Some(Guess { ticker: task.ticker.clone(), year: parse_date(&task.start)?.year() })
+        let (_, episode) = catalog.stock_episode(&ResetOptions::task(&task.task_id))?;
+        anyhow::Ok(Guess {
+            ticker: task.ticker.clone(),
+            year: episode.scenario().bar(0).date.year(),
+        })
     };
-    let truths: Vec<_> = tasks.iter().filter_map(truth).collect();
+    let truths = tasks.iter().map(truth).collect::<Result<Vec<_>, _>>()?;
     let candidates = Candidates {
         tickers: distinct(truths.iter().map(|truth| truth.ticker.clone())),
         years: distinct(truths.iter().map(|truth| truth.year)),
@@ -97,7 +101,7 @@ async fn ask(
     task: &TaskInfo,
     mask: bool,
 ) -> Result<Option<Guess>, RolloutError> {
-    let mut env = Local::new(Arc::clone(catalog));
+    let mut env = Local::<Stock>::new(Arc::clone(catalog));
     let observation = env
         .reset(&ResetOptions { mask: Some(mask), ..ResetOptions::task(&task.task_id) })
         .await?

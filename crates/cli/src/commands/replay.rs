@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
-use stocker_env::sim::Level;
-use stocker_env::{Catalog, Settings};
-use stocker_eval::{LoggedEpisode, ReplayError, parse_log, verify};
+use stocker_env::{Catalog, PlannedEpisode, Planner, Settings, Stock};
+use stocker_rollout::{LoggedEpisode, ReplayError, parse_log, verify};
 use stocker_schema::ResetOptions;
 use stocker_schema::text::one_line;
 
@@ -34,17 +33,15 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let log = read(&args.log).with_context(|| format!("cannot read {}", args.log.display()))?;
     let (episodes, terms) = (parse_log(&log)?, args.terms.options()?);
     let catalog = args.data.catalog(Settings::default())?;
+    let planner = Planner { games: catalog.games(), terms: &terms };
     let mut repeats: HashMap<&str, u64> = HashMap::new();
     for logged in &episodes {
         let repeat = repeats.entry(&logged.task_id).or_default();
-        let options = ResetOptions {
-            seed: terms.seed.map(|seed| seed.wrapping_add(*repeat)),
-            ..terms.clone()
-        };
+        let planned = planner.episode(Some(&logged.task_id), *repeat);
         *repeat += 1;
         let task = one_line(&logged.task_id);
-        let record = verify(&catalog, &options, logged).map_err(|error| {
-            anyhow!("{task}: {error}{}", advice(&error, &catalog, &options, logged))
+        let record = verify::<Stock>(&catalog, &planned.options, logged).map_err(|error| {
+            anyhow!("{task}: {error}{}", advice(&error, &catalog, &planned, logged))
         })?;
         let verdict = match (record.steps.len(), record.finished()) {
             (0, _) => "aborted before its first step, so there is nothing to verify".to_owned(),
@@ -60,16 +57,21 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
 fn advice(
     error: &ReplayError,
     catalog: &Arc<Catalog>,
-    options: &ResetOptions,
+    planned: &PlannedEpisode,
     logged: &LoggedEpisode,
 ) -> String {
     let ReplayError::Differs { field: "reward" | "done", .. } = error else { return String::new() };
     let general = "\nEither the log was altered, or the run had other episode options or data.";
-    if Level::of_task(&logged.task_id).is_none() {
+    if !planned.is_simulated() {
         return general.to_owned();
     }
     let fits = |seed: &u64| {
-        verify(catalog, &ResetOptions { seed: Some(*seed), ..options.clone() }, logged).is_ok()
+        verify::<Stock>(
+            catalog,
+            &ResetOptions { seed: Some(*seed), ..planned.options.clone() },
+            logged,
+        )
+        .is_ok()
     };
     match (0..SEEDS_TO_TRY).find(fits) {
         Some(seed) => {
@@ -87,12 +89,6 @@ fn read(path: &Path) -> std::io::Result<String> {
     } else {
         bytes = std::fs::read(path)?;
     }
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    Ok(match bytes.as_slice() {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        bytes => String::from_utf8_lossy(bytes).into_owned(),
-    })
+    // The mark at the start of such a file overrides the encoding that is named here.
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

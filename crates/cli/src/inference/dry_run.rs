@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use stocker_council::{Council, Role};
-use stocker_eval::{Agent, RolloutError, Turn};
+use stocker_rollout::{Agent, RolloutError, Turn};
 use stocker_schema::{MarketObservation, Order, ResetOptions};
 use tokio_util::sync::CancellationToken;
 

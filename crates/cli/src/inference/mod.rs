@@ -14,8 +14,8 @@ use anyhow::ensure;
 use clap::Parser;
 use stocker_council::{AbstentionWatch, Council};
 use stocker_env::Settings;
-use stocker_eval::{LogFormat, RemoteServer};
 use stocker_policy::RuleModerator;
+use stocker_rollout::{LogFormat, RemoteServer};
 use tokio_util::sync::CancellationToken;
 
 use self::output::OutputFile;
@@ -58,6 +58,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<()> {
     let episodes = args.episodes.episodes()?;
+    let episodes: Vec<_> = episodes.into_iter().map(|planned| planned.options).collect();
     ensure!(
         args.env_url.is_none() || !args.data.has_flag(),
         "--data cannot go with --env-url: the server plays its own dataset"

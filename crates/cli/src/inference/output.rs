@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use serde_json::{Value, json};
 use stocker_council::Council;
-use stocker_eval::{EpisodeRecord, StepRecord};
+use stocker_rollout::{EpisodeRecord, StepRecord};
 use stocker_schema::round_to;
 use tempfile::NamedTempFile;
 

@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use stocker_council::{AbstentionWatch, Council};
-use stocker_eval::{EpisodeRecord, LogFormat, Observer, RolloutError, Turn, Watched};
+use stocker_rollout::{EpisodeRecord, LogFormat, Observer, RolloutError, Turn, Watched};
 use stocker_schema::{MarketObservation, ResetOptions, ResetResult, TradeInfo};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;

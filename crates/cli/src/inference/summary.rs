@@ -1,7 +1,7 @@
 //! The table that a run ends with.
 
 use stocker_council::Council;
-use stocker_eval::EpisodeRecord;
+use stocker_rollout::EpisodeRecord;
 
 use crate::report::{table, usage_table};
 

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
-use stocker_env::Catalog;
-use stocker_eval::{Agent, Local, Observer, RemoteServer, RolloutError, rollout};
+use stocker_env::{Catalog, Stock};
+use stocker_rollout::{Agent, Local, Observer, RemoteServer, RolloutError, rollout};
 use stocker_schema::ResetOptions;
 use tokio_util::sync::CancellationToken;
 
@@ -22,7 +22,7 @@ impl Venue {
     ) -> Result<(), RolloutError> {
         let outcome = match self {
             Self::InProcess(catalog) => {
-                let mut env = Local::new(Arc::clone(catalog));
+                let mut env = Local::<Stock>::new(Arc::clone(catalog));
                 abort.run_until_cancelled(rollout(&mut env, agent, options, observer)).await
             }
             Self::Server(server) => {

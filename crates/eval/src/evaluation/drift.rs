@@ -3,8 +3,8 @@
 use stocker_env::Catalog;
 use stocker_schema::{MarketView, Origin, ResetOptions, Split};
 
-use super::journal::PlayedEpisode;
 use super::stats::{Moments, mean};
+use crate::journal::PlayedEpisode;
 
 const LIMIT_IN_DEVIATIONS: f64 = 2.0;
 /// This many training tasks, at every seventh day, pin down each mean and deviation.

@@ -1,20 +1,37 @@
 //! Anyone's agent, as a subprocess: an observation on a line in, an action on a line out.
 
-use std::process::Stdio;
+use std::io;
+use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
+use stocker_rollout::{Agent, RolloutError, Turn};
 use stocker_schema::text::{clip, json_line};
-use stocker_schema::{MarketObservation, TradeAction, UnknownKeys};
+use stocker_schema::{Invalid, MarketObservation, TradeAction, UnknownKeys};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;
 
-use crate::agent::{Agent, Turn};
-use crate::rollout::RolloutError;
-
 const MAX_REPLY_BYTES: u64 = 1 << 20;
 const GRACE: Duration = Duration::from_secs(2);
-const TOO_MANY_LINES: &str = "wrote more lines than it was sent; print notes to standard error";
+
+/// What an agent's author has to mend. Each follows the words "the agent".
+#[derive(Debug, thiserror::Error)]
+enum AgentError {
+    #[error("could not be started: {0}")]
+    NotStarted(io::Error),
+    #[error("gave no answer in {} s; does it flush its output?", .0.as_secs_f64())]
+    TimedOut(Duration),
+    #[error("ended without an answer ({0})")]
+    Exited(ExitStatus),
+    #[error("ended without an answer ({0})")]
+    Lost(io::Error),
+    #[error("answered {0:?}, which is not JSON")]
+    NotJson(String),
+    #[error("answered {answer:?}: {invalid}")]
+    NotAnAction { answer: String, invalid: Invalid },
+    #[error("wrote more lines than it was sent; print notes to standard error")]
+    TooManyLines,
+}
 
 /// How an `exec:` policy's command is run.
 #[derive(Debug)]
@@ -29,14 +46,14 @@ pub(super) struct Subprocess {
 
 #[derive(Debug)]
 struct Running {
-    child: Family,
+    child: ProcessGroup,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
 }
 
 /// The shell and whatever it started. All are killed when this is dropped.
 #[derive(Debug)]
-struct Family {
+struct ProcessGroup {
     shell: Child,
     #[cfg(unix)]
     group: Option<rustix::process::Pid>,
@@ -63,47 +80,45 @@ impl Subprocess {
         .await;
         // A parting word does no harm, but an action left over means that the others came too early.
         if String::from_utf8_lossy(&rest).lines().any(|line| read_action(line).is_ok()) {
-            let command = &self.command;
-            return Err(RolloutError::Other(format!("the agent {command:?} {TOO_MANY_LINES}")));
+            let (command, problem) = (&self.command, AgentError::TooManyLines);
+            return Err(RolloutError::Other(format!("the agent {command:?} {problem}")));
         }
         Ok(())
     }
 
-    async fn ask(&mut self, observation: &MarketObservation) -> Result<TradeAction, String> {
+    async fn ask(&mut self, observation: &MarketObservation) -> Result<TradeAction, AgentError> {
         // It is put back only after a good answer, so a failed agent is killed and never asked again.
         let mut running = self.running.take().map_or_else(|| Running::start(&self.command), Ok)?;
-        let late = |_| {
-            format!(
-                "gave no answer in {} s; does it flush its output?",
-                self.patience.as_secs_f64()
-            )
-        };
         let line = timeout(self.patience, running.exchange(json_line(observation) + "\n"))
             .await
-            .map_err(late)??;
+            .map_err(|_| AgentError::TimedOut(self.patience))??;
         let action = read_action(&line)?;
         self.running = Some(running);
         Ok(action)
     }
 }
 
-fn read_action(line: &str) -> Result<TradeAction, String> {
+fn read_action(line: &str) -> Result<TradeAction, AgentError> {
     let quoted = || clip(line.trim(), 200);
-    let reply = line.parse().map_err(|_| format!("answered {:?}, which is not JSON", quoted()))?;
+    let reply = line.parse().map_err(|_| AgentError::NotJson(quoted()))?;
     TradeAction::from_json(&reply, UnknownKeys::Refuse)
-        .map_err(|why| format!("answered {:?}: {why}", quoted()))
+        .map_err(|invalid| AgentError::NotAnAction { answer: quoted(), invalid })
 }
 
 impl Running {
-    fn start(command: &str) -> Result<Self, String> {
+    fn start(command: &str) -> Result<Self, AgentError> {
         let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("/bin/sh", "-c") };
         let mut shell = Command::new(shell);
         shell.args([flag, command]).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
         #[cfg(unix)]
         shell.process_group(0);
-        let mut shell = shell.spawn().map_err(|error| format!("could not be started: {error}"))?;
-        let (input, output) = shell.stdin.take().zip(shell.stdout.take()).ok_or("has no pipes")?;
-        let child = Family {
+        let mut shell = shell.spawn().map_err(AgentError::NotStarted)?;
+        let (input, output) = shell
+            .stdin
+            .take()
+            .zip(shell.stdout.take())
+            .ok_or_else(|| AgentError::NotStarted(io::ErrorKind::BrokenPipe.into()))?;
+        let child = ProcessGroup {
             #[cfg(unix)]
             group: shell.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)),
             shell,
@@ -111,9 +126,9 @@ impl Running {
         Ok(Self { child, input, output: BufReader::new(output) })
     }
 
-    async fn exchange(&mut self, request: String) -> Result<String, String> {
+    async fn exchange(&mut self, request: String) -> Result<String, AgentError> {
         if !self.output.buffer().is_empty() {
-            return Err(TOO_MANY_LINES.to_owned());
+            return Err(AgentError::TooManyLines);
         }
         let mut line = Vec::new();
         let exchanged = async {
@@ -123,14 +138,12 @@ impl Running {
         if let Ok(1..) = exchanged.await {
             return Ok(String::from_utf8_lossy(&line).into_owned());
         }
-        let status = self.child.shell.wait().await;
-        let status = status.map_or_else(|error| error.to_string(), |status| status.to_string());
-        Err(format!("ended without an answer ({status})"))
+        Err(self.child.shell.wait().await.map_or_else(AgentError::Lost, AgentError::Exited))
     }
 }
 
 #[cfg(unix)]
-impl Drop for Family {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         if let Some(group) = self.group {
             // This fails only if they have all ended.

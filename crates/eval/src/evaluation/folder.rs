@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::EvalError;
-use super::journal::PlayedEpisode;
+use super::error::EvalError;
 use super::manifest::{self, Manifest};
+use crate::journal::{self, JournalError, PlayedEpisode};
 
 const JOURNAL: &str = "journal.jsonl";
 const DRAFT: &str = ".draft";
@@ -52,10 +52,7 @@ impl RunFolder {
     }
 
     pub fn append(&mut self, episode: &PlayedEpisode) -> Result<(), EvalError> {
-        let written = serde_json::to_vec(episode).map_err(io::Error::from).and_then(|mut line| {
-            line.push(b'\n');
-            self.journal.write_all(&line)
-        });
+        let written = journal::append(&mut self.journal, episode);
         written.map_err(EvalError::file(&self.path.join(JOURNAL)))
     }
 
@@ -81,20 +78,11 @@ impl RunFolder {
     }
 }
 
-/// Each episode once, and the length of the whole lines. A kill may have left part of another.
-fn read_journal(journal: &mut File, path: &Path) -> Result<(Vec<PlayedEpisode>, u64), EvalError> {
-    let mut bytes = Vec::new();
-    journal.read_to_end(&mut bytes).map_err(EvalError::file(path))?;
-    bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1));
-    let mut episodes = BTreeMap::new();
-    for (number, line) in (1..).zip(bytes.split_inclusive(|byte| *byte == b'\n')) {
-        let damaged = |error| {
-            EvalError::Refused(format!("{}: line {number} is damaged: {error}", path.display()))
-        };
-        let played: PlayedEpisode = serde_json::from_slice(line).map_err(damaged)?;
-        episodes.insert(played.episode, played);
-    }
-    Ok((episodes.into_values().collect(), bytes.len() as u64))
+fn read_journal(file: &mut File, path: &Path) -> Result<(Vec<PlayedEpisode>, u64), EvalError> {
+    journal::read(file).map_err(|error| match error {
+        JournalError::Io(error) => EvalError::file(path)(error),
+        damaged => EvalError::Refused(format!("{}: {damaged}", path.display())),
+    })
 }
 
 /// The manifest of the whole run that `sources` are shards of, and each of their episodes once.

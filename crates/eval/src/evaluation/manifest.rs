@@ -8,13 +8,14 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use stocker_council::Identity;
+use stocker_env::PlannedEpisode;
 use stocker_llm::Omissions;
 use stocker_policy::Parameters;
 use stocker_schema::{ResetOptions, Specialist};
 
-use super::EvalError;
-use super::journal::PlayedEpisode;
+use super::error::EvalError;
 use super::policy::{Entrant, Policy};
+use crate::journal::PlayedEpisode;
 
 /// Of the manifest, and of the journal and the results beside it.
 pub(super) const FORMAT_VERSION: u64 = 1;
@@ -49,7 +50,7 @@ impl Spec {
     pub const MARGIN: RangeInclusive<f64> = 0.0..=1.0;
 
     /// Holds a spec that came from a file to the bounds of the flags.
-    pub(super) fn check(&self) -> Result<(), String> {
+    pub(super) fn check(&self) -> Result<(), EvalError> {
         let fields = [
             ("episodes", self.episodes.is_none_or(|count| Self::EPISODES.contains(&count.into()))),
             ("trials", self.trials != Some(0)),
@@ -57,8 +58,10 @@ impl Spec {
             ("margin", Self::MARGIN.contains(&self.margin)),
         ];
         match fields.into_iter().find(|(_, holds)| !holds) {
-            Some((name, _)) => Err(format!("{name} is out of the range that its flag allows")),
-            None => self.parameters.check(),
+            Some((name, _)) => {
+                Err(EvalError::refused(format!("{name} is out of the range that its flag allows")))
+            }
+            None => self.parameters.validate().map_err(EvalError::refused),
         }
     }
 
@@ -201,8 +204,8 @@ impl Manifest {
         is_new
     }
 
-    pub(super) fn record_seeds(&mut self, plan: &[ResetOptions]) {
-        let seeds = plan.iter().filter_map(|options| options.seed);
+    pub(super) fn record_seeds(&mut self, plan: &[PlannedEpisode]) {
+        let seeds = plan.iter().filter_map(|planned| planned.options.seed);
         self.seeds = [seeds.clone().min(), seeds.max()].map(Option::unwrap_or_default);
     }
 }

@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 
 use stocker_council::Abstention;
-use stocker_env::{Catalog, Episode};
+use stocker_env::{Catalog, Episode, PlannedEpisode, Task};
 use stocker_market::Date;
-use stocker_schema::{Origin, Regime, ResetOptions};
+use stocker_schema::{Order, Origin, Regime};
 
-use super::EvalError;
-use super::journal::{Play, PlayedEpisode};
-use super::lens::Lens;
+use super::error::EvalError;
 use super::manifest::Spec;
+use super::specialists::VoteOutcomes;
 use super::stats::{DailyReturns, Moments, max_drawdown};
 use super::steps::StepSink;
 use super::walk_forward::Accounts;
+use crate::journal::{Play, PlayedEpisode};
 
 /// A chain of overlapping windows is cut into periods of about this many windows' length, so that
 /// neighbouring periods share few days.
@@ -29,7 +29,7 @@ pub(super) struct Measured {
 }
 
 pub(super) struct EpisodeFacts {
-    pub task_id: String,
+    pub task: Task,
     pub regime: Regime,
     pub starting_cash: f64,
     /// Stocker 0.1's benchmark: whole shares, bought at the first close without a fee.
@@ -60,13 +60,13 @@ pub(super) struct Tally {
     /// The first few.
     pub abstained: Vec<Abstention>,
     pub tokens: u64,
-    pub lens: Lens,
+    pub vote_outcomes: VoteOutcomes,
 }
 
 pub(super) fn measure(
     catalog: &Catalog,
     spec: &Spec,
-    plan: &[ResetOptions],
+    plan: &[PlannedEpisode],
     played: &[PlayedEpisode],
     steps: &mut StepSink,
 ) -> Result<Measured, EvalError> {
@@ -77,18 +77,18 @@ pub(super) fn measure(
         let damaged = || {
             EvalError::Refused(format!("the journal's episode {episode} does not fit the manifest"))
         };
-        let options = plan.get(*episode).ok_or_else(damaged)?;
-        let (task_id, opening) = catalog.episode(options)?;
+        let options = &plan.get(*episode).ok_or_else(damaged)?.options;
+        let (task, opening) = catalog.stock_episode(options)?;
         let (scenario, starting_cash) = (opening.scenario(), opening.rules().starting_cash);
         if plays.len() != tallies.len()
             || plays.iter().any(|play| play.orders.len() != scenario.steps())
         {
             return Err(damaged());
         }
-        steps.begin_episode(*episode, &task_id, options.seed.unwrap_or(0), &opening);
+        steps.begin_episode(*episode, task, options.seed(), &opening);
         let bars = scenario.true_bars();
         let curves = tallies.iter_mut().zip(plays).enumerate().map(|(entrant, (tally, play))| {
-            tally.lens.push(&play.votes, bars);
+            tally.vote_outcomes.push(&play.votes, bars);
             tally.replay(opening.clone(), play, entrant, steps)
         });
         let curves: Vec<_> = curves.collect();
@@ -97,7 +97,7 @@ pub(super) fn measure(
         }
         let (first, last) = (scenario.bar(0).close, scenario.bar(bars.len() - 1).close);
         episodes.push(EpisodeFacts {
-            task_id,
+            task,
             regime: scenario.regime(),
             starting_cash,
             held_value: starting_cash + (starting_cash / first).floor() * (last - first),
@@ -119,7 +119,7 @@ impl Tally {
     ) -> Vec<f64> {
         let cash = episode.rules().starting_cash;
         let (mut curve, mut reward, mut traded, mut costs) = (vec![1.0], 0.0, 0.0, 0.0);
-        for order in play.orders() {
+        for order in play.orders.iter().copied().map(Order::from) {
             let before = episode.value();
             let Some(step) = episode.advance(order.into()) else { break };
             let after = episode.value();

@@ -3,12 +3,12 @@
 //! Playing writes a journal of what each policy did. Every figure is then worked out from a replay
 //! of that journal, so one run, a resumed run and merged shards all give the same figures.
 
-mod agents;
+mod council_agent;
 mod drift;
+mod error;
 mod exec;
+mod figures;
 mod folder;
-mod journal;
-mod lens;
 mod manifest;
 mod measure;
 mod plan;
@@ -16,56 +16,36 @@ mod play;
 mod players;
 mod policy;
 mod report;
+mod specialists;
 mod stats;
 mod steps;
 mod summary;
 mod verdict;
 mod walk_forward;
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stocker_council::{AbstentionWatch, UselessRun};
-use stocker_env::{Catalog, EnvError};
-use stocker_schema::ResetOptions;
+use stocker_env::{Catalog, PlannedEpisode};
 
-pub(crate) use self::agents::filter;
+pub use self::error::EvalError;
 use self::folder::RunFolder;
-use self::journal::PlayedEpisode;
 pub use self::manifest::{Manifest, Shard, Spec};
 pub use self::players::{CouncilOptions, Players};
 pub use self::policy::Policy;
 pub use self::report::{Section, sections};
 pub use self::stats::Interval;
 pub use self::summary::Summary;
-use crate::rollout::RolloutError;
-
-#[derive(Debug, thiserror::Error)]
-pub enum EvalError {
-    #[error("{0}")]
-    Refused(String),
-    #[error("{}: {error}", path.display())]
-    File { path: PathBuf, error: io::Error },
-    #[error(transparent)]
-    Env(#[from] EnvError),
-    #[error(transparent)]
-    Rollout(#[from] RolloutError),
-}
-
-impl EvalError {
-    fn file(path: &Path) -> impl Fn(io::Error) -> Self {
-        move |error| Self::File { path: path.to_owned(), error }
-    }
-}
+use crate::journal::PlayedEpisode;
 
 /// An evaluation and its folder, which it holds locked.
 #[derive(Debug)]
 pub struct Evaluation {
     catalog: Arc<Catalog>,
     manifest: Manifest,
-    /// The options of every episode, whichever shard plays it.
-    plan: Vec<ResetOptions>,
+    /// Every episode, whichever shard plays it.
+    plan: Vec<PlannedEpisode>,
     folder: RunFolder,
     played: Vec<PlayedEpisode>,
 }

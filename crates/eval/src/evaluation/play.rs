@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use tokio::task::JoinSet;
 
-use super::{EvalError, Evaluation, Players};
-use crate::rollout::RolloutError;
+use super::Evaluation;
+use super::error::EvalError;
+use super::players::Players;
+use stocker_rollout::RolloutError;
 
 impl Evaluation {
     /// Plays the episodes that remain. It may be dropped at any moment, and only those under way are lost.
@@ -23,10 +25,10 @@ impl Evaluation {
                 && under_way.len() < concurrency.get()
                 && let Some(episode) = waiting.next()
             {
-                let (players, catalog, options) =
+                let (players, catalog, planned) =
                     (Arc::clone(players), Arc::clone(&self.catalog), self.plan[episode].clone());
                 under_way
-                    .spawn(async move { players.play_episode(catalog, episode, options).await });
+                    .spawn(async move { players.play_episode(catalog, episode, planned).await });
             }
             let Some(ended) = under_way.join_next().await else { break };
             match ended.unwrap_or_else(|crash| Err(RolloutError::Other(crash.to_string()))) {

@@ -7,22 +7,20 @@ use std::time::Duration;
 use stocker_council::{
     Abstention, AbstentionWatch, Council, Identity, ModelOptions, RoleUsage, SetupError, Usage,
 };
-use stocker_env::Catalog;
+use stocker_env::{Catalog, PlannedEpisode, Stock, Task};
 use stocker_llm::ClientOptions;
 use stocker_policy::{BaselinePlayer, Parameters};
-use stocker_schema::{MarketObservation, Order, ResetOptions, TradeInfo};
+use stocker_rollout::{FnAgent, Local, Observer, RolloutError, Turn, Watched, filter_for, rollout};
+use stocker_schema::{MarketObservation, Order, TradeInfo};
 use tokio::sync::Mutex;
 
-use super::agents::{Instant, Seated, filter};
+use super::council_agent::CouncilAgent;
 use super::drift::Inputs;
+use super::error::EvalError;
 use super::exec::Subprocess;
-use super::journal::{Play, PlayedEpisode};
 use super::manifest::Spec;
 use super::policy::{Entrant, Policy};
-use super::{EvalError, plan};
-use crate::agent::{Turn, Watched};
-use crate::environment::Local;
-use crate::rollout::{Observer, RolloutError, rollout};
+use crate::journal::{Play, PlayedEpisode};
 
 /// An evaluation's entrants, with the councils and the processes that they need.
 #[derive(Debug)]
@@ -116,13 +114,13 @@ impl Players {
         &self,
         catalog: Arc<Catalog>,
         episode: usize,
-        options: ResetOptions,
+        PlannedEpisode { task, options }: PlannedEpisode,
     ) -> Result<PlayedEpisode, RolloutError> {
         let (mut env, mut inputs) =
-            (Local::reusing_markets(Arc::clone(&catalog)), Inputs::default());
+            (Local::<Stock>::reusing_markets(Arc::clone(&catalog)), Inputs::default());
         let (mut plays, mut votes) = (Vec::new(), BTreeMap::new());
         for Entrant { policy, without } in &self.entrants {
-            let mut scribe = Scribe {
+            let mut recorder = PlayRecorder {
                 play: Play::default(),
                 inputs: plays.is_empty().then_some(&mut inputs),
                 ablated: without.is_some(),
@@ -130,50 +128,50 @@ impl Players {
             let name = policy.to_string();
             match policy {
                 Policy::Baseline(baseline) => {
-                    let seed = options.seed.unwrap_or(0).rotate_left(32) ^ episode as u64;
+                    let seed = options.seed().rotate_left(32) ^ episode as u64;
                     let mut player = BaselinePlayer::new(*baseline, self.parameters, seed);
                     rollout(
                         &mut env,
-                        &mut Instant(|seen: &_| player.act(seen)),
+                        &mut FnAgent(|seen: &_| player.act(seen)),
                         &options,
-                        &mut scribe,
+                        &mut recorder,
                     )
                     .await
                 }
                 Policy::Filter => {
-                    let mut filter = plan::level(&options).map(filter);
+                    let mut filter = task.and_then(Task::level).map(filter_for);
                     let act =
                         |seen: &_| filter.as_mut().map_or(Order::HOLD, |filter| filter.act(seen));
-                    rollout(&mut env, &mut Instant(act), &options, &mut scribe).await
+                    rollout(&mut env, &mut FnAgent(act), &options, &mut recorder).await
                 }
                 Policy::Hindsight => {
-                    let is_in = catalog.episode(&options)?.1.hindsight_plan();
+                    let is_in = catalog.stock_episode(&options)?.1.hindsight_plan();
                     let act = |seen: &MarketObservation| {
                         seen.order_in_or_out(is_in[seen.step_number as usize - 1])
                     };
-                    rollout(&mut env, &mut Instant(act), &options, &mut scribe).await
+                    rollout(&mut env, &mut FnAgent(act), &options, &mut recorder).await
                 }
                 Policy::Mock | Policy::Council(_) => {
                     let council = &self.councils[&name];
                     let watch = self.watches.get(&name).filter(|_| without.is_none());
-                    let agent = Seated {
+                    let agent = CouncilAgent {
                         council,
                         votes: votes.entry(name).or_default(),
                         without: *without,
                     };
                     let outcome =
-                        rollout(&mut env, &mut Watched { agent, watch }, &options, &mut scribe)
+                        rollout(&mut env, &mut Watched { agent, watch }, &options, &mut recorder)
                             .await;
-                    scribe.play.left_out = council.left_out();
+                    recorder.play.left_out = council.left_out();
                     outcome
                 }
                 Policy::Exec(_) => {
                     let mut process = self.processes[&name].lock().await;
-                    rollout(&mut env, &mut *process, &options, &mut scribe).await?;
+                    rollout(&mut env, &mut *process, &options, &mut recorder).await?;
                     process.end_episode().await
                 }
             }?;
-            plays.push(scribe.play);
+            plays.push(recorder.play);
         }
         Ok(PlayedEpisode { episode, inputs: inputs.means(), plays })
     }
@@ -199,24 +197,22 @@ impl Players {
     }
 }
 
-struct Scribe<'a> {
+/// Adds to a play what only the stock game has: its votes, and the inputs that are watched for drift.
+struct PlayRecorder<'a> {
     play: Play,
     inputs: Option<&'a mut Inputs>,
     ablated: bool,
 }
 
-impl Observer for Scribe<'_> {
-    fn stepped(&mut self, seen: &MarketObservation, turn: Turn, _: f64, info: TradeInfo) {
-        self.play.push_order(info.order);
+impl Observer for PlayRecorder<'_> {
+    fn stepped(&mut self, seen: &MarketObservation, turn: Turn, reward: f64, info: TradeInfo) {
         if let Some(inputs) = &mut self.inputs {
             inputs.push(&seen.market);
         }
-        if let Some(decision) = turn.council {
-            self.play.abstentions += decision.abstentions() as u64;
-            if !self.ablated {
-                self.play.push_votes(&decision.votes);
-                self.play.abstained.extend(Abstention::all_in(&decision, &seen.market));
-            }
+        if let Some(decision) = turn.council.as_ref().filter(|_| !self.ablated) {
+            self.play.push_votes(&decision.votes);
+            self.play.abstained.extend(Abstention::all_in(decision, &seen.market));
         }
+        self.play.stepped(seen, turn, reward, info);
     }
 }

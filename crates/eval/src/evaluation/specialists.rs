@@ -12,7 +12,7 @@ const CONFIDENCE_BANDS: i16 = 4;
 
 /// Each day's votes, with the return that followed.
 #[derive(Debug, Default)]
-pub(super) struct Lens(Vec<([[i16; 2]; 7], f64)>);
+pub(super) struct VoteOutcomes(Vec<([[i16; 2]; 7], f64)>);
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SpecialistFigures {
@@ -34,7 +34,7 @@ pub struct Calibration {
     pub hit_rate: Option<f64>,
 }
 
-impl Lens {
+impl VoteOutcomes {
     pub fn push(&mut self, votes: &[[[i16; 2]; 7]], bars: &[Bar]) {
         let later_returns =
             bars.windows(HORIZON + 1).map(|days| days[HORIZON].close / days[0].close - 1.0);

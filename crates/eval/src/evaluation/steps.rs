@@ -5,7 +5,7 @@ use std::io;
 use std::sync::mpsc::{SyncSender, sync_channel};
 
 use stocker_data::{Cells, TableWriter};
-use stocker_env::{Episode, Transition};
+use stocker_env::{Episode, Task, Transition};
 use stocker_schema::Order;
 
 use super::manifest::Spec;
@@ -13,7 +13,7 @@ use super::manifest::Spec;
 const ROWS_IN_A_GROUP: usize = 200_000;
 
 struct Row {
-    /// Its episode's place in the group.
+    /// Its episode's index in the group.
     slot: usize,
     entrant: usize,
     step: usize,
@@ -46,18 +46,13 @@ pub(super) struct StepSink {
 }
 
 impl StepSink {
-    pub fn begin_episode(&mut self, episode: usize, task_id: &str, seed: u64, opening: &Episode) {
+    pub fn begin_episode(&mut self, episode: usize, task: Task, seed: u64, opening: &Episode) {
         if self.group.rows.len() >= ROWS_IN_A_GROUP {
             self.flush();
         }
         let bars = (0..opening.scenario().steps()).map(|step| opening.scenario().bar(step));
         let bars = bars.map(|bar| (bar.date.to_string(), bar.close)).collect();
-        self.group.episodes.push(EpisodeLabels {
-            episode,
-            task_id: task_id.to_owned(),
-            seed,
-            bars,
-        });
+        self.group.episodes.push(EpisodeLabels { episode, task_id: task.to_string(), seed, bars });
     }
 
     /// `after` has just made `transition`.

@@ -1,25 +1,15 @@
 //! An evaluation's figures, as `summary.json` holds them. Returns are simple, and as fractions.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
-use stocker_council::explain_omission;
 use stocker_env::Catalog;
-use stocker_llm::Omissions;
-use stocker_schema::{Regime, Specialist};
 
-use super::lens::SpecialistFigures;
+use super::figures::{Ablation, BUY_AND_HOLD, CASH, PolicyFigures};
 use super::manifest::{FORMAT_VERSION, Manifest};
-use super::measure::{Measured, Tally};
-use super::policy::{Entrant, Policy, Role};
-use super::stats::{Interval, Moments, Performance, deflated_sharpe, holm, mean};
+use super::measure::Measured;
+use super::policy::{Entrant, Policy};
+use super::stats::{Interval, deflated_sharpe, holm};
 use super::verdict::{Gate, conclusion, mark_edges};
 use super::walk_forward::WalkForward;
-
-/// Where the benchmarks stand among the entrants.
-const CASH: usize = 0;
-const BUY_AND_HOLD: usize = 1;
-const MEMBERS: f64 = Specialist::ALL.len() as f64 + 1.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Summary {
@@ -34,64 +24,6 @@ pub struct Summary {
     pub walk_forward: Option<WalkForward>,
     pub gate: Option<Gate>,
     pub warnings: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct PolicyFigures {
-    pub name: String,
-    pub role: Role,
-    pub episodes: usize,
-    pub mean_return: f64,
-    pub vs_buy_and_hold: Interval,
-    pub vs_cash: Interval,
-    /// It beats both, after Holm's correction across the competitors.
-    pub edge: bool,
-    pub edge_p_value: Option<f64>,
-    /// Of all the steps' returns together.
-    #[serde(flatten)]
-    pub performance: Performance,
-    pub deflated_sharpe: Option<f64>,
-    /// The mean over the episodes, and the worst of them.
-    pub max_drawdown: f64,
-    pub worst_drawdown: f64,
-    /// The value traded and the costs paid in an episode, as shares of the starting cash.
-    pub turnover: f64,
-    pub costs: f64,
-    /// The mean share of the portfolio that is in the stock.
-    pub exposure: f64,
-    pub hold_share: f64,
-    pub score: f64,
-    pub rejected_orders: u64,
-    pub abstentions: u64,
-    /// Of the answers that a council's models were asked for, and of the moderator's alone.
-    pub abstention_share: f64,
-    pub moderator_abstention_share: f64,
-    /// What some of its answers were made without.
-    #[serde(skip_serializing_if = "Omissions::is_empty")]
-    pub left_out: Omissions,
-    pub tokens: u64,
-    pub regimes: BTreeMap<Regime, RegimeFigures>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub specialists: Vec<SpecialistFigures>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub ablation: Vec<Ablation>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct RegimeFigures {
-    pub episodes: usize,
-    pub mean_return: f64,
-    pub vs_buy_and_hold: f64,
-}
-
-/// The policy without one specialist, less the whole policy. A loss means that it was of use.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Ablation {
-    pub without: Specialist,
-    #[serde(flatten)]
-    pub change: Interval,
-    /// After Holm's correction across the seven.
-    pub corrected_p_value: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -166,82 +98,6 @@ impl Summary {
             gate,
             warnings,
         }
-    }
-}
-
-impl PolicyFigures {
-    /// The figures that need no test.
-    fn alone(policy: &Policy, tally: &Tally, manifest: &Manifest, measured: &Measured) -> Self {
-        let (name, steps) = (policy.to_string(), tally.holds.count.max(1.0));
-        // Rules cannot abstain, and must not dilute the share of the one member who can.
-        let (models, of_moderator) = match manifest.models.get(&name) {
-            Some(identity) if identity.mock_specialists => (1.0, tally.abstentions),
-            _ => (MEMBERS, tally.moderator_abstentions),
-        };
-        let average = |moments: Moments| moments.mean().unwrap_or(0.0);
-        let of_regime = |regime| {
-            let episodes = || {
-                (0..measured.episodes.len())
-                    .filter(move |at| measured.episodes[*at].regime == regime)
-            };
-            let mean_of = |tally: &Tally| mean(episodes().map(|at| tally.returns[at]));
-            let (mean_return, held) = (mean_of(tally)?, mean_of(&measured.tallies[BUY_AND_HOLD])?);
-            Some((
-                regime,
-                RegimeFigures {
-                    episodes: episodes().count(),
-                    mean_return,
-                    vs_buy_and_hold: mean_return - held,
-                },
-            ))
-        };
-        Self {
-            left_out: manifest.left_out.get(&name).cloned().unwrap_or_default(),
-            name,
-            role: policy.role(),
-            episodes: tally.returns.len(),
-            mean_return: average(tally.returns.iter().copied().collect()),
-            vs_buy_and_hold: Interval::default(),
-            vs_cash: Interval::default(),
-            edge: false,
-            edge_p_value: None,
-            performance: tally.daily.performance(),
-            deflated_sharpe: None,
-            max_drawdown: average(tally.drawdown),
-            worst_drawdown: tally.worst_drawdown,
-            turnover: average(tally.turnover),
-            costs: average(tally.costs),
-            exposure: average(tally.exposure),
-            hold_share: average(tally.holds),
-            score: average(tally.score),
-            rejected_orders: tally.rejected,
-            abstentions: tally.abstentions,
-            abstention_share: tally.abstentions as f64 / (models * steps),
-            moderator_abstention_share: of_moderator as f64 / steps,
-            tokens: tally.tokens,
-            regimes: Regime::ALL.into_iter().filter_map(of_regime).collect(),
-            specialists: if policy.has_votes() { tally.lens.figures() } else { Vec::new() },
-            ablation: Vec::new(),
-        }
-    }
-
-    fn warnings(&self, tally: &Tally) -> Vec<String> {
-        let (Self { name, abstentions, .. }, mut warnings) = (self, Vec::new());
-        if self.role == Role::Competitor && self.hold_share == 1.0 {
-            warnings.push(format!("{name} only ever holds, so its figures are those of cash."));
-        }
-        if *abstentions > 0 {
-            warnings.push(format!("{name} gave no readable answer {abstentions} times."));
-        }
-        if !tally.abstained.is_empty() {
-            let named: Vec<_> = tally.abstained.iter().map(ToString::to_string).collect();
-            let more =
-                if *abstentions > named.len() as u64 { "; see journal.jsonl for more" } else { "" };
-            warnings.push(format!("In {name}, these abstained: {}{more}.", named.join("; ")));
-        }
-        let left_out = self.left_out.iter().map(|omission| explain_omission(*omission));
-        warnings.extend(left_out.map(|what| format!("For some or all answers of {name}, {what}.")));
-        warnings
     }
 }
 

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
+use super::figures::PolicyFigures;
 use super::policy::Role;
 use super::stats::{Interval, SIGNIFICANCE, holm};
-use super::summary::PolicyFigures;
 
 /// The share of its answers that a council may fail to give, and still pass a gate. Its
 /// moderator is held to that by itself, since each of its abstentions is a whole decision.

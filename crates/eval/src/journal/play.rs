@@ -1,25 +1,28 @@
-//! What the policies did, one episode to a line. It holds nothing that a replay can work out.
-
 use serde::{Deserialize, Serialize};
 use stocker_council::{Abstention, Role};
 use stocker_llm::Omissions;
-use stocker_schema::{Order, Side, SpecialistVote};
+use stocker_rollout::{Observer, Turn};
+use stocker_schema::{Protocol, SpecialistVote};
 
+use super::shares::SignedShares;
+
+/// One line of a journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct PlayedEpisode {
-    /// Its place in the plan.
+pub struct PlayedEpisode<M = SignedShares> {
+    /// Its index in the plan.
     pub episode: usize,
     /// The mean of each input that is watched for drift; empty for a simulated market.
     pub inputs: Vec<Option<f64>>,
     /// One for each entrant.
-    pub plays: Vec<Play>,
+    pub plays: Vec<Play<M>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(super) struct Play {
-    /// Shares asked for at each step: positive to buy, negative to sell.
-    pub orders: Vec<i64>,
+/// What one entrant did in one episode. As the observer of a rollout, it fills itself in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default = "Play::default")]
+pub struct Play<M = SignedShares> {
+    /// The move of each step.
+    pub orders: Vec<M>,
     /// At each step, each specialist's signal and confidence, in thousandths.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub votes: Vec<[[i16; 2]; 7]>,
@@ -40,15 +43,20 @@ fn is_zero(count: &u64) -> bool {
     *count == 0
 }
 
-impl Play {
-    pub fn push_order(&mut self, order: Order) {
-        self.orders.push(match order.side {
-            Side::Buy => order.quantity as i64,
-            Side::Sell => -(order.quantity as i64),
-            Side::Hold => 0,
-        });
+impl<M> Default for Play<M> {
+    fn default() -> Self {
+        Self {
+            orders: Vec::new(),
+            votes: Vec::new(),
+            abstentions: 0,
+            abstained: Vec::new(),
+            left_out: Omissions::new(),
+            tokens: 0,
+        }
     }
+}
 
+impl<M> Play<M> {
     pub fn push_votes(&mut self, votes: &[SpecialistVote]) {
         let mut row = [[0; 2]; 7];
         for vote in votes {
@@ -66,13 +74,12 @@ impl Play {
         }
         self.abstained.iter().filter(|one| one.role == Role::Moderator.as_str()).count() as u64
     }
+}
 
-    pub fn orders(&self) -> impl Iterator<Item = Order> {
-        self.orders.iter().map(|shares| match shares.signum() {
-            1 => Order::buy(shares.unsigned_abs()),
-            -1 => Order::sell(shares.unsigned_abs()),
-            _ => Order::HOLD,
-        })
+impl<P: Protocol, M: From<P::Move>> Observer<P> for Play<M> {
+    fn stepped(&mut self, _: &P::Observation, turn: Turn<P>, _: f64, info: P::Info) {
+        self.orders.push(M::from(P::facts(&info).played));
+        self.abstentions += turn.council.map_or(0, |decision| decision.abstentions() as u64);
     }
 }
 

@@ -1,60 +1,45 @@
 //! Checks a log by playing its orders again.
 
+mod error;
 mod parse;
 
 use std::sync::Arc;
 
-use stocker_env::{Catalog, EnvError, StockerEnv};
-use stocker_schema::text::clip;
+use stocker_env::{Action, Catalog, Env, Game};
 use stocker_schema::{ResetOptions, StepInfo};
 
+pub use self::error::ReplayError;
 pub use self::parse::{LoggedEpisode, parse_log};
 use crate::agent::Turn;
 use crate::log::LogFormat;
+use crate::observer::Observer;
 use crate::record::EpisodeRecord;
-use crate::rollout::Observer;
-
-#[derive(Debug, thiserror::Error)]
-pub enum ReplayError {
-    #[error("the log holds no episode")]
-    Empty,
-    #[error("line {line}: {problem}")]
-    Malformed { line: usize, problem: String },
-    #[error(
-        "line {line}: the log has {field}={:?}, but the replay gives {:?}",
-        clip(logged, 80),
-        clip(replayed, 80)
-    )]
-    Differs { line: usize, field: &'static str, logged: String, replayed: String },
-    #[error(transparent)]
-    Env(#[from] EnvError),
-}
 
 /// The episode as it really goes with the logged orders, if the log tells the truth about it.
-pub fn verify(
+pub fn verify<G: Game>(
     catalog: &Arc<Catalog>,
     options: &ResetOptions,
-    logged: &LoggedEpisode,
-) -> Result<EpisodeRecord, ReplayError> {
+    logged: &LoggedEpisode<G::Protocol>,
+) -> Result<EpisodeRecord<G::Protocol>, ReplayError> {
     let end = &logged.end;
     let format =
         if end.score.len() == "0.000".len() { LogFormat::Hackathon } else { LogFormat::Stocker };
     let options = ResetOptions { task_id: Some(logged.task_id.clone()), ..options.clone() };
-    let (mut env, mut record) =
-        (StockerEnv::new(Arc::clone(catalog)), EpisodeRecord::new(&options));
+    let (mut env, mut record) = (Env::<G>::new(Arc::clone(catalog)), EpisodeRecord::new(&options));
     // An episode without steps may have failed at its reset, and claims nothing about a market.
     if !logged.steps.is_empty() {
         record.began(&env.reset(&options)?);
     }
     for step in &logged.steps {
-        let result = env.step(step.order.into())?;
+        let action: Action<G> = step.played.clone().into();
+        let result = env.step(action.clone())?;
         let StepInfo::Trade(info) = result.info else {
             let problem = "the episode has already ended".to_owned();
             return Err(ReplayError::Malformed { line: step.line, problem });
         };
         same(step.line, "reward", &step.reward, format.reward(result.reward))?;
         same(step.line, "done", &step.done, result.done.to_string())?;
-        record.stepped(&result.observation, Turn::plain(step.order), result.reward, info);
+        record.stepped(&result.observation, Turn::plain(action), result.reward, info);
     }
     same(end.line, "steps", &end.steps, record.steps.len().to_string())?;
     same(end.line, "rewards", &end.rewards, format.rewards(&record))?;

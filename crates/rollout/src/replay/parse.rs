@@ -3,26 +3,39 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use stocker_schema::{MAX_QUANTITY, Order, Side};
+use stocker_schema::{Protocol, StockProtocol};
 
-use super::ReplayError;
+use super::error::ReplayError;
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct LoggedEpisode {
+#[derive(Clone, Debug, PartialEq)]
+pub struct LoggedEpisode<P: Protocol = StockProtocol> {
     pub task_id: String,
     /// The number of its `[START]` line, counted from 1.
     pub line: usize,
-    pub(super) steps: Vec<LoggedStep>,
+    pub(super) steps: Vec<LoggedStep<P::Move>>,
     pub(super) end: LoggedEnd,
     /// Whether a line shows that some member of the council gave no answer.
     pub(super) abstained: bool,
     pub(super) council_lines: usize,
 }
 
+impl<P: Protocol> Default for LoggedEpisode<P> {
+    fn default() -> Self {
+        Self {
+            task_id: String::new(),
+            line: 0,
+            steps: Vec::new(),
+            end: LoggedEnd::default(),
+            abstained: false,
+            council_lines: 0,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct LoggedStep {
+pub(super) struct LoggedStep<M> {
     pub line: usize,
-    pub order: Order,
+    pub played: M,
     pub reward: String,
     pub done: String,
 }
@@ -37,8 +50,8 @@ pub(super) struct LoggedEnd {
 }
 
 /// Lines that are not Stocker's are passed over, so standard error may be mixed in.
-pub fn parse_log(log: &str) -> Result<Vec<LoggedEpisode>, ReplayError> {
-    let (mut episodes, mut open) = (Vec::new(), None::<LoggedEpisode>);
+pub fn parse_log<P: Protocol>(log: &str) -> Result<Vec<LoggedEpisode<P>>, ReplayError> {
+    let (mut episodes, mut open) = (Vec::new(), None::<LoggedEpisode<P>>);
     for (line, text) in (1..).zip(log.trim_start_matches('\u{feff}').lines()) {
         let Some((tag, rest)) = text.trim().split_once(' ') else { continue };
         let fields = Line {
@@ -52,7 +65,7 @@ pub fn parse_log(log: &str) -> Result<Vec<LoggedEpisode>, ReplayError> {
             }
             ("[START]", Some(episode)) => return Err(unfinished(episode)),
             ("[STEP]", Some(episode)) => {
-                episode.steps.push(fields.step(episode.steps.len() + 1)?);
+                episode.steps.push(fields.step::<P>(episode.steps.len() + 1)?);
                 episode.abstained |= fields.get("error")? != "null";
             }
             ("[COUNCIL]", Some(episode)) => {
@@ -84,7 +97,7 @@ pub fn parse_log(log: &str) -> Result<Vec<LoggedEpisode>, ReplayError> {
     }
 }
 
-fn unfinished(episode: &LoggedEpisode) -> ReplayError {
+fn unfinished<P: Protocol>(episode: &LoggedEpisode<P>) -> ReplayError {
     ReplayError::Malformed { line: episode.line, problem: "this episode has no [END]".to_owned() }
 }
 
@@ -104,15 +117,17 @@ impl Line<'_> {
         value.map(|value| (*value).to_owned())
     }
 
-    fn step(&self, expected: usize) -> Result<LoggedStep, ReplayError> {
+    fn step<P: Protocol>(&self, expected: usize) -> Result<LoggedStep<P::Move>, ReplayError> {
         if self.get("step")? != expected.to_string() {
             return Err(self.malformed(format!("step {expected} should come here")));
         }
-        let order = order(&self.get("action")?)
-            .ok_or_else(|| self.malformed("the action is not like buy(10)"))?;
+        let played = self
+            .get("action")?
+            .parse::<P::Move>()
+            .map_err(|error| self.malformed(error.to_string()))?;
         Ok(LoggedStep {
             line: self.number,
-            order,
+            played,
             reward: self.get("reward")?,
             done: self.get("done")?,
         })
@@ -126,13 +141,4 @@ impl Line<'_> {
         let members = payload["votes"].as_array().into_iter().flatten();
         Ok(members.chain([&payload]).any(|member| member["abstained"] == true))
     }
-}
-
-fn order(action: &str) -> Option<Order> {
-    let (side, quantity) = action.strip_suffix(')')?.split_once('(')?;
-    let side = Side::ALL.into_iter().find(|known| known.as_str() == side)?;
-    Some(Order {
-        side,
-        quantity: quantity.parse().ok().filter(|quantity| *quantity <= MAX_QUANTITY)?,
-    })
 }

@@ -1,9 +1,8 @@
 //! Which examples to make, and the rule that keeps held-out markets out of training.
 
 use serde::Deserialize;
-use stocker_env::SEEDS_IN_A_SPLIT;
-use stocker_env::sim::Level;
-use stocker_schema::{ResetOptions, Split};
+use stocker_env::{Games, PlanError, PlannedEpisode, Planner, SEEDS_IN_A_SPLIT};
+use stocker_schema::ResetOptions;
 
 const MOST_EXAMPLES: usize = 1_000_000;
 const MOST_FUTURES: usize = 4096;
@@ -26,74 +25,61 @@ pub struct Recipe {
     pub options: ResetOptions,
 }
 
+/// What to change in a recipe.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum RecipeError {
+    #[error("count must be at most {MOST_EXAMPLES}")]
+    Count,
+    #[error("per_episode must be at least 1")]
+    PerEpisode,
+    #[error("futures must be from 1 to {MOST_FUTURES}")]
+    Futures,
+    #[error("holds must be at most {MOST_HOLDS}")]
+    Holds,
+    #[error("seeds must stay below {SEEDS_IN_A_SPLIT}, since those from there on are held out")]
+    Seeds,
+    #[error("options cannot choose a market, which might be held out; the source does")]
+    ChoosesMarket,
+    #[error("unknown options: {}", .0.join(", "))]
+    UnknownOptions(Vec<String>),
+    #[error(transparent)]
+    Source(#[from] PlanError),
+}
+
 impl Recipe {
-    /// The options of its episodes, but for the seed.
-    pub(super) fn options(&self) -> Result<ResetOptions, String> {
+    /// Its episode of that number, counted from 0.
+    pub(super) fn episode(
+        &self,
+        games: &Games,
+        number: u64,
+    ) -> Result<PlannedEpisode, RecipeError> {
         self.check()?;
-        let Self { source, held_out, .. } = self;
-        let named = Split::ALL.into_iter().find(|split| split.as_str() == source);
-        let (task_id, split) = match (Level::of_task(source), named, held_out) {
-            (Some(_), _, false) => (Some(source.clone()), Split::Train),
-            (Some(_), _, true) => (Some(source.clone()), Split::Test),
-            (_, Some(split), _) if (split != Split::Train) == *held_out => (None, split),
-            (_, _, false) => {
-                return Err(format!(
-                    "{source:?} is held out or unknown; train on train, sim_easy, sim_medium, sim_hard or sim_null"
-                ));
-            }
-            (_, _, true) => {
-                return Err(format!(
-                    "{source:?} is not held out; use validation, test or a simulated task"
-                ));
-            }
-        };
-        Ok(ResetOptions { task_id, split: Some(split), ..self.options.clone() })
+        let terms = ResetOptions { seed: Some(self.seed), ..self.options.clone() };
+        Ok(Planner { games, terms: &terms }.for_training(&self.source, self.held_out, number)?)
     }
 
-    fn check(&self) -> Result<(), String> {
-        let ResetOptions { task_id, seed, split, ticker, start, ignored, .. } = &self.options;
-        let chooses_a_market = [task_id, ticker, start].iter().any(|option| option.is_some())
-            || seed.is_some()
-            || split.is_some();
+    fn check(&self) -> Result<(), RecipeError> {
+        let ResetOptions { task_id, seed, split, ignored, .. } = &self.options;
+        let chooses_a_market =
+            task_id.is_some() || seed.is_some() || split.is_some() || self.options.has_window();
         let rules = [
-            (self.count <= MOST_EXAMPLES, format!("count must be at most {MOST_EXAMPLES}")),
-            (self.per_episode > 0, "per_episode must be at least 1".to_owned()),
-            (
-                (1..=MOST_FUTURES).contains(&self.futures),
-                format!("futures must be from 1 to {MOST_FUTURES}"),
-            ),
-            (self.holds <= MOST_HOLDS, format!("holds must be at most {MOST_HOLDS}")),
-            (
-                self.seed.saturating_add(self.count as u64) <= SEEDS_IN_A_SPLIT,
-                format!(
-                    "seeds must stay below {SEEDS_IN_A_SPLIT}, since those from there on are held out"
-                ),
-            ),
-            (
-                !chooses_a_market,
-                "options cannot choose a market, which might be held out; the source does"
-                    .to_owned(),
-            ),
-            (ignored.is_empty(), format!("unknown options: {}", ignored.join(", "))),
+            (self.count <= MOST_EXAMPLES, RecipeError::Count),
+            (self.per_episode > 0, RecipeError::PerEpisode),
+            ((1..=MOST_FUTURES).contains(&self.futures), RecipeError::Futures),
+            (self.holds <= MOST_HOLDS, RecipeError::Holds),
+            (self.seed.saturating_add(self.count as u64) <= SEEDS_IN_A_SPLIT, RecipeError::Seeds),
+            (!chooses_a_market, RecipeError::ChoosesMarket),
+            (ignored.is_empty(), RecipeError::UnknownOptions(ignored.clone())),
         ];
-        rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, rule)| Err(rule))
+        rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, broken)| Err(broken))
     }
 
-    /// The flags that make a command play the same episodes.
-    pub(super) fn flags(&self) -> String {
-        let market = match Level::of_task(&self.source) {
-            Some(_) => format!(
-                "--task {} --split {}",
-                self.source,
-                if self.held_out { "test" } else { "train" }
-            ),
-            None => format!("--split {}", self.source),
-        };
-        let mask = if self.options.mask == Some(true) { " --mask" } else { "" };
-        format!(
-            "{market} --seed {} --episodes {}{mask}",
-            self.seed,
-            self.count.div_ceil(self.per_episode)
-        )
+    /// The flags that make a command play the same episodes, of which `planned` is one.
+    pub(super) fn flags(&self, planned: &PlannedEpisode) -> String {
+        let task = planned.task.map(|task| format!("--task {task} ")).unwrap_or_default();
+        let split = planned.options.split.unwrap_or_default().as_str();
+        let mask = if self.options.mask() { " --mask" } else { "" };
+        let episodes = self.count.div_ceil(self.per_episode);
+        format!("{task}--split {split} --seed {} --episodes {episodes}{mask}", self.seed)
     }
 }

@@ -6,14 +6,14 @@ use rand::seq::index;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use stocker_council::{CachedVotes, Prompts};
-use stocker_env::sim::Level;
 use stocker_env::{Catalog, StockerEnv};
 use stocker_policy::{RuleModerator, rule_votes};
+use stocker_rollout::{RolloutError, filter_for};
 use stocker_schema::{MarketObservation, ResetOptions, Specialist, SpecialistVote, TradeAction};
 
-use super::{Example, Judge, Recipe, Teachers};
-use crate::evaluation::filter;
-use crate::rollout::RolloutError;
+use super::example::{Example, Teachers};
+use super::judge::Judge;
+use super::recipe::Recipe;
 
 /// How often the player leaves the mock's plan for a weight of its own. Otherwise the portfolio
 /// would give the votes away, and few examples would call for a trade.
@@ -36,18 +36,20 @@ pub struct Sampler {
 
 impl Sampler {
     pub async fn examples(&self, recipe: &Recipe) -> Result<Vec<Example>, RolloutError> {
-        let mut options = recipe.options().map_err(RolloutError::Other)?;
-        let mut examples = Vec::new();
-        for seed in recipe.seed.. {
+        let plan = |number| {
+            let planned = recipe.episode(self.catalog.games(), number);
+            planned.map_err(|error| RolloutError::Other(error.to_string()))
+        };
+        let (flags, mut examples) = (recipe.flags(&plan(0)?), Vec::new());
+        for number in 0.. {
             let wanted = recipe.per_episode.min(recipe.count - examples.len());
             if wanted == 0 {
                 break;
             }
-            options.seed = Some(seed);
-            examples.extend(self.of_episode(recipe, &options, wanted).await?);
+            examples.extend(self.of_episode(recipe, &plan(number)?.options, wanted, &flags).await?);
         }
         if let Some(name) = never_votes(&examples) {
-            return Err(self.not_cached(&format!("the {} specialist", name.as_str()), recipe));
+            return Err(self.not_cached(&format!("the {} specialist", name.as_str()), &flags));
         }
         Ok(examples)
     }
@@ -57,20 +59,20 @@ impl Sampler {
         recipe: &Recipe,
         options: &ResetOptions,
         wanted: usize,
+        flags: &str,
     ) -> Result<Vec<Example>, RolloutError> {
         let mut env = StockerEnv::new(Arc::clone(&self.catalog));
         let mut observation = env.reset(options)?.observation;
-        let (seed, steps) =
-            (env.state().options.seed.unwrap_or(0), observation.total_steps as usize);
+        let (seed, steps) = (env.run()?.seed(), observation.total_steps as usize);
         let mut random = Pcg64::seed_from_u64(seed);
         let chosen = index::sample(&mut random, steps, wanted.min(steps)).into_vec();
         let (mock, mut filter) =
-            (RuleModerator::default(), Level::of_task(&recipe.source).map(filter));
+            (RuleModerator::default(), env.run()?.task().level().map(filter_for));
         let mut examples = Vec::new();
         for step in 0..=chosen.iter().copied().max().unwrap_or(0) {
             let filter = filter.as_mut().map(|filter| filter.act(&observation));
             if chosen.contains(&step) {
-                let votes = self.votes(&env, &observation, recipe).await?;
+                let votes = self.votes(&env, &observation, flags).await?;
                 let (order, consensus) =
                     (mock.decide(&votes, &observation).0, mock.consensus(&votes));
                 examples.push(Example {
@@ -99,7 +101,7 @@ impl Sampler {
         &self,
         env: &StockerEnv,
         seen: &MarketObservation,
-        recipe: &Recipe,
+        flags: &str,
     ) -> Result<Vec<SpecialistVote>, RolloutError> {
         let Votes::Cached { cache, with_chart } = &self.votes else {
             return Ok(rule_votes(&seen.market));
@@ -114,18 +116,19 @@ impl Sampler {
         );
         match never_asked {
             _ if votes.iter().flatten().all(|vote| vote.abstained) => {
-                Err(self.not_cached(&day, recipe))
+                Err(self.not_cached(&day, flags))
             }
             // A day that is half done must not pass for one on which the rest abstained.
             Some((name, _)) => {
-                Err(self.not_cached(&format!("the {} specialist at {day}", name.as_str()), recipe))
+                Err(self.not_cached(&format!("the {} specialist at {day}", name.as_str()), flags))
             }
             None => Ok(votes.into_iter().flatten().collect()),
         }
     }
 
-    fn not_cached(&self, what: &str, recipe: &Recipe) -> RolloutError {
-        let (mut flags, mut aside) = (recipe.flags(), "");
+    /// `flags` choose the recipe's episodes.
+    fn not_cached(&self, what: &str, flags: &str) -> RolloutError {
+        let (mut flags, mut aside) = (flags.to_owned(), "");
         if let Votes::Cached { cache, with_chart } = &self.votes {
             flags.extend(
                 cache.reasoning_effort().map(|effort| format!(" --reasoning-effort {effort}")),

@@ -12,7 +12,7 @@ use stocker_schema::round_to;
 use stocker_schema::routes::RunRow;
 
 pub use self::tables::{Section, sections};
-use super::EvalError;
+use super::error::EvalError;
 use super::folder::RunFolder;
 use super::manifest::Manifest;
 use super::measure::Measured;
@@ -62,7 +62,7 @@ fn write_csv(file: std::fs::File, measured: &Measured, manifest: &Manifest) -> i
     {
         let value = episode.starting_cash * (1.0 + gain);
         table.serialize(RunRow {
-            task_id: episode.task_id.clone(),
+            task_id: episode.task.to_string(),
             total_reward: round_to(*reward, 4),
             final_portfolio: round_to(value, 2),
             buy_and_hold: round_to(episode.held_value, 2),

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
+use crate::evaluation::figures::PolicyFigures;
 use crate::evaluation::policy::Role;
 use crate::evaluation::stats::Interval;
-use crate::evaluation::summary::{PolicyFigures, Summary};
+use crate::evaluation::summary::Summary;
 use crate::evaluation::verdict::Gate;
 use crate::evaluation::walk_forward::{Account, WalkForward};
 

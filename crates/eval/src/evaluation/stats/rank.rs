@@ -1,4 +1,7 @@
+use statrs::statistics::{Data, OrderStatistics, RankTieBreaker};
+
 /// Spearman's correlation, with ties given their mean rank. Undefined if either side is constant.
+/// No value may be NaN.
 pub(crate) fn rank_correlation(pairs: &[(f64, f64)]) -> Option<f64> {
     let (first, second) = (
         centred_ranks(pairs.iter().map(|pair| pair.0)),
@@ -10,15 +13,9 @@ pub(crate) fn rank_correlation(pairs: &[(f64, f64)]) -> Option<f64> {
 }
 
 fn centred_ranks(values: impl Iterator<Item = f64>) -> Vec<f64> {
-    let mut sorted: Vec<_> = values.zip(0_usize..).collect();
-    sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut ranks, mut below) = (vec![0.0; sorted.len()], 0);
-    for tied in sorted.chunk_by(|a, b| a.0 == b.0) {
-        let rank = below as f64 + (tied.len() as f64 - sorted.len() as f64) / 2.0;
-        tied.iter().for_each(|(_, index)| ranks[*index] = rank);
-        below += tied.len();
-    }
-    ranks
+    let ranks = Data::new(values.collect::<Vec<_>>()).ranks(RankTieBreaker::Average);
+    let middle = (ranks.len() as f64 + 1.0) / 2.0;
+    ranks.into_iter().map(|rank| rank - middle).collect()
 }
 
 #[cfg(test)]
@@ -34,5 +31,6 @@ mod tests {
                 < 1e-12
         );
         assert_eq!(rank_correlation(&[(1.0, 1.0), (1.0, 2.0)]), None);
+        assert_eq!(rank_correlation(&[]), None);
     }
 }

@@ -1,0 +1,25 @@
+//! Plays episodes of any game: one rollout loop, over a local or a remote environment, and its log.
+//!
+//! Where a type's game is left out, it is the stock game.
+
+mod agent;
+mod environment;
+mod error;
+mod log;
+mod observer;
+mod record;
+mod remote;
+mod replay;
+mod rollout;
+mod simulated_filter;
+
+pub use agent::{Agent, FnAgent, Turn, Watched};
+pub use environment::{Environment, Local};
+pub use error::RolloutError;
+pub use log::LogFormat;
+pub use observer::Observer;
+pub use record::{EpisodeRecord, StepRecord};
+pub use remote::{Remote, RemoteServer};
+pub use replay::{LoggedEpisode, ReplayError, parse_log, verify};
+pub use rollout::rollout;
+pub use simulated_filter::filter_for;
