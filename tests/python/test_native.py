@@ -7,12 +7,14 @@ from pathlib import Path
 import httpx
 import numpy as np
 import pytest
+from transformers.utils import get_json_schema
 
 import stocker
 from commands import python
 from harness import run, serve
 from stocker import _native
 from stocker.local import Dataset, Env, read_order
+from stocker.train.tools import StockerTools
 
 
 def test_the_wheel_is_abi3_and_its_stubs_are_true(tmp_path: Path) -> None:
@@ -62,3 +64,40 @@ def test_the_package_holds_the_command(tmp_path: Path) -> None:
     listed = python("stocker", "tasks --split test --limit 1 --json", cwd=tmp_path).stdout
     assert "test-0" in json.dumps(json.loads(listed))
     assert "nope" in python("stocker", "nope", cwd=tmp_path, status=2).stderr
+
+
+def test_a_model_in_training_gets_the_tools_that_mcp_serves() -> None:
+    tools, options = StockerTools(), {"task_id": "sim_easy", "steps": 3}
+    tools.reset(json.dumps(options))
+    with serve() as url, httpx.Client(base_url=url) as server:
+
+        def rpc(method: str, **params: object) -> dict:
+            request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+            return server.post("/mcp", json=request).json()["result"]
+
+        server.post("/reset", json=options)
+        listed = rpc("tools/list")["tools"]
+        public = {name for name in vars(StockerTools) if not name.startswith("_")}
+        assert public - {"reset", "get_reward"} == {tool["name"] for tool in listed}
+        for tool in listed:
+            told = get_json_schema(getattr(tools, tool["name"]))["function"]
+            assert told["description"] == tool["description"]
+            served = tool["inputSchema"]["properties"]
+            served.pop("metadata", None)
+            for name, field in told["parameters"]["properties"].items():
+                theirs = served.pop(name)
+                for key in ("type", "description", "enum"):
+                    assert field.get(key) == theirs.get(key), (name, key)
+            assert served == {}
+
+        calls = [
+            ("get_market", {}),
+            ("trade", {"side": "buy", "quantity": 3}),
+            ("trade", {"target_weight": 0.5}),
+            ("get_portfolio", {}),
+            ("trade", {"side": "hold"}),
+            ("get_market", {}),
+        ]
+        for name, arguments in calls:
+            (content,) = rpc("tools/call", name=name, arguments=arguments)["content"]
+            assert getattr(tools, name)(**arguments) == content["text"]

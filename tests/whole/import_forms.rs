@@ -127,11 +127,13 @@ async fn a_bad_row_is_named_by_line_and_column() {
 }
 
 #[tokio::test]
-async fn a_parquet_page_that_claims_too_many_values_is_refused() {
+async fn a_parquet_page_that_claims_too_many_values_gives_only_its_true_ones() {
     let mut file = include_bytes!("../samples/prices.parquet").to_vec();
     // The first page's count of values, which Thrift doubles. 3 means -2, which polars takes as huge.
     assert_eq!(std::mem::replace(&mut file[51], 3), 4);
-    Sandbox::new().import("prices", file, "--ticker X").await.failed(1, "too many values");
+    let sandbox = Sandbox::new();
+    sandbox.import("prices", file, "--ticker X").await.ok();
+    assert_eq!(sandbox.exported("prices").await, BARS);
 }
 
 #[tokio::test]

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod abstentions;
+mod architecture;
 mod cache;
 mod eval;
 mod faults;
@@ -18,6 +19,7 @@ mod masking;
 mod mcp;
 mod model;
 mod negotiation;
+mod options;
 mod output;
 mod providers;
 mod released;
@@ -26,5 +28,6 @@ mod replay;
 mod socket;
 mod support;
 mod tasks;
+mod toy;
 mod trace;
 mod web;

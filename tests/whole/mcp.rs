@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::support::server::{Server, send};
 use crate::support::{assert_has, eventually};
 
-fn rpc(method: &str, params: Value) -> Value {
+pub fn rpc(method: &str, params: Value) -> Value {
     json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
 }
 

@@ -34,6 +34,7 @@ pub(crate) fn run<A: Parser>(
 ) -> u8 {
     let args = variables::parse::<A>(command_line);
     start_logging();
+    stocker_data::parquet::silence_caught_panics();
     variables::warn_of_retired();
     let outcome = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(async { command(args, stop_on_signal()?).await });

@@ -80,12 +80,12 @@ pub struct UselessRun {
 /// Watches one council through one run.
 #[derive(Debug, Default)]
 pub struct AbstentionWatch {
-    specialists: Mutex<Seat>,
-    moderator: Mutex<Seat>,
+    specialists: Mutex<RoleAbstentions>,
+    moderator: Mutex<RoleAbstentions>,
 }
 
 #[derive(Debug, Default)]
-struct Seat {
+struct RoleAbstentions {
     whole_run: Count,
     /// Since the last answer, and the numbers of those steps in their episodes.
     silence: Count,
@@ -149,7 +149,7 @@ impl AbstentionWatch {
     }
 }
 
-impl Seat {
+impl RoleAbstentions {
     /// `reasons` has one for each of the `members` who abstained.
     fn add_step(&mut self, step_number: u64, members: usize, reasons: &[&str]) {
         self.whole_run.add(1, members, reasons);

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use parking_lot::Mutex;
-use stocker_llm::{Audit, Cache, Omissions, Request, Target};
+use stocker_llm::{Audit, Cache, Omissions, Reader, Request, Target};
 use stocker_schema::{MarketView, SpecialistVote};
 
-use crate::deliberation::{Answer, AnswerSource, Deliberation, Reader};
+use crate::deliberation::{Answer, AnswerSource, Deliberation};
 use crate::error::CouncilError;
 use crate::prompts::Prompts;
 use crate::question::Role;

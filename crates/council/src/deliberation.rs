@@ -3,7 +3,7 @@
 //! This is the only copy of that flow. Its answers may be live, cached or only counted.
 
 use futures_util::future::try_join_all;
-use stocker_llm::{Request, Target, Unreadable};
+use stocker_llm::{Reader, Request, Target};
 use stocker_policy::rule_votes;
 use stocker_schema::{MarketObservation, MarketView, Order, Specialist, SpecialistVote};
 
@@ -12,8 +12,6 @@ use crate::error::CouncilError;
 use crate::prompts::Prompts;
 use crate::question::Role;
 use crate::reply::{read_order, read_vote};
-
-pub(crate) type Reader<'a, T> = &'a (dyn Fn(&str) -> Result<T, Unreadable> + Sync);
 
 pub(crate) enum Answer<T> {
     Given(T),

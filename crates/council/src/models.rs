@@ -8,14 +8,14 @@ use std::sync::Arc;
 use jiff::civil::Date;
 use parking_lot::Mutex;
 use stocker_llm::{
-    Cache, CallError, Client, ClientOptions, EndpointOptions, Omission, Omissions, Request, Target,
-    Unreadable, Usage as RoleUsage,
+    Cache, CallError, Client, ClientOptions, EndpointOptions, Omission, Omissions, Reader, Request,
+    Target, Unreadable, Usage as RoleUsage,
 };
 use stocker_net::SetupError;
 use stocker_schema::{MarketView, Origin};
 use tokio::sync::OnceCell;
 
-use crate::deliberation::{Answer, AnswerSource, Deliberation, Reader};
+use crate::deliberation::{Answer, AnswerSource, Deliberation};
 use crate::error::CouncilError;
 use crate::prompts::Prompts;
 use crate::question::Role;

@@ -1,10 +1,10 @@
 //! A council's answers as far as they are known without a call, for counting what a run would cost.
 
-use stocker_llm::{Request, Target};
+use stocker_llm::{Reader, Request, Target};
 use stocker_schema::MarketView;
 use tokio::sync::Mutex;
 
-use crate::deliberation::{Answer, AnswerSource, Reader};
+use crate::deliberation::{Answer, AnswerSource};
 use crate::error::CouncilError;
 use crate::models::Models;
 use crate::question::Role;

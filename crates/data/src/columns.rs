@@ -2,35 +2,61 @@
 
 use std::collections::BTreeMap;
 
-use crate::parquet::{Parquet, Value};
-use crate::rows::ByTicker;
+use crate::parquet::{Column, Parquet, ParquetError, Value};
+
+/// Macro rows are grouped by country instead.
+pub type ByTicker<T> = BTreeMap<String, Vec<T>>;
+
+/// What to mend in a table.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum TableError {
+    #[error(transparent)]
+    File(#[from] ParquetError),
+    #[error("row {row}, column {column}: {cause}")]
+    Cell { row: u64, column: String, cause: CellError },
+}
+
+/// What a cell must hold instead.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum CellError {
+    #[error("the cell is empty")]
+    Empty,
+    #[error("the cell must hold text")]
+    NotText,
+    #[error("the cell must hold a number")]
+    NotANumber,
+    #[error("{0:?} is not a date such as 2024-01-31")]
+    NotADate(String),
+    #[error(
+        "{0:?} is not a date (2024-01-31) or a timestamp with an offset (2024-01-31T16:05:00-05:00)"
+    )]
+    NotAMoment(String),
+}
 
 pub(crate) struct Columns(pub Parquet);
 
 impl Columns {
-    /// A text column, each cell read by `parse`, which fails with what it had expected.
+    /// A text column, each cell read by `parse`.
     pub fn parsed<T>(
         &self,
         name: &str,
-        mut parse: impl FnMut(&str) -> Result<T, &'static str>,
-    ) -> Result<Vec<T>, String> {
+        mut parse: impl FnMut(&str) -> Result<T, CellError>,
+    ) -> Result<Vec<T>, TableError> {
         self.cells(name, |value| match value {
-            Value::Text(text) => {
-                parse(&text).map_err(|expected| format!("{text:?} is not {expected}"))
-            }
-            _ => Err("the cell must hold text".to_owned()),
+            Value::Text(text) => parse(&text),
+            _ => Err(CellError::NotText),
         })
     }
 
-    pub fn texts(&self, name: &str) -> Result<Vec<String>, String> {
+    pub fn texts(&self, name: &str) -> Result<Vec<String>, TableError> {
         self.parsed(name, |text| Ok(text.to_owned()))
     }
 
-    pub fn numbers(&self, name: &str) -> Result<Vec<f64>, String> {
+    pub fn numbers(&self, name: &str) -> Result<Vec<f64>, TableError> {
         self.cells(name, |value| match value {
             Value::Real(number) => Ok(number),
             Value::Whole(number) => Ok(number as f64),
-            _ => Err("the cell must hold a number".to_owned()),
+            _ => Err(CellError::NotANumber),
         })
     }
 
@@ -39,7 +65,7 @@ impl Columns {
         &self,
         name: &str,
         mut rows: impl Iterator<Item = T>,
-    ) -> Result<ByTicker<T>, String> {
+    ) -> Result<ByTicker<T>, TableError> {
         let mut groups: ByTicker<T> = BTreeMap::new();
         self.parsed(name, |key| {
             match groups.get_mut(key) {
@@ -55,16 +81,20 @@ impl Columns {
     fn cells<T>(
         &self,
         name: &str,
-        mut read: impl FnMut(Value<'_>) -> Result<T, String>,
-    ) -> Result<Vec<T>, String> {
-        let column = self.0.column(name)?;
+        mut read: impl FnMut(Value<'_>) -> Result<T, CellError>,
+    ) -> Result<Vec<T>, TableError> {
+        let columns = self.0.read(&[name])?;
         let mut cells = Vec::with_capacity(self.0.rows());
-        for (row, value) in (1_u64..).zip(column.values()) {
+        for (row, value) in (1_u64..).zip(columns.iter().flat_map(Column::values)) {
             let cell = match value {
-                Value::Missing => Err("the cell is empty".to_owned()),
+                Value::Missing => Err(CellError::Empty),
                 value => read(value),
             };
-            cells.push(cell.map_err(|problem| format!("row {row}, column {name}: {problem}"))?);
+            cells.push(cell.map_err(|cause| TableError::Cell {
+                row,
+                column: name.to_owned(),
+                cause,
+            })?);
         }
         Ok(cells)
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use polars_buffer::Buffer;
+use bytes::Bytes;
 use sha2::{Digest, Sha256};
 
 use crate::error::DataError;
@@ -32,12 +32,12 @@ static BUNDLE: [(&str, &[u8]); 6] = bundled!(
 #[derive(Clone, Debug, Default)]
 pub struct Files {
     folder: PathBuf,
-    contents: BTreeMap<&'static str, Buffer<u8>>,
+    contents: BTreeMap<&'static str, Bytes>,
 }
 
 impl Files {
     pub fn bundle() -> Self {
-        let contents = BUNDLE.iter().map(|(name, bytes)| (*name, Buffer::from_static(bytes)));
+        let contents = BUNDLE.iter().map(|(name, bytes)| (*name, Bytes::from_static(bytes)));
         Self { folder: PathBuf::new(), contents: contents.collect() }
     }
 
@@ -67,7 +67,7 @@ impl Files {
     pub fn digest(&self) -> String {
         let mut hash = Sha256::new();
         for (name, _) in BUNDLE {
-            hash.update(Sha256::digest(self.get(name).map_or(&[][..], Buffer::as_slice)));
+            hash.update(Sha256::digest(self.get(name).map_or(&[][..], Bytes::as_ref)));
         }
         hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }
@@ -90,10 +90,8 @@ impl Files {
     /// Puts `changed` in the place of these files on disk, all or nothing. Returns false, having
     /// written nothing, if someone else has changed the folder since they were read.
     pub fn replace_with(&self, changed: &Self) -> Result<bool, DataError> {
-        let differs = |(name, bytes): &(&str, &[u8])| {
-            self.get(name).is_none_or(|old| old.as_slice() != *bytes)
-        };
-        let all = changed.contents.iter().map(|(name, bytes)| (*name, bytes.as_slice()));
+        let differs = |(name, bytes): &(&str, &[u8])| self.get(name).is_none_or(|old| old != bytes);
+        let all = changed.contents.iter().map(|(name, bytes)| (*name, bytes.as_ref()));
         let writes: Vec<_> = all.filter(differs).collect();
         if writes.is_empty() {
             return Ok(true);
@@ -109,12 +107,12 @@ impl Files {
         Ok(true)
     }
 
-    pub(crate) fn get(&self, name: &str) -> Option<&Buffer<u8>> {
+    pub(crate) fn get(&self, name: &str) -> Option<&Bytes> {
         self.contents.get(name)
     }
 
     pub(crate) fn set(&mut self, name: &'static str, bytes: Vec<u8>) {
-        self.contents.insert(name, Buffer::from_vec(bytes));
+        self.contents.insert(name, Bytes::from(bytes));
     }
 
     pub(crate) fn error(&self, name: &str, problem: impl Display) -> DataError {

@@ -14,10 +14,11 @@ mod write;
 
 use stocker_market::Dataset;
 
+pub use columns::ByTicker;
 pub use error::DataError;
 pub use files::Files;
 pub use manifest::{FORMAT_VERSION, Manifest, StockSplit};
-pub use rows::{ByTicker, Moment, TextRow, TextTable};
+pub use rows::{Moment, TextRow, TextTable};
 pub use write::{Cells, TableWriter};
 
 /// The dataset that is compiled into the binary.

@@ -6,10 +6,11 @@ use stocker_market::{
     Bar, Dataset, Exchange, MacroItem, NewsItem, Post, Profile, Series, SeriesKind, Stock, Timeline,
 };
 
+use crate::columns::ByTicker;
 use crate::error::DataError;
 use crate::files::{Files, MANIFEST};
-use crate::manifest::Manifest;
-use crate::rows::{ByTicker, PRICES, SERIES, TextRow, TextTable};
+use crate::manifest::{Manifest, ManifestError};
+use crate::rows::{PRICES, SERIES, TextRow, TextTable};
 
 const DEFAULT_PEERS: usize = 2;
 
@@ -128,9 +129,14 @@ fn check_references(
     manifest: &Manifest,
     prices: &ByTicker<Bar>,
     dataset: &Dataset,
-) -> Result<(), String> {
-    let missing = |section: &str, key: &str, ticker: &str, file: &str| {
-        Err(format!("[{section}.{key}] names {ticker:?}, which is not in {file}"))
+) -> Result<(), ManifestError> {
+    let missing = |section, key: &str, ticker: &str, file| {
+        Err(ManifestError::UnknownTicker {
+            section,
+            key: key.to_owned(),
+            ticker: ticker.to_owned(),
+            file,
+        })
     };
     let is_no_series =
         |ticker: &&String| !ticker.is_empty() && !dataset.series.contains_key(*ticker);

@@ -8,6 +8,21 @@ use stocker_market::{Bar, Date, Exchange, SeriesKind, SplitDates};
 /// The newest dataset format that this release reads.
 pub const FORMAT_VERSION: u32 = 1;
 
+/// What to change in a manifest.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ManifestError {
+    #[error(transparent)]
+    Toml(#[from] toml::de::Error),
+    #[error("format_version is {0}, and this Stocker reads up to {FORMAT_VERSION}; upgrade it")]
+    NewerFormat(u32),
+    #[error("[splits] needs validation_from, test_from and test_until in date order")]
+    SplitsOutOfOrder,
+    #[error("[stocks.{ticker}] needs each ratio from 0.0001 to 10000")]
+    Ratio { ticker: String },
+    #[error("[{section}.{key}] names {ticker:?}, which is not in {file}")]
+    UnknownTicker { section: &'static str, key: String, ticker: String, file: &'static str },
+}
+
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
@@ -59,31 +74,25 @@ impl StockSplit {
 }
 
 impl Manifest {
-    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+    pub(crate) fn parse(text: &str) -> Result<Self, ManifestError> {
         // The version is read alone first, because a newer format may have keys that are unknown here.
         #[derive(Deserialize)]
         struct Versioned {
             format_version: u32,
         }
-        let Versioned { format_version } =
-            toml::from_str(text).map_err(|error| error.to_string())?;
+        let Versioned { format_version } = toml::from_str(text)?;
         if format_version > FORMAT_VERSION {
-            return Err(format!(
-                "format_version is {format_version}, and this Stocker reads up to {FORMAT_VERSION}; \
-                 upgrade it"
-            ));
+            return Err(ManifestError::NewerFormat(format_version));
         }
-        let manifest: Self = toml::from_str(text).map_err(|error| error.to_string())?;
+        let manifest: Self = toml::from_str(text)?;
         if let Some(SplitDates { validation_from, test_from, test_until }) = manifest.splits
             && ![validation_from, test_from, test_until.unwrap_or(test_from)].is_sorted()
         {
-            return Err(
-                "[splits] needs validation_from, test_from and test_until in date order".into()
-            );
+            return Err(ManifestError::SplitsOutOfOrder);
         }
         for (ticker, entry) in &manifest.stocks {
             if entry.stock_splits.iter().any(|split| !StockSplit::RATIOS.contains(&split.ratio)) {
-                return Err(format!("[stocks.{ticker}] needs each ratio from 0.0001 to 10000"));
+                return Err(ManifestError::Ratio { ticker: ticker.clone() });
             }
         }
         Ok(manifest)

@@ -1,12 +1,11 @@
 //! The rows of each table as they are stored, to and from parquet.
 
-use std::collections::BTreeMap;
 use std::{fmt, io};
 
 use jiff::Timestamp;
 use stocker_market::{Bar, Date, Dated, Exchange, Point};
 
-use crate::columns::Columns;
+use crate::columns::{ByTicker, CellError, Columns, TableError};
 use crate::error::DataError;
 use crate::files::Files;
 use crate::parquet::Parquet;
@@ -18,9 +17,6 @@ pub(crate) const SERIES: &str = "series.parquet";
 const ROWS_IN_A_GROUP: usize = 1 << 16;
 /// Fewer, so that long posts cannot overfill a page.
 const TEXT_ROWS_IN_A_GROUP: usize = 1 << 12;
-
-/// Macro rows are grouped by country instead.
-pub type ByTicker<T> = BTreeMap<String, Vec<T>>;
 
 /// When a text was published.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,10 +61,11 @@ impl Moment {
         }
     }
 
-    fn parse(text: &str) -> Result<Self, &'static str> {
-        date(text).map(Self::Day).or_else(|_| text.parse().map(Self::Instant)).map_err(
-            |_| "a date (2024-01-31) or a timestamp with an offset (2024-01-31T16:05:00-05:00)",
-        )
+    fn parse(text: &str) -> Result<Self, CellError> {
+        date(text)
+            .map(Self::Day)
+            .or_else(|_| text.parse().map(Self::Instant))
+            .map_err(|_| CellError::NotAMoment(text.to_owned()))
     }
 }
 
@@ -192,10 +189,12 @@ impl Files {
     fn decode<T>(
         &self,
         name: &str,
-        read: impl FnOnce(&Columns) -> Result<ByTicker<T>, String>,
+        read: impl FnOnce(&Columns) -> Result<ByTicker<T>, TableError>,
     ) -> Result<ByTicker<T>, DataError> {
         let Some(bytes) = self.get(name) else { return Ok(ByTicker::new()) };
-        let rows = Parquet::new(bytes.clone()).and_then(|table| read(&Columns(table)));
+        let rows = Parquet::open(bytes.clone())
+            .map_err(TableError::from)
+            .and_then(|table| read(&Columns(table)));
         rows.map_err(|problem| self.error(name, problem))
     }
 
@@ -234,7 +233,10 @@ impl Files {
     }
 }
 
-fn date(text: &str) -> Result<Date, &'static str> {
+fn date(text: &str) -> Result<Date, CellError> {
     // The length check stops the parser from taking a timestamp and dropping its time.
-    text.parse().ok().filter(|_| text.len() == 10).ok_or("a date such as 2024-01-31")
+    text.parse()
+        .ok()
+        .filter(|_| text.len() == 10)
+        .ok_or_else(|| CellError::NotADate(text.to_owned()))
 }

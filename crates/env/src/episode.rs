@@ -173,10 +173,13 @@ impl Episode {
             TradeAction::Weight { target_weight } => {
                 let order =
                     Order::toward_weight(target_weight, value, quote.price, self.position());
-                // The search for the largest buy is the dearest part of a step, and seldom needed.
-                let is_too_dear = order.side == Side::Buy
+                // The search for the largest buy is the slowest part of a step, and seldom needed.
+                let is_unaffordable = order.side == Side::Buy
                     && !self.ledger.affords(order.quantity, quote, self.rules.costs);
-                order.capped(if is_too_dear { self.max_buy() } else { u64::MAX }, self.position())
+                order.capped(
+                    if is_unaffordable { self.max_buy() } else { u64::MAX },
+                    self.position(),
+                )
             }
         }
     }
@@ -190,7 +193,7 @@ impl Episode {
         let Some(quote) = self.scenario.fill_quote(self.steps_taken, fill) else {
             return Execution::default();
         };
-        // Nobody knows the open in advance, so a buy that it makes too dear is cut, not punished.
+        // Nobody knows the open in advance, so a buy that it makes unaffordable is cut, not punished.
         if order.side == Side::Buy {
             order.quantity = order.quantity.min(self.ledger.max_buy(quote, costs));
         }

@@ -1,4 +1,4 @@
-//! Views that are kept, because making one costs several times the rest of a step.
+//! A cache of views, because making one costs several times the rest of a step.
 
 use std::sync::{Arc, OnceLock};
 

@@ -50,7 +50,7 @@ impl Ledger {
             let shares = (self.cash / costs.outlay(quote.price, rate)) as u64;
             shares.min(MAX_QUANTITY - self.position)
         };
-        // The answer lies between the estimates at the dearest and the cheapest rate, give or take
+        // The answer lies between the estimates at the highest and the lowest slippage, give or take
         // their rounding error.
         let mut low = estimate(costs.slippage_rate(self.cash, quote)).saturating_sub(4);
         let mut high = (estimate(costs.slippage) + 4).min(MAX_QUANTITY - self.position);

@@ -17,13 +17,13 @@ pub struct Bounds {
 
 /// The two states of the dynamic programme: the extreme reachable all in cash, and all in shares.
 #[derive(Clone, Copy)]
-struct Extreme<const BEST: bool> {
+struct ExtremeWealth<const BEST: bool> {
     cash: f64,
     /// Fractional.
     shares: f64,
 }
 
-impl<const BEST: bool> Extreme<BEST> {
+impl<const BEST: bool> ExtremeWealth<BEST> {
     /// Before the first fill there are no shares, so they stand at a number that is never picked.
     fn new(cash: f64) -> Self {
         Self { cash, shares: if BEST { 0.0 } else { f64::INFINITY } }
@@ -54,7 +54,8 @@ impl Bounds {
         cash: f64,
         costs: Costs,
     ) -> Self {
-        let (mut best, mut worst) = (Extreme::<true>::new(cash), Extreme::<false>::new(cash));
+        let (mut best, mut worst) =
+            (ExtremeWealth::<true>::new(cash), ExtremeWealth::<false>::new(cash));
         for quote in fills {
             worst.trade(quote.price, costs, costs.slippage_rate(best.value(quote.price), quote));
             best.trade(quote.price, costs, costs.slippage);

@@ -43,7 +43,7 @@ static TARGET: LazyLock<fn(&[u8])> =
         }
     });
 
-fuzz_target!(|bytes: &[u8]| TARGET(bytes));
+fuzz_target!(init: stocker_data::parquet::silence_caught_panics(), |bytes: &[u8]| TARGET(bytes));
 
 fn reply(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);

@@ -9,14 +9,25 @@ use stocker_schema::text::one_line;
 use walkdir::WalkDir;
 
 use crate::error::ImportError;
-use crate::formats;
-use crate::layout::Layout;
+use crate::formats::{self, FormatError};
+use crate::layout::{Layout, LayoutError};
 use crate::manifest::Edit;
 use crate::merge::Sourced;
 use crate::names::Vocabulary;
 use crate::options::{Options, Table};
-use crate::reader::{Sheet, read_prices, read_series, read_text};
+use crate::reader::{ReadError, Sheet, read_prices, read_series, read_text};
 use crate::report::{Understood, summarise};
+
+/// Why a file is refused, by the stage that refused it.
+#[derive(Debug, thiserror::Error)]
+enum FileError {
+    #[error(transparent)]
+    Format(#[from] FormatError),
+    #[error(transparent)]
+    Layout(#[from] LayoutError),
+    #[error(transparent)]
+    Read(#[from] ReadError),
+}
 
 #[derive(Debug, Default)]
 pub struct Batch {
@@ -53,7 +64,7 @@ impl Batch {
             if !path.is_dir() {
                 let name = one_line(&path.to_string_lossy());
                 let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-                let read = formats::load(&path).and_then(|bytes| {
+                let read = formats::load(&path).map_err(FileError::from).and_then(|bytes| {
                     batch.add(bytes, (&name, &stem), &words, options, exchange_zone)
                 });
                 files.push(read.map_err(|problem| ImportError::in_file(&name, problem))?);
@@ -76,7 +87,7 @@ impl Batch {
     ) -> Result<(Self, Understood), ImportError> {
         let (mut batch, words) = (Self::default(), Vocabulary::new(table, &options.map)?);
         let understood = batch.add(bytes, ("input", ""), &words, options, exchange_zone);
-        Ok((batch, understood.map_err(ImportError::Refused)?))
+        Ok((batch, understood.map_err(|error| ImportError::Refused(error.to_string()))?))
     }
 
     fn add(
@@ -86,7 +97,7 @@ impl Batch {
         words: &Vocabulary,
         options: &Options,
         exchange_zone: &TimeZone,
-    ) -> Result<Understood, String> {
+    ) -> Result<Understood, FileError> {
         fn join<T>(
             all: &mut ByTicker<T>,
             (rows, understood): (ByTicker<T>, Understood),

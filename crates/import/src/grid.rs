@@ -7,6 +7,13 @@ pub(crate) const MAX_ROWS: usize = 20_000_000;
 pub(crate) const MAX_COLUMNS: usize = 20_000;
 const MAX_CELLS: usize = 200_000_000;
 
+#[derive(Debug, thiserror::Error)]
+#[error("it has more than {limit} {what}, the limit for one file; split it")]
+pub(crate) struct TooLarge {
+    limit: usize,
+    what: &'static str,
+}
+
 #[derive(Debug)]
 pub(crate) struct Grid {
     /// How the file was read, in words.
@@ -59,7 +66,7 @@ impl Grid {
     }
 
     /// Ends a row, or drops it if it is blank. Fails when the grid has grown past a limit.
-    pub fn end_row(&mut self, number: usize) -> Result<(), String> {
+    pub fn end_row(&mut self, number: usize) -> Result<(), TooLarge> {
         let first = self.rows.last().map_or(0, |(_, cells)| *cells as usize);
         let cells = self.ends.len() - 1;
         let limits = [
@@ -110,11 +117,11 @@ impl<'a> Row<'a> {
     }
 }
 
-pub(crate) fn within(size: usize, limit: usize, what: &str) -> Result<(), String> {
+pub(crate) fn within(size: usize, limit: usize, what: &'static str) -> Result<(), TooLarge> {
     if size <= limit {
         return Ok(());
     }
-    Err(format!("it has more than {limit} {what}, the limit for one file; split it"))
+    Err(TooLarge { limit, what })
 }
 
 /// A byte-order mark, a zero-width space, a direction mark, or DOS's end of file.

@@ -15,6 +15,27 @@ const LONGEST_PREAMBLE: usize = 200;
 /// How many rows under a header are looked at for a first date.
 const LOOKAHEAD: usize = 5;
 
+/// Each of these is mended with `--map`. Names from the file are quoted already.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum LayoutError {
+    #[error("no header was found; name the columns by number, as in --map date=1,close=5")]
+    NoHeader,
+    #[error("--map names the column of the dates for another field too")]
+    DatesMappedTwice,
+    #[error("--map names the column {column}, but the columns are {columns}")]
+    NoSuchColumn { column: String, columns: String },
+    #[error(
+        "none of the columns {columns} is known to hold {field}; say which does with --map {field}=COLUMN"
+    )]
+    Lacks { field: &'static str, columns: String },
+    #[error("no column under the ticker {ticker} holds {field}")]
+    TickerLacks { ticker: String, field: &'static str },
+    #[error(
+        "columns {first} and {second} could both hold {field}; say which with --map {field}={first}"
+    )]
+    Ambiguous { field: &'static str, first: usize, second: usize },
+}
+
 #[derive(Debug)]
 pub(crate) struct Layout {
     pub names: Vec<String>,
@@ -23,18 +44,18 @@ pub(crate) struct Layout {
     /// The index of the first row of data.
     pub first_row: usize,
     /// At least one.
-    pub lanes: Vec<Lane>,
+    pub groups: Vec<ColumnGroup>,
 }
 
-/// The columns of one stock or series. Most files have one lane, and a wide file has many.
+/// The columns of one stock or series. Most files have one group, and a wide file has many.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Lane {
+pub(crate) struct ColumnGroup {
     pub ticker: Option<String>,
     /// Each field's columns, the likeliest first. Only text has more than one.
     pub columns: BTreeMap<Field, Vec<usize>>,
 }
 
-impl Lane {
+impl ColumnGroup {
     pub fn all(&self, field: Field) -> &[usize] {
         self.columns.get(&field).map_or(&[], Vec::as_slice)
     }
@@ -60,21 +81,20 @@ pub(crate) fn header_strength(grid: &Grid, words: &Vocabulary) -> usize {
 }
 
 impl Layout {
-    pub fn find(grid: &Grid, words: &Vocabulary) -> Result<Self, String> {
-        let best = Candidate::best(grid, words)
-            .ok_or("no header was found; name the columns by number, as in --map date=1,close=5")?;
+    pub fn find(grid: &Grid, words: &Vocabulary) -> Result<Self, LayoutError> {
+        let best = Candidate::best(grid, words).ok_or(LayoutError::NoHeader)?;
         best.check_mapped()?;
         let (tickers, first_row) = best.ticker_row();
-        let lanes = best.lanes(tickers)?;
-        if lanes.is_empty() {
-            return Err("--map names the column of the dates for another field too".to_owned());
+        let groups = best.groups(tickers)?;
+        if groups.is_empty() {
+            return Err(LayoutError::DatesMappedTwice);
         }
         let has_header = grid.names.is_none() && best.first_row > 0;
         Ok(Self {
             header: has_header.then(|| grid.row(best.first_row - 1).number),
             names: best.names.into_iter().map(str::to_owned).collect(),
             first_row,
-            lanes,
+            groups,
         })
     }
 
@@ -189,7 +209,7 @@ impl<'a> Candidate<'a> {
         (self.first_row..end).find(|index| looks_like_date(self.grid.row(*index).get(date)))
     }
 
-    fn check_mapped(&self) -> Result<(), String> {
+    fn check_mapped(&self) -> Result<(), LayoutError> {
         let mapped = self
             .words
             .fields
@@ -198,11 +218,7 @@ impl<'a> Candidate<'a> {
         let mut lost = mapped
             .filter(|(field, column)| !column.is_empty() && !self.meanings.contains_key(field));
         lost.next().map_or(Ok(()), |(_, column)| {
-            Err(format!(
-                "--map names the column {}, but the columns are {}",
-                quoted(column),
-                self.listed()
-            ))
+            Err(LayoutError::NoSuchColumn { column: quoted(column), columns: self.listed() })
         })
     }
 
@@ -236,13 +252,10 @@ impl<'a> Candidate<'a> {
         (tickers.map(|index| grid.row(index)), first_row)
     }
 
-    fn lanes(&self, tickers: Option<Row<'_>>) -> Result<Vec<Lane>, String> {
-        let lacks = |field| {
-            let name = self.words.own_name(field);
-            format!(
-                "none of the columns {} is known to hold {name}; say which does with --map {name}=COLUMN",
-                self.listed()
-            )
+    fn groups(&self, tickers: Option<Row<'_>>) -> Result<Vec<ColumnGroup>, LayoutError> {
+        let lacks = |field| LayoutError::Lacks {
+            field: self.words.own_name(field),
+            columns: self.listed(),
         };
         let date = self.date_column().ok_or_else(|| lacks(Field::Date))?;
         let others = (0..self.names.len())
@@ -257,67 +270,66 @@ impl<'a> Candidate<'a> {
             let is_wide = !self.meanings.contains_key(&Field::Ticker)
                 && (self.words.table == Table::Series
                     || self.words.table == Table::Prices && names_stocks());
-            let series = |column: usize| Lane {
+            let series = |column: usize| ColumnGroup {
                 ticker: Some(self.names[column].to_owned()),
                 columns: [(Field::Date, vec![date]), (Field::Close, vec![column])].into(),
             };
             let has_numbers = |at: &usize| {
                 self.grid.rows_from(self.first_row).any(|row| looks_like_number(row.get(*at)))
             };
-            let lanes: Vec<_> =
+            let groups: Vec<_> =
                 others.filter(|at| is_wide && has_numbers(at)).map(series).collect();
-            return if lanes.is_empty() {
+            return if groups.is_empty() {
                 Err(lacks(self.words.main_fields()[0]))
             } else {
-                Ok(lanes)
+                Ok(groups)
             };
         }
-        let Some(tickers) = tickers else { return Ok(vec![self.lane(None, |_| true)?]) };
+        let Some(tickers) = tickers else { return Ok(vec![self.group(None, |_| true)?]) };
         // A column that --map names by its number may have no name.
         let meant = self.meanings.values().flatten().map(|(_, column)| *column);
         let columns = others.chain(meant.filter(|column| *column != date));
         let mut each: Vec<_> = columns.map(|column| tickers.get(column)).collect();
         each.sort_unstable();
         each.dedup();
-        let lane = |ticker: &str| {
-            let lane =
-                self.lane(Some(ticker.to_owned()), |at| at == date || tickers.get(at) == ticker)?;
+        let group = |ticker: &str| {
+            let group =
+                self.group(Some(ticker.to_owned()), |at| at == date || tickers.get(at) == ticker)?;
             let main = self.words.main_fields();
-            if main.iter().all(|field| lane.first(*field).is_none()) {
-                let (ticker, name) = (quoted(ticker), self.words.own_name(main[0]));
-                return Err(format!("no column under the ticker {ticker} holds {name}"));
+            if main.iter().all(|field| group.first(*field).is_none()) {
+                let (ticker, field) = (quoted(ticker), self.words.own_name(main[0]));
+                return Err(LayoutError::TickerLacks { ticker, field });
             }
-            Ok(lane)
+            Ok(group)
         };
-        each.into_iter().map(lane).collect()
+        each.into_iter().map(group).collect()
     }
 
-    fn lane(
+    fn group(
         &self,
         ticker: Option<String>,
         is_mine: impl Fn(usize) -> bool,
-    ) -> Result<Lane, String> {
-        let mut lane = Lane { ticker, ..Lane::default() };
+    ) -> Result<ColumnGroup, LayoutError> {
+        let mut group = ColumnGroup { ticker, ..ColumnGroup::default() };
         for (field, ranked) in &self.meanings {
             let mut ranked: Vec<_> = ranked.iter().filter(|(_, column)| is_mine(*column)).collect();
             if let [(best, a), (second, b), ..] = ranked[..]
                 && best == second
                 && self.words.table.text().is_none()
             {
-                let (name, a, b) = (self.words.own_name(*field), a + 1, b + 1);
-                return Err(format!(
-                    "columns {a} and {b} could both hold {name}; say which with --map {name}={a}"
-                ));
+                let field = self.words.own_name(*field);
+                return Err(LayoutError::Ambiguous { field, first: a + 1, second: b + 1 });
             }
             let nesting = ranked.first().map_or(0, |(rank, _)| rank / NESTED);
             ranked.retain(|(rank, _)| rank / NESTED == nesting);
             ranked.truncate(if self.words.table.text().is_some() { usize::MAX } else { 1 });
             if !ranked.is_empty() {
-                lane.columns
+                group
+                    .columns
                     .insert(*field, ranked.into_iter().map(|(_, column)| *column).collect());
             }
         }
-        Ok(lane)
+        Ok(group)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Adds to a manifest, and keeps what its owner wrote, comments included.
 
 use stocker_data::{FORMAT_VERSION, Manifest, StockSplit};
+use stocker_market::Date;
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, value};
 
 use crate::error::ImportError;
@@ -23,6 +24,19 @@ pub(crate) enum Edit {
     },
 }
 
+/// What the owner must change in the manifest before it can be added to.
+#[derive(Debug, thiserror::Error)]
+enum EditError {
+    #[error(transparent)]
+    Toml(#[from] toml_edit::TomlError),
+    #[error("{ticker} has a split of {ratio} on {date} already; change it there")]
+    OtherSplit { ticker: String, ratio: f64, date: Date },
+    #[error("stock_splits must be a list")]
+    SplitsAreNoList,
+    #[error("[{group}.{key}] must be a table")]
+    NoTable { group: &'static str, key: String },
+}
+
 pub(crate) fn blank() -> String {
     format!(
         "# Peers, sectors, company names and the splits' dates can be set here too: see docs/data.md.\n\
@@ -41,8 +55,8 @@ pub(crate) fn edited(
     if edits.is_empty() {
         return Ok(text.to_owned());
     }
-    let refuse = |problem: String| ImportError::in_file("manifest.toml", problem);
-    let mut document: DocumentMut = text.parse().map_err(|error| refuse(format!("{error}")))?;
+    let refuse = |problem: EditError| ImportError::in_file("manifest.toml", problem);
+    let mut document: DocumentMut = text.parse().map_err(|error| refuse(EditError::Toml(error)))?;
     for (at, edit) in edits.iter().enumerate() {
         // `manifest` knows of no earlier edit, so a repeated split would be declared twice.
         if !edits[..at].contains(edit) {
@@ -52,7 +66,7 @@ pub(crate) fn edited(
     Ok(document.to_string())
 }
 
-fn apply(document: &mut DocumentMut, manifest: &Manifest, edit: &Edit) -> Result<(), String> {
+fn apply(document: &mut DocumentMut, manifest: &Manifest, edit: &Edit) -> Result<(), EditError> {
     match edit {
         Edit::Company { ticker, name } => {
             section(document, "stocks", ticker)?.entry("company").or_insert(value(name));
@@ -67,11 +81,8 @@ fn apply(document: &mut DocumentMut, manifest: &Manifest, edit: &Edit) -> Result
         Edit::Split { ticker, split } => {
             match manifest.stock_splits(ticker).iter().find(|old| old.date == split.date) {
                 Some(old) if old == split => {}
-                Some(old) => {
-                    return Err(format!(
-                        "{ticker} has a split of {} on {} already; change it there",
-                        old.ratio, old.date
-                    ));
+                Some(&StockSplit { ratio, date }) => {
+                    return Err(EditError::OtherSplit { ticker: ticker.clone(), ratio, date });
                 }
                 None => {
                     let mut entry = InlineTable::new();
@@ -83,7 +94,7 @@ fn apply(document: &mut DocumentMut, manifest: &Manifest, edit: &Edit) -> Result
                     {
                         Item::ArrayOfTables(splits) => splits.push(entry.into_table()),
                         splits => {
-                            splits.as_array_mut().ok_or("stock_splits must be a list")?.push(entry)
+                            splits.as_array_mut().ok_or(EditError::SplitsAreNoList)?.push(entry)
                         }
                     }
                 }
@@ -95,9 +106,9 @@ fn apply(document: &mut DocumentMut, manifest: &Manifest, edit: &Edit) -> Result
 
 fn section<'a>(
     document: &'a mut DocumentMut,
-    group: &str,
+    group: &'static str,
     key: &str,
-) -> Result<&'a mut dyn TableLike, String> {
+) -> Result<&'a mut dyn TableLike, EditError> {
     let unheaded = || {
         let mut table = Table::new();
         table.set_implicit(true);
@@ -108,5 +119,5 @@ fn section<'a>(
     let entry = parent
         .as_table_like_mut()
         .and_then(|parent| parent.entry(key).or_insert(blank).as_table_like_mut());
-    entry.ok_or_else(|| format!("[{group}.{key}] must be a table"))
+    entry.ok_or_else(|| EditError::NoTable { group, key: key.to_owned() })
 }

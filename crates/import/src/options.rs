@@ -41,14 +41,16 @@ pub struct Options {
     pub skip_bad_rows: bool,
 }
 
-/// In upper case, and without a cashtag's `$`.
+pub(crate) const TICKER_FORM: &str = "a ticker: up to 32 letters, digits and .-_^=&:/!+";
+
+/// In upper case, and without a cashtag's `$`. The error says what a ticker is.
 pub fn parse_ticker(text: &str) -> Result<String, &'static str> {
     let ticker = text.trim().trim_start_matches('$').to_uppercase();
     let is_allowed = |c: char| c.is_alphanumeric() || ".-_^=&:/!+ ".contains(c);
     let is_ticker = ticker.chars().count() <= 32
         && ticker.chars().all(is_allowed)
         && ticker.chars().any(char::is_alphanumeric);
-    is_ticker.then_some(ticker).ok_or("a ticker: up to 32 letters, digits and .-_^=&:/!+")
+    is_ticker.then_some(ticker).ok_or(TICKER_FORM)
 }
 
 /// Like `AAPL`, `BRK-B` or `7203.T`, and unlike `prices`, `AAPL_2024` or `AAPL (1)`.

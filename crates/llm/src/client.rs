@@ -16,7 +16,7 @@ use crate::diagnosis::{Diagnosis, Part};
 use crate::endpoint::Endpoint;
 use crate::error::CallError;
 use crate::models::ModelList;
-use crate::negotiation::{Lessons, Negotiation, Next};
+use crate::negotiation::{ModelQuirks, Negotiation, NextAttempt};
 use crate::offer::Offer;
 use crate::options::{ClientOptions, EndpointOptions};
 use crate::request::{Omission, Omissions, Request, Target};
@@ -28,8 +28,10 @@ const ATTEMPTS: usize = 2;
 /// Before a refused request is sent again unchanged.
 const PAUSE: Duration = Duration::from_secs(1);
 
-type Reader<'a, T> = &'a (dyn Fn(&str) -> Result<T, Unreadable> + Sync);
-type Flight = OnceCell<Answer<String>>;
+/// Reads an answer out of a reply.
+pub type Reader<'a, T> = &'a (dyn Fn(&str) -> Result<T, Unreadable> + Sync);
+/// Single-flight: equal requests that overlap share one call.
+type InFlightCall = OnceCell<Answer<String>>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Answer<T> {
@@ -44,7 +46,7 @@ pub struct Client {
     endpoint: Endpoint,
     options: ClientOptions,
     cache: Option<Cache>,
-    flights: Mutex<HashMap<String, Weak<Flight>>>,
+    in_flight: Mutex<HashMap<String, Weak<InFlightCall>>>,
     /// By the name that is sent.
     models: Mutex<HashMap<String, Arc<Model>>>,
     warnings: Mutex<BTreeSet<String>>,
@@ -52,7 +54,7 @@ pub struct Client {
 
 #[derive(Debug, Default)]
 struct Model {
-    lessons: Mutex<Lessons>,
+    quirks: Mutex<ModelQuirks>,
     audit: Audit,
     /// The server's list, for as long as the model is not on it and has not answered.
     missing_from: Mutex<Option<ModelList>>,
@@ -69,7 +71,7 @@ impl Client {
             endpoint: Endpoint::new(endpoint, &options)?,
             options,
             cache,
-            flights: Mutex::default(),
+            in_flight: Mutex::default(),
             models: Mutex::default(),
             warnings: Mutex::default(),
         })
@@ -107,7 +109,7 @@ impl Client {
         match list.find(name) {
             Some(listed) => {
                 if listed.runs_on_llama_cpp() {
-                    model.lessons.lock().ignores_bounds();
+                    model.quirks.lock().ignores_bounds();
                 }
                 Ok(listed.root.clone())
             }
@@ -130,7 +132,7 @@ impl Client {
         read: Reader<'_, T>,
         usage: &Mutex<Usage>,
     ) -> Result<Answer<T>, CallError> {
-        let (flight, mut called) = (self.join_flight(request), false);
+        let (flight, mut called) = (self.join_call(request), false);
         let fetch = self.fetch(request, read, usage, &mut called);
         let Answer { value, left_out } = flight.get_or_try_init(|| fetch).await?.clone();
         let mut usage = usage.lock();
@@ -142,7 +144,7 @@ impl Client {
     /// The answer, if it is known without a call.
     pub async fn cached<T>(&self, request: &Request, read: Reader<'_, T>) -> Option<T> {
         let model = self.model(&request.target);
-        let negotiation = Negotiation::new(request, &model.lessons, self.options.reply_tokens);
+        let negotiation = Negotiation::new(request, &model.quirks, self.options.reply_tokens);
         let entry = self.stored(request, read, &negotiation).await;
         if let Some(trace) = self.endpoint.trace.as_ref().filter(|_| entry.is_none()) {
             drop(trace.line(Source::Unsent, request, &negotiation.offer().body));
@@ -158,7 +160,7 @@ impl Client {
         called: &mut bool,
     ) -> Result<Answer<String>, CallError> {
         let model = self.model(&request.target);
-        let mut negotiation = Negotiation::new(request, &model.lessons, self.options.reply_tokens);
+        let mut negotiation = Negotiation::new(request, &model.quirks, self.options.reply_tokens);
         let mut unreadable = 0;
         loop {
             // A refusal of the image makes a reply that was stored without it good enough.
@@ -230,14 +232,14 @@ impl Client {
             Diagnosis::Unclear(Some(part)) => negotiation.refused(part, &offer, true),
             Diagnosis::Unclear(None) => negotiation.refused_without_reason(&offer),
             Diagnosis::Unfamiliar => negotiation.repeat(),
-            Diagnosis::Passing | Diagnosis::RateLimited | Diagnosis::Final => Next::GiveUp,
+            Diagnosis::Passing | Diagnosis::RateLimited | Diagnosis::Final => NextAttempt::GiveUp,
         };
         match next {
-            Next::Repeat => tokio::time::sleep(PAUSE).await,
-            Next::SendAnother => {}
-            Next::GiveUp
+            NextAttempt::Repeat => tokio::time::sleep(PAUSE).await,
+            NextAttempt::SendAnother => {}
+            NextAttempt::GiveUp
                 if matches!(status, 400 | 413 | 422) && negotiation.lower_limit(&offer) => {}
-            Next::GiveUp => return Err(self.explain(request, model, status, failure.error)),
+            NextAttempt::GiveUp => return Err(self.explain(request, model, status, failure.error)),
         }
         Ok(None)
     }
@@ -304,12 +306,12 @@ impl Client {
         answer
     }
 
-    fn join_flight(&self, request: &Request) -> Arc<Flight> {
-        let (fingerprint, mut flights) = (request.fingerprint(), self.flights.lock());
-        flights.get(&fingerprint).and_then(Weak::upgrade).unwrap_or_else(|| {
-            flights.retain(|_, flight| flight.strong_count() > 0);
+    fn join_call(&self, request: &Request) -> Arc<InFlightCall> {
+        let (fingerprint, mut in_flight) = (request.fingerprint(), self.in_flight.lock());
+        in_flight.get(&fingerprint).and_then(Weak::upgrade).unwrap_or_else(|| {
+            in_flight.retain(|_, flight| flight.strong_count() > 0);
             let flight = Arc::default();
-            flights.insert(fingerprint, Arc::downgrade(&flight));
+            in_flight.insert(fingerprint, Arc::downgrade(&flight));
             flight
         })
     }

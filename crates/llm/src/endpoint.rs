@@ -18,7 +18,7 @@ use crate::options::{ClientOptions, EndpointOptions};
 use crate::request::Request;
 use crate::throttle::Throttle;
 use crate::trace::{Source, Trace};
-use crate::transport::{CHAT_ROUTE, Lost, Response, Transport};
+use crate::transport::{CHAT_ROUTE, NoResponse, Response, Transport};
 use crate::usage::{Meter, Usage};
 
 /// A list that is only advice is not waited for any longer.
@@ -221,13 +221,13 @@ impl Endpoint {
         })
     }
 
-    fn received(&self, outcome: Result<Response, Lost>) -> Result<Response, Failure> {
+    fn received(&self, outcome: Result<Response, NoResponse>) -> Result<Response, Failure> {
         let was_reached = self.was_reached.fetch_or(outcome.is_ok(), Ordering::Relaxed);
         outcome.map_err(|lost| {
             let diagnosis = match lost {
-                Lost::NoConnection(_) if was_reached => Diagnosis::Passing,
-                Lost::OnTheWay(_) => Diagnosis::Passing,
-                Lost::NoConnection(_) | Lost::TooLong => Diagnosis::Final,
+                NoResponse::NoConnection(_) if was_reached => Diagnosis::Passing,
+                NoResponse::OnTheWay(_) => Diagnosis::Passing,
+                NoResponse::NoConnection(_) | NoResponse::TooLong => Diagnosis::Final,
             };
             Failure::new(diagnosis, (&lost).into())
         })

@@ -29,7 +29,7 @@ mod usage;
 pub use answer::{Object, Unreadable, field, find_answer, number};
 pub use audit::Audit;
 pub use cache::{Cache, safe_name};
-pub use client::{Answer, Client};
+pub use client::{Answer, Client, Reader};
 pub use error::CallError;
 pub use grammar::closed_object;
 pub use keys::choose_key;

@@ -24,10 +24,10 @@ const STRAYS_TO_BELIEVE: u32 = 3;
 
 /// What the calls so far have shown of one model.
 #[derive(Debug, Default)]
-pub(crate) struct Lessons {
+pub(crate) struct ModelQuirks {
     refused: Parts,
     accepted: Parts,
-    roles: BTreeMap<String, RoleLessons>,
+    roles: BTreeMap<String, RoleQuirks>,
     /// The highest limit that an answer has needed.
     raised_limit: u32,
     strays: u32,
@@ -35,7 +35,7 @@ pub(crate) struct Lessons {
 
 /// A server may mind one role's schema or image, and no other's.
 #[derive(Clone, Debug, Default)]
-struct RoleLessons {
+struct RoleQuirks {
     accepted: Parts,
     /// How often in turn a call has succeeded once this part was withheld on a guess.
     cures: BTreeMap<Part, u32>,
@@ -43,7 +43,7 @@ struct RoleLessons {
 
 /// What to do after a refusal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Next {
+pub(crate) enum NextAttempt {
     /// Send the same after a pause, since the refusal may be a passing fault.
     Repeat,
     SendAnother,
@@ -54,9 +54,9 @@ pub(crate) enum Next {
 #[derive(Debug)]
 pub(crate) struct Negotiation<'a> {
     request: &'a Request,
-    lessons: &'a Mutex<Lessons>,
+    quirks: &'a Mutex<ModelQuirks>,
     /// As they were at its start, so that calls which met one fault together count as one cure.
-    role: RoleLessons,
+    role: RoleQuirks,
     /// The user's limit for every reply, which is never raised.
     fixed_limit: Option<u32>,
     raised_limit: u32,
@@ -69,14 +69,14 @@ pub(crate) struct Negotiation<'a> {
     strayed: bool,
 }
 
-impl Lessons {
+impl ModelQuirks {
     /// Its grammar is known to ignore the bounds of a range; see [`crate::grammar`].
     pub fn ignores_bounds(&mut self) {
         self.strays = STRAYS_TO_BELIEVE;
     }
 }
 
-impl Next {
+impl NextAttempt {
     fn another_if(there_is_one: bool) -> Self {
         if there_is_one { Self::SendAnother } else { Self::GiveUp }
     }
@@ -85,13 +85,13 @@ impl Next {
 impl<'a> Negotiation<'a> {
     pub fn new(
         request: &'a Request,
-        lessons: &'a Mutex<Lessons>,
+        quirks: &'a Mutex<ModelQuirks>,
         fixed_limit: Option<u32>,
     ) -> Self {
-        let role = lessons.lock().roles.get(&request.role).cloned().unwrap_or_default();
+        let role = quirks.lock().roles.get(&request.role).cloned().unwrap_or_default();
         Self {
             request,
-            lessons,
+            quirks,
             role,
             fixed_limit,
             raised_limit: 0,
@@ -106,7 +106,7 @@ impl<'a> Negotiation<'a> {
 
     /// What to send now, in the light of what other calls have learnt meanwhile.
     pub fn offer(&self) -> Offer {
-        let raised = self.lessons.lock().raised_limit.max(self.raised_limit).min(self.ceiling);
+        let raised = self.quirks.lock().raised_limit.max(self.raised_limit).min(self.ceiling);
         let limit = self.fixed_limit.unwrap_or(self.request.prompt.max_tokens.max(raised));
         Offer::new(self.request, |part| self.withholds(part), limit)
     }
@@ -119,35 +119,35 @@ impl<'a> Negotiation<'a> {
     }
 
     pub fn withholds(&self, part: Part) -> bool {
-        let lessons = self.lessons.lock();
-        [&self.believed, &self.guessed, &lessons.refused].iter().any(|parts| parts.contains(&part))
+        let quirks = self.quirks.lock();
+        [&self.believed, &self.guessed, &quirks.refused].iter().any(|parts| parts.contains(&part))
             || self.role.cures.get(&part) >= Some(&CURES_TO_BELIEVE_A_GUESS)
-            || part == Part::ZeroRange && (self.strayed || lessons.strays >= STRAYS_TO_BELIEVE)
+            || part == Part::ZeroRange && (self.strayed || quirks.strays >= STRAYS_TO_BELIEVE)
     }
 
     /// The server names `part`, and says that it does not take it or only `hints` so.
-    pub fn refused(&mut self, part: Part, offer: &Offer, hints: bool) -> Next {
+    pub fn refused(&mut self, part: Part, offer: &Offer, hints: bool) -> NextAttempt {
         // The plainer schema is tried before none at all.
         let has_a_range = part == Part::Schema && offer.sent.contains(&Part::ZeroRange);
         let part = if has_a_range { Part::ZeroRange } else { part };
-        let was_accepted = self.lessons.lock().accepted.contains(&part);
-        if (hints || was_accepted) && self.repeat() == Next::Repeat {
-            return Next::Repeat;
+        let was_accepted = self.quirks.lock().accepted.contains(&part);
+        if (hints || was_accepted) && self.repeat() == NextAttempt::Repeat {
+            return NextAttempt::Repeat;
         }
-        Next::another_if(
+        NextAttempt::another_if(
             if was_accepted { &mut self.guessed } else { &mut self.believed }.insert(part),
         )
     }
 
     /// The server gives no reason. Each suspect is withheld in turn, and then all of them.
-    pub fn refused_without_reason(&mut self, offer: &Offer) -> Next {
-        if self.repeat() == Next::Repeat {
-            return Next::Repeat;
+    pub fn refused_without_reason(&mut self, offer: &Offer) -> NextAttempt {
+        if self.repeat() == NextAttempt::Repeat {
+            return NextAttempt::Repeat;
         }
-        let accepted = self.lessons.lock().accepted.clone();
+        let accepted = self.quirks.lock().accepted.clone();
         // Nothing is lost without it.
         if offer.sent.contains(&Part::LoraRequest) && !accepted.contains(&Part::LoraRequest) {
-            return Next::another_if(self.believed.insert(Part::LoraRequest));
+            return NextAttempt::another_if(self.believed.insert(Part::LoraRequest));
         }
         let present = &offer.sent | &self.guessed;
         let suspects = || {
@@ -160,12 +160,16 @@ impl<'a> Negotiation<'a> {
         let next = guesses.find(|guess| !guess.is_empty() && !self.earlier_guesses.contains(guess));
         self.earlier_guesses.extend(next.clone());
         self.guessed = next.unwrap_or_default();
-        Next::another_if(!self.guessed.is_empty())
+        NextAttempt::another_if(!self.guessed.is_empty())
     }
 
     /// A request is repeated unchanged only once.
-    pub fn repeat(&mut self) -> Next {
-        if std::mem::replace(&mut self.was_repeated, true) { Next::GiveUp } else { Next::Repeat }
+    pub fn repeat(&mut self) -> NextAttempt {
+        if std::mem::replace(&mut self.was_repeated, true) {
+            NextAttempt::GiveUp
+        } else {
+            NextAttempt::Repeat
+        }
     }
 
     /// Returns whether there is a higher limit to try than the one that `offer` used up.
@@ -192,11 +196,11 @@ impl<'a> Negotiation<'a> {
         let strays = offer.sent.contains(&Part::ZeroRange)
             && strays_from_a_list(&self.request.prompt.schema, &reply.text);
         self.strayed |= strays;
-        let lessons = &mut *self.lessons.lock();
-        lessons.strays = lessons.strays.saturating_add(strays.into());
-        lessons.accepted.extend(&offer.sent);
-        lessons.refused = &(&lessons.refused | &self.believed) - &lessons.accepted;
-        let role = lessons.roles.entry(self.request.role.clone()).or_default();
+        let quirks = &mut *self.quirks.lock();
+        quirks.strays = quirks.strays.saturating_add(strays.into());
+        quirks.accepted.extend(&offer.sent);
+        quirks.refused = &(&quirks.refused | &self.believed) - &quirks.accepted;
+        let role = quirks.roles.entry(self.request.role.clone()).or_default();
         role.accepted.extend(&offer.sent);
         role.cures.retain(|part, _| !offer.sent.contains(part));
         for part in &self.guessed {
@@ -204,15 +208,15 @@ impl<'a> Negotiation<'a> {
         }
         let was_raised = self.was_raised(offer);
         if was_raised && reply.ending == Ending::Whole {
-            lessons.raised_limit = lessons.raised_limit.max(offer.limit);
+            quirks.raised_limit = quirks.raised_limit.max(offer.limit);
         }
         let news = [
             (
-                lessons.refused.contains(&Part::LoraRequest),
+                quirks.refused.contains(&Part::LoraRequest),
                 "the server refuses lora_request; the adapter is named by model alone",
             ),
             (
-                lessons.refused.contains(&Part::MaxTokens),
+                quirks.refused.contains(&Part::MaxTokens),
                 "the server refuses max_tokens; sending max_completion_tokens",
             ),
             (was_raised, "the model's thinking uses up the reply's token limit; raising it"),
@@ -222,9 +226,9 @@ impl<'a> Negotiation<'a> {
 
     /// A reply from the cache was made without the image, and so bears out a refusal of it.
     pub fn found_stored_without_image(&self) {
-        let mut lessons = self.lessons.lock();
-        if self.believed.contains(&Part::Image) && !lessons.accepted.contains(&Part::Image) {
-            lessons.refused.insert(Part::Image);
+        let mut quirks = self.quirks.lock();
+        if self.believed.contains(&Part::Image) && !quirks.accepted.contains(&Part::Image) {
+            quirks.refused.insert(Part::Image);
         }
     }
 }

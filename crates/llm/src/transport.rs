@@ -33,7 +33,7 @@ pub(crate) struct Response {
 
 /// Why there is no response.
 #[derive(Debug)]
-pub(crate) enum Lost {
+pub(crate) enum NoResponse {
     NoConnection(String),
     /// A time-out or a broken connection.
     OnTheWay(String),
@@ -46,19 +46,19 @@ impl Response {
     }
 }
 
-impl From<reqwest::Error> for Lost {
+impl From<reqwest::Error> for NoResponse {
     fn from(error: reqwest::Error) -> Self {
         let is_refused = error.is_connect() && !error.is_timeout();
         (if is_refused { Self::NoConnection } else { Self::OnTheWay })(describe_failure(error))
     }
 }
 
-impl From<&Lost> for CallError {
-    fn from(lost: &Lost) -> Self {
+impl From<&NoResponse> for CallError {
+    fn from(lost: &NoResponse) -> Self {
         match lost {
-            Lost::NoConnection(cause) => Self::Unreachable(cause.clone()),
-            Lost::OnTheWay(cause) => Self::Failing(cause.clone()),
-            Lost::TooLong => {
+            NoResponse::NoConnection(cause) => Self::Unreachable(cause.clone()),
+            NoResponse::OnTheWay(cause) => Self::Failing(cause.clone()),
+            NoResponse::TooLong => {
                 Self::Failing(format!("a reply is longer than {} MiB", MAX_REPLY_BYTES >> 20))
             }
         }
@@ -87,7 +87,7 @@ impl Transport {
     }
 
     /// A POST of `body`, or a GET.
-    pub async fn send(&self, route: &str, body: Option<&Value>) -> Result<Response, Lost> {
+    pub async fn send(&self, route: &str, body: Option<&Value>) -> Result<Response, NoResponse> {
         let mut url = self.root.clone();
         url.set_path(&format!("{}{route}", self.root.path().trim_end_matches('/')));
         let request = match body {
@@ -96,7 +96,7 @@ impl Transport {
         };
         let response = request.headers(self.headers.clone()).send().await?;
         let (status, retry_after) = (response.status(), retry_after(&response).unwrap_or_default());
-        let bytes = read_bounded(response, MAX_REPLY_BYTES).await?.ok_or(Lost::TooLong)?;
+        let bytes = read_bounded(response, MAX_REPLY_BYTES).await?.ok_or(NoResponse::TooLong)?;
         // Servers echo keys in errors. A short one is a placeholder, and may be an ordinary word.
         let mut body = String::from_utf8_lossy(&bytes).into_owned();
         for secret in &self.secrets {

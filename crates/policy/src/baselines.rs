@@ -24,13 +24,13 @@ stocker_schema::list_variants!(Baseline);
 pub struct BaselinePlayer {
     baseline: Baseline,
     parameters: Parameters,
-    dice: Pcg64Mcg,
+    rng: Pcg64Mcg,
 }
 
 impl BaselinePlayer {
     /// Only `Random` uses the seed.
     pub fn new(baseline: Baseline, parameters: Parameters, seed: u64) -> Self {
-        Self { baseline, parameters, dice: Pcg64Mcg::seed_from_u64(seed) }
+        Self { baseline, parameters, rng: Pcg64Mcg::seed_from_u64(seed) }
     }
 
     pub fn act(&mut self, observation: &MarketObservation) -> Order {
@@ -47,8 +47,8 @@ impl BaselinePlayer {
             Baseline::Cash => None,
             Baseline::BuyAndHold => Some(true),
             Baseline::Random => {
-                let throw = f64::from(self.dice.next_u32()) / (f64::from(u32::MAX) + 1.0);
-                (throw < random.switch_chance).then_some(!is_in)
+                let draw = f64::from(self.rng.next_u32()) / (f64::from(u32::MAX) + 1.0);
+                (draw < random.switch_chance).then_some(!is_in)
             }
             Baseline::SmaCross => beyond(
                 average(market, sma_cross.fast)? / average(market, sma_cross.slow)? - 1.0,

@@ -106,7 +106,7 @@ fn peers(market: &MarketView) -> Option<Reading> {
     let mut signal = move_signal(change, 5.0);
     let mut rationale = format!("peers moved {:+.1}% in 5 days", 100.0 * change);
     if let Some(commodity) = peers.commodity_return_20d {
-        // Dearer oil is a cost, and dearer gold a sign of fear.
+        // Rising oil is a cost, and rising gold a sign of fear.
         signal -= 0.2 * move_signal(commodity, 20.0);
         rationale.push_str(&format!(", and the commodity {:+.1}% in 20", 100.0 * commodity));
     }

@@ -23,7 +23,9 @@ mod _native {
     use crate::vector::VectorEnv;
 
     #[pymodule_init]
-    fn add_constants(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    fn initialise(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        // The module has its own copy of Rust's runtime, and so its own hook.
+        stocker_data::parquet::silence_caught_panics();
         module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
         module.add("FEATURE_NAMES", PyTuple::new(module.py(), features::NAMES)?)?;
         module.add("FEATURE_VERSION", features::VERSION)?;

@@ -82,7 +82,7 @@ fn new_episode_id() -> String {
     format!("{:08x}", rand::random::<u32>())
 }
 
-struct Named {
+struct NamedSession {
     session: Arc<Session>,
     last_used: Instant,
     socket: SocketState,
@@ -111,7 +111,7 @@ pub(crate) struct Sessions {
     slots: Arc<Semaphore>,
     /// Shared by the HTTP requests that name no session.
     default: Arc<Session>,
-    named: Mutex<HashMap<String, Named>>,
+    named: Mutex<HashMap<String, NamedSession>>,
 }
 
 /// A socket's hold on a named session, which keeps it from expiring.
@@ -191,7 +191,7 @@ impl Sessions {
         let mut named = self.named.lock();
         match named.get_mut(id) {
             None => Closed::Unknown,
-            Some(Named { socket: SocketState::Absent, .. }) => {
+            Some(NamedSession { socket: SocketState::Absent, .. }) => {
                 named.remove(id);
                 Closed::Now
             }
@@ -204,14 +204,16 @@ impl Sessions {
 
     pub fn drop_idle(&self) {
         let (now, limit) = (Instant::now(), self.limits.idle_timeout);
-        let is_live =
-            |entry: &Named| entry.socket != SocketState::Absent || now - entry.last_used < limit;
+        let is_live = |entry: &NamedSession| {
+            entry.socket != SocketState::Absent || now - entry.last_used < limit
+        };
         self.named.lock().retain(|_, entry| is_live(entry));
     }
 
     /// The session that holds the name afterwards.
     fn insert(&self, id: &str, session: Arc<Session>) -> Arc<Session> {
-        let entry = Named { session, last_used: Instant::now(), socket: SocketState::Absent };
+        let entry =
+            NamedSession { session, last_used: Instant::now(), socket: SocketState::Absent };
         Arc::clone(&self.named.lock().entry(id.to_owned()).or_insert(entry).session)
     }
 }

@@ -1,9 +1,15 @@
 //! A running `stocker serve`, and clients for it.
 
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
 use futures_util::{SinkExt, StreamExt};
 use reqwest::{Client, Method, RequestBuilder};
 use serde_json::{Value, json};
-use tokio::net::TcpStream;
+use stocker_council::Council;
+use stocker_env::Catalog;
+use stocker_server::{Limits, ServerConfig};
+use tokio::net::{TcpListener, TcpStream};
 use tokio::process::Child;
 use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::Message;
@@ -13,8 +19,8 @@ use super::process::{STOCKER, Sandbox, finish, signal};
 use super::{PATIENCE, eventually};
 
 pub struct Server {
-    child: Child,
-    sandbox: Sandbox,
+    /// `None` for a server that runs within the test.
+    process: Option<(Child, Sandbox)>,
     client: Client,
     pub address: String,
 }
@@ -41,13 +47,38 @@ impl Server {
         let log = sandbox.read("server.log");
         let (_, rest) = log.split_once("listening on http://").unwrap_or_else(|| panic!("{log}"));
         let address = rest.split_whitespace().next().unwrap().to_owned();
+        Self::at(address, Some((child, sandbox)))
+    }
+
+    /// For a catalog that the binary cannot be given. It ends with the test's runtime.
+    pub async fn in_process(catalog: Arc<Catalog>) -> Self {
+        let limits = Limits {
+            max_sessions: 8,
+            idle_timeout: PATIENCE,
+            ping_interval: PATIENCE,
+            max_body_bytes: 1 << 20,
+            max_frame_bytes: 1 << 16,
+            stall_timeout: PATIENCE,
+            council_concurrency: 1,
+            council_per_minute: NonZeroU32::MAX,
+        };
+        let config = ServerConfig {
+            catalog,
+            council: Council::mock(Default::default()),
+            limits,
+            runs_folder: Default::default(),
+            api_key: None,
+            allowed_origins: Vec::new(),
+        };
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap().to_string();
+        tokio::spawn(stocker_server::serve(listener, config, Default::default()));
+        Self::at(address, None)
+    }
+
+    fn at(address: String, process: Option<(Child, Sandbox)>) -> Self {
         let url = format!("http://{address}").parse().unwrap();
-        Self {
-            child,
-            sandbox,
-            client: stocker_council::http_client(&url, PATIENCE).unwrap(),
-            address,
-        }
+        Self { process, client: stocker_council::http_client(&url, PATIENCE).unwrap(), address }
     }
 
     pub fn url(&self) -> String {
@@ -83,13 +114,14 @@ impl Server {
     }
 
     pub async fn terminate(&self) {
-        signal(&self.child, "TERM").await;
+        signal(&self.process.as_ref().unwrap().0, "TERM").await;
     }
 
     /// Waits for a clean exit, and returns the log.
     pub async fn exited(self) -> String {
-        finish(self.child).await.ok();
-        self.sandbox.read("server.log")
+        let (child, sandbox) = self.process.unwrap();
+        finish(child).await.ok();
+        sandbox.read("server.log")
     }
 }
 

@@ -11,7 +11,7 @@ use stocker_llm::{Budget, ClientOptions, EndpointOptions, Trace};
 use stocker_market::Date;
 use stocker_rollout::RolloutError;
 
-use super::{number_within, seconds, variables};
+use super::{ValueError, number_within, seconds, variables};
 
 /// Where vLLM listens unless told otherwise.
 const DEFAULT_BASE_URL: &str = "http://localhost:8000/v1";
@@ -198,7 +198,9 @@ impl ModelArgs {
 }
 
 /// Providers keep adding levels, so any word is passed on.
-fn effort(text: &str) -> Result<String, &'static str> {
+fn effort(text: &str) -> Result<String, ValueError> {
     let is_a_word = (1..=20).contains(&text.len()) && text.chars().all(|c| c.is_ascii_alphabetic());
-    is_a_word.then(|| text.to_lowercase()).ok_or("must be a word such as none, low, medium or high")
+    is_a_word
+        .then(|| text.to_lowercase())
+        .ok_or(ValueError::Expected("a word such as none, low, medium or high"))
 }

@@ -7,10 +7,10 @@ use stocker_rollout::{Agent, RolloutError, Turn};
 use stocker_schema::{MarketObservation, Order, ResetOptions};
 use tokio_util::sync::CancellationToken;
 
-use super::venue::Venue;
+use super::env_source::EnvSource;
 use crate::report::table;
 
-struct Counter<'a> {
+struct CallCounter<'a> {
     council: &'a Council,
     calls: BTreeMap<Role, u64>,
     /// The requests counted already, which the cache would answer the second time.
@@ -19,7 +19,7 @@ struct Counter<'a> {
     on_track: bool,
 }
 
-impl Agent for Counter<'_> {
+impl Agent for CallCounter<'_> {
     fn wants_chart(&self) -> bool {
         self.council.wants_chart()
     }
@@ -42,14 +42,14 @@ impl Agent for Counter<'_> {
 }
 
 pub(super) async fn count(
-    venue: &Venue,
+    env_source: &EnvSource,
     council: &Council,
     episodes: &[ResetOptions],
 ) -> Result<String, RolloutError> {
     let mut counter =
-        Counter { council, calls: BTreeMap::new(), counted: HashSet::new(), on_track: true };
+        CallCounter { council, calls: BTreeMap::new(), counted: HashSet::new(), on_track: true };
     for options in episodes {
-        venue.play(&mut counter, options, &mut (), &CancellationToken::new()).await?;
+        env_source.play(&mut counter, options, &mut (), &CancellationToken::new()).await?;
     }
     let total: u64 = counter.calls.values().sum();
     let rows = counter.calls.iter().map(|(role, calls)| [role.to_string(), calls.to_string()]);

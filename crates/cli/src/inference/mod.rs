@@ -1,10 +1,10 @@
 //! `stocker-inference`: the council plays episodes, and standard output gets the graders' lines.
 
 mod dry_run;
+mod env_source;
 mod output;
 mod play;
 mod summary;
-mod venue;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -18,10 +18,10 @@ use stocker_policy::RuleModerator;
 use stocker_rollout::{LogFormat, RemoteServer};
 use tokio_util::sync::CancellationToken;
 
+use self::env_source::EnvSource;
 use self::output::OutputFile;
-use self::play::Run;
+use self::play::Inference;
 use self::summary::Summary;
-use self::venue::Venue;
 use crate::args::{DataArgs, EpisodeArgs, ModelArgs, one_of, variables};
 use crate::process::{Stopped, note};
 
@@ -72,15 +72,16 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     } else {
         args.model.council()?
     };
-    let venue = match &args.env_url {
+    let env_source = match &args.env_url {
         Some(url) => {
             let server = RemoteServer::new(url, variables::server_key().as_ref())?;
-            Venue::Server(server.with_patience(args.model.patience()))
+            EnvSource::Server(server.with_patience(args.model.patience()))
         }
-        None => Venue::InProcess(args.data.catalog(Settings::default())?),
+        None => EnvSource::InProcess(args.data.catalog(Settings::default())?),
     };
     if args.dry_run {
-        let counted = stop.run_until_cancelled(dry_run::count(&venue, &council, &episodes)).await;
+        let counted =
+            stop.run_until_cancelled(dry_run::count(&env_source, &council, &episodes)).await;
         note(counted.ok_or(Stopped::Interrupted)?.map_err(|error| args.model.explain(error))?);
         return Ok(());
     }
@@ -88,19 +89,19 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     let (mut output, mut summary, planned) =
         (output.transpose()?, Summary::default(), episodes.len());
     let (format, watch, abort) = (args.log_format, args.model.watch(), stop.child_token());
-    let run = Arc::new(Run { venue, council, watch, format, abort });
+    let inference = Arc::new(Inference { env_source, council, watch, format, abort });
     let keep = |record| {
         summary.add(&record);
         output.as_mut().map_or(Ok(()), |file| file.add(&record))
     };
-    let played = run.play_all(episodes, args.concurrency, keep).await;
+    let played = inference.play_all(episodes, args.concurrency, keep).await;
     if played.printing.is_ok() {
-        note(summary.table(&run.council));
+        note(summary.table(&inference.council));
     }
     played.keeping?;
-    let answered = run.watch.iter().try_for_each(AbstentionWatch::check_at_the_end);
+    let answered = inference.watch.iter().try_for_each(AbstentionWatch::check_at_the_end);
     let is_whole = summary.finished() == planned && answered.is_ok();
-    output.map(|file| file.end(&summary, &run.council, is_whole)).transpose()?;
+    output.map(|file| file.end(&summary, &inference.council, is_whole)).transpose()?;
     played.printing?;
     ensure!(!stop.is_cancelled(), Stopped::Interrupted);
     played.failure.map_or(Ok(()), |error| Err(args.model.explain(error)))?;

@@ -11,11 +11,11 @@ use stocker_schema::{MarketObservation, ResetOptions, ResetResult, TradeInfo};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
 
-use super::venue::Venue;
+use super::env_source::EnvSource;
 use crate::process::{note, print};
 
-pub(super) struct Run {
-    pub venue: Venue,
+pub(super) struct Inference {
+    pub env_source: EnvSource,
     pub council: Council,
     pub watch: Option<AbstentionWatch>,
     pub format: LogFormat,
@@ -35,7 +35,7 @@ enum Line {
     Aside(String),
 }
 
-impl Run {
+impl Inference {
     /// The oldest episode prints as it goes, while the lines of the others wait their turn.
     /// Each record is then handed to `keep`, in the same order.
     pub async fn play_all(
@@ -81,9 +81,9 @@ impl Run {
         options: ResetOptions,
         lines: UnboundedSender<Line>,
     ) -> (EpisodeRecord, Result<(), RolloutError>) {
-        let mut block = Block { run: &self, record: EpisodeRecord::new(&options), lines };
+        let mut block = LogBlock { inference: &self, record: EpisodeRecord::new(&options), lines };
         let mut agent = Watched { agent: &self.council, watch: self.watch.as_ref() };
-        let outcome = self.venue.play(&mut agent, &options, &mut block, &self.abort).await;
+        let outcome = self.env_source.play(&mut agent, &options, &mut block, &self.abort).await;
         // A spent budget stops the others by itself, once the calls that they have paid for are in.
         if outcome.as_ref().is_err_and(|error| !error.is_budget_spent()) {
             self.abort.cancel();
@@ -97,24 +97,26 @@ impl Run {
 }
 
 /// One episode's lines.
-struct Block<'a> {
-    run: &'a Run,
+struct LogBlock<'a> {
+    inference: &'a Inference,
     record: EpisodeRecord,
     lines: UnboundedSender<Line>,
 }
 
-impl Block<'_> {
+impl LogBlock<'_> {
     fn send(&self, line: Line) {
         // The receiver outlives the episode.
         let _ = self.lines.send(line);
     }
 
     fn start(&self) {
-        self.send(Line::Out(self.run.format.start(&self.record.task_id, &self.run.council.name())));
+        self.send(Line::Out(
+            self.inference.format.start(&self.record.task_id, &self.inference.council.name()),
+        ));
     }
 }
 
-impl Observer for Block<'_> {
+impl Observer for LogBlock<'_> {
     fn began(&mut self, reset: &ResetResult) {
         self.record.began(reset);
         self.start();
@@ -122,7 +124,7 @@ impl Observer for Block<'_> {
 
     fn stepped(&mut self, seen: &MarketObservation, turn: Turn, reward: f64, info: TradeInfo) {
         self.record.stepped(seen, turn, reward, info);
-        let (format, number) = (self.run.format, self.record.steps.len());
+        let (format, number) = (self.inference.format, self.record.steps.len());
         let step = &self.record.steps[number - 1];
         self.send(Line::Out(format.step(number, step)));
         if let Some(decision) = &step.council {

@@ -1,5 +1,6 @@
 //! Decides how a column writes its dates, from all of its cells.
 
+mod error;
 mod order;
 mod written;
 
@@ -8,6 +9,7 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use stocker_data::Moment;
 
+pub(crate) use self::error::DateError;
 pub use self::order::DateOrder;
 use self::order::Readings;
 use self::written::{Day, Written};
@@ -54,7 +56,7 @@ impl DateColumn {
     pub fn of_text<S: AsRef<str>>(
         cells: impl Iterator<Item = (u32, S)> + Clone,
         context: &Context<'_>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, DateError> {
         let mut column = Self::new(cells.clone(), context)?;
         let (mut all, mut midnights, mut lacks_zone) = (0, 0, false);
         for stamp in cells.filter_map(|(_, cell)| column.stamp(cell.as_ref())) {
@@ -81,7 +83,7 @@ impl DateColumn {
     pub fn of_bars<'a>(
         cells: impl Iterator<Item = (u32, &'a str)> + Clone,
         context: &Context<'_>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, DateError> {
         let mut column = Self::new(cells.clone(), context)?;
         let stamps = || cells.clone().filter_map(|(_, cell)| column.stamp(cell));
         if stamps().all(|stamp| stamp.clock.time() == Time::MIN) {
@@ -93,10 +95,7 @@ impl DateColumn {
                 .any(|stamp| stamp.zone == Some(TimeZone::UTC) && stamp.clock.weekday() == weekday)
         };
         if context.stated_zone.is_none() && has(Weekday::Sunday) && !has(Weekday::Friday) {
-            let advice = "say where the market is with --time-zone";
-            return Err(format!(
-                "its week begins on Sunday in UTC, as those of Asia's markets do; {advice}"
-            ));
+            return Err(DateError::WeekFromSunday);
         }
         let is_weekend = |date: Date| matches!(date.weekday(), Weekday::Saturday | Weekday::Sunday);
         let (mut differing, mut more_weekends_in_utc) = (None, 0_i64);
@@ -110,12 +109,8 @@ impl DateColumn {
         }
         let Some((row, cell, in_utc, local)) = differing else { return Ok(column) };
         if context.stated_zone.is_none() && more_weekends_in_utc == 0 {
-            return Err(format!(
-                "{} {row}: {} is {in_utc} in UTC and {local} in {}; say where the market is with --time-zone",
-                context.unit,
-                quoted(cell),
-                column.zone_name()
-            ));
+            let (row, zone) = (format!("{} {row}", context.unit), column.zone_name().to_owned());
+            return Err(DateError::UnsettledDay { row, cell: quoted(cell), in_utc, local, zone });
         }
         if context.stated_zone.is_none() && more_weekends_in_utc < 0 {
             column.zone = TimeZone::UTC;
@@ -127,7 +122,7 @@ impl DateColumn {
     fn new<S: AsRef<str>>(
         cells: impl Iterator<Item = (u32, S)>,
         context: &Context<'_>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, DateError> {
         let (mut readings, mut largest_count, mut first) = (Readings::default(), 0.0_f64, None);
         for (row, cell) in cells {
             match Written::parse(cell.as_ref()) {

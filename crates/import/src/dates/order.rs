@@ -3,6 +3,7 @@
 use jiff::SignedDuration;
 use jiff::civil::Date;
 
+use super::error::DateError;
 use super::written::Day;
 use crate::error::quoted;
 
@@ -60,7 +61,7 @@ impl Readings {
         }
     }
 
-    pub fn order(&self, unit: &str) -> Result<DateOrder, String> {
+    pub fn order(&self, unit: &str) -> Result<DateOrder, DateError> {
         let length = |at: usize| {
             self.spans[at].map_or(SignedDuration::MAX, |(from, to)| from.duration_until(to))
         };
@@ -71,14 +72,18 @@ impl Readings {
         {
             return Ok(DateOrder::Ymd);
         }
-        let advice = "say which with --date-order dmy or --date-order mdy";
         match (&self.proofs, &self.doubtful) {
-            ([Some((a, day_first)), Some((b, month_first))], _) => Err(format!(
-                "{day_first} on {unit} {a} has the day first, and {month_first} on {unit} {b} the month; {advice}"
-            )),
-            ([None, None], Some((row, cell))) => Err(format!(
-                "{unit} {row}: {cell} could have the day or the month first, and no other date settles it; {advice}"
-            )),
+            ([Some((day_row, day_first)), Some((month_row, month_first))], _) => {
+                Err(DateError::MixedOrders {
+                    day_first: day_first.clone(),
+                    day_row: format!("{unit} {day_row}"),
+                    month_first: month_first.clone(),
+                    month_row: format!("{unit} {month_row}"),
+                })
+            }
+            ([None, None], Some((row, cell))) => {
+                Err(DateError::UnsettledOrder { row: format!("{unit} {row}"), cell: cell.clone() })
+            }
             ([None, Some(_)], _) => Ok(DateOrder::Mdy),
             _ => Ok(DateOrder::Dmy),
         }

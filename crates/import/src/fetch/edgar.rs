@@ -11,6 +11,7 @@ use serde::Deserialize;
 use stocker_data::{Moment, TextRow};
 use stocker_market::{Date, NewsItem};
 
+use super::error::FetchError;
 use super::service::{Service, header, required};
 use super::{Sources, add_rows};
 use crate::batch::Batch;
@@ -83,17 +84,14 @@ impl Edgar {
         batch: &mut Batch,
         ticker: &str,
         days: &RangeInclusive<Date>,
-    ) -> Result<(usize, &str), String> {
+    ) -> Result<(usize, &str), FetchError> {
         if self.companies.is_empty() {
             self.companies =
                 self.service.get(&self.site, &["files", "company_tickers.json"], &[]).await?;
         }
         let company =
             self.companies.values().find(|company| company.ticker == ticker.replace('.', "-"));
-        let name = format!(
-            "CIK{:010}.json",
-            company.ok_or("the SEC lists no company with this ticker")?.cik_str
-        );
+        let name = format!("CIK{:010}.json", company.ok_or(FetchError::UnknownCompany)?.cik_str);
         let Submissions { filings } =
             self.service.get(&self.data, &["submissions", &name], &[]).await?;
         let mut rows = filings.recent.rows(ticker, days)?;
@@ -112,11 +110,11 @@ impl Edgar {
 }
 
 impl Filings {
-    fn rows(&self, ticker: &str, days: &RangeInclusive<Date>) -> Result<Vec<TextRow>, String> {
+    fn rows(&self, ticker: &str, days: &RangeInclusive<Date>) -> Result<Vec<TextRow>, FetchError> {
         let count = self.form.len();
         if [self.filing_date.len(), self.acceptance_date_time.len(), self.items.len()] != [count; 3]
         {
-            return Err("the columns of its filings differ in length".to_owned());
+            return Err(FetchError::RaggedFilings);
         }
         let row = |at: usize| {
             let form = NewsItem::FORMS.into_iter().find(|form| *form == self.form[at])?;

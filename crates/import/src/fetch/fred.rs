@@ -12,6 +12,7 @@ use stocker_data::{Moment, TextRow};
 use stocker_market::{Date, Point};
 use stocker_net::Secret;
 
+use super::error::FetchError;
 use super::service::{Service, required};
 use super::{Sources, add_rows};
 use crate::batch::Batch;
@@ -75,7 +76,7 @@ impl Fred {
         batch: &mut Batch,
         id: &str,
         days: &RangeInclusive<Date>,
-    ) -> Result<(usize, &str), String> {
+    ) -> Result<(usize, &str), FetchError> {
         let Found { seriess: [About { title, frequency_short, units }] } =
             self.get(&["fred", "series"], id, &[]).await?;
         let source = batch.add_source("FRED", "item");
@@ -84,7 +85,7 @@ impl Fred {
                 let number = value.parse().ok().filter(|number: &f64| number.is_finite());
                 number
                     .map(|value| Point { date, value })
-                    .ok_or_else(|| format!("on {date}, {} is not a number", quoted(&value)))
+                    .ok_or_else(|| FetchError::NotANumber { date, value: quoted(&value) })
             };
             let rows = self.observations(id, *days.start(), *days.end(), &[]).await?;
             let points = rows.into_iter().map(point).collect::<Result<Vec<_>, _>>()?;
@@ -126,7 +127,7 @@ impl Fred {
         from: Date,
         to: Date,
         more: &[(&str, &str)],
-    ) -> Result<Vec<Observation>, String> {
+    ) -> Result<Vec<Observation>, FetchError> {
         let (from, to, mut rows) = (from.to_string(), to.to_string(), Vec::new());
         loop {
             let offset = rows.len().to_string();
@@ -138,7 +139,7 @@ impl Fred {
             let Page { count, observations } =
                 self.get(&["fred", "series", "observations"], id, &query).await?;
             if observations.is_empty() && rows.len() < count {
-                return Err(format!("the service sent {} of its {count} values", rows.len()));
+                return Err(FetchError::CutShort { sent: rows.len(), count });
             }
             rows.extend(observations);
             if rows.len() >= count {
@@ -153,7 +154,7 @@ impl Fred {
         path: &[&str],
         id: &str,
         query: &[(&str, &str)],
-    ) -> Result<T, String> {
+    ) -> Result<T, FetchError> {
         let always = [("series_id", id), ("api_key", self.key.expose()), ("file_type", "json")];
         self.service.get(&self.url, path, &[&always, query].concat()).await
     }

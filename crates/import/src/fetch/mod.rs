@@ -1,6 +1,7 @@
 //! Live public sources. What they send goes into a batch, and is saved like any import.
 
 mod edgar;
+mod error;
 mod fred;
 mod service;
 mod tiingo;
@@ -13,6 +14,7 @@ use stocker_market::Date;
 use stocker_net::Secret;
 
 use self::edgar::Edgar;
+use self::error::FetchError;
 use self::fred::Fred;
 use self::tiingo::Tiingo;
 use crate::batch::Batch;
@@ -51,7 +53,7 @@ pub async fn fetch(
     let mut fred = (!wanted.series.is_empty()).then(|| Fred::new(sources)).transpose()?;
     let mut edgar = (!wanted.filings.is_empty()).then(|| Edgar::new(sources)).transpose()?;
     let (mut batch, days) = (Batch::default(), &wanted.days);
-    let report = |name: String, outcome: Result<(usize, &str), String>| {
+    let report = |name: String, outcome: Result<(usize, &str), FetchError>| {
         let (count, noun) = outcome.map_err(|problem| ImportError::in_file(&name, problem))?;
         tell(format!("{name}: {}", counted(count, noun)));
         Ok::<_, ImportError>(())

@@ -11,6 +11,7 @@ use stocker_net::{Secret, describe_failure, http_client, read_bounded, retry_aft
 use stocker_schema::text::{clip, one_line};
 use tokio::time::Instant;
 
+use super::error::FetchError;
 use crate::error::ImportError;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -24,12 +25,6 @@ pub(super) struct Service {
     key: Option<Secret>,
     pause: Duration,
     next_turn: Instant,
-}
-
-struct Failure {
-    message: String,
-    /// `None` if asking again would not help.
-    retry_after: Option<Duration>,
 }
 
 impl Service {
@@ -47,12 +42,9 @@ impl Service {
         base: &Url,
         path: &[&str],
         query: &[(&str, &str)],
-    ) -> Result<T, String> {
+    ) -> Result<T, FetchError> {
         let mut url = base.clone();
-        url.path_segments_mut()
-            .map_err(|()| "the source's URL must be http or https")?
-            .pop_if_empty()
-            .extend(path);
+        url.path_segments_mut().map_err(|()| FetchError::BadUrl)?.pop_if_empty().extend(path);
         if !query.is_empty() {
             url.query_pairs_mut().extend_pairs(query);
         }
@@ -61,25 +53,22 @@ impl Service {
             .retry(ExponentialBuilder::new().with_max_times(4))
             .sleep(tokio::time::sleep)
             .adjust(|failure, planned| {
-                Some(planned?.max(failure.retry_after?)).filter(|wait| *wait <= LONGEST_WAIT)
+                Some(planned?.max(failure.retry_after()?)).filter(|wait| *wait <= LONGEST_WAIT)
             })
             .await;
         self.next_turn = Instant::now() + self.pause;
-        let body = body.map_err(|failure| failure.message)?;
-        serde_json::from_slice(&body).map_err(|error| {
-            let place = format!("line {}, column {}", error.line(), error.column());
-            format!("the reply is not as documented, at {place}: {}", self.reason(&body))
+        let body = body?;
+        serde_json::from_slice(&body).map_err(|error| FetchError::Undocumented {
+            line: error.line(),
+            column: error.column(),
+            reason: self.reason(&body),
         })
     }
 
-    async fn attempt(&self, url: &Url) -> Result<Vec<u8>, Failure> {
-        let broken = |error| Failure {
-            message: format!(
-                "{} cannot be reached: {}",
-                url.host_str().unwrap_or_default(),
-                describe_failure(error)
-            ),
-            retry_after: Some(Duration::ZERO),
+    async fn attempt(&self, url: &Url) -> Result<Vec<u8>, FetchError> {
+        let broken = |error| FetchError::Unreachable {
+            host: url.host_str().unwrap_or_default().to_owned(),
+            cause: describe_failure(error),
         };
         let reply = self
             .client
@@ -89,18 +78,12 @@ impl Service {
             .await
             .map_err(broken)?;
         let (status, asked) = (reply.status(), retry_after(&reply).unwrap_or_default());
-        let Some(body) = read_bounded(reply, MAX_REPLY_BYTES).await.map_err(broken)? else {
-            let message = format!("the reply is over {MAX_REPLY_BYTES} bytes");
-            return Err(Failure { message, retry_after: None });
-        };
+        let body = read_bounded(reply, MAX_REPLY_BYTES).await.map_err(broken)?;
+        let body = body.ok_or(FetchError::TooLong { limit: MAX_REPLY_BYTES })?;
         if status.is_success() {
             return Ok(body);
         }
-        let may_pass = status.as_u16() == 429 || status.is_server_error();
-        Err(Failure {
-            message: format!("the service answered {status}: {}", self.reason(&body)),
-            retry_after: may_pass.then_some(asked),
-        })
+        Err(FetchError::Refused { status, reason: self.reason(&body), retry_after: asked })
     }
 
     /// Tiingo explains itself in `detail`, and FRED in `error_message`.

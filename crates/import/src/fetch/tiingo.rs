@@ -11,6 +11,7 @@ use serde::Deserialize;
 use stocker_data::StockSplit;
 use stocker_market::{Bar, Date};
 
+use super::error::FetchError;
 use super::service::{Service, header, required};
 use super::{Sources, add_rows};
 use crate::batch::Batch;
@@ -61,7 +62,7 @@ impl Tiingo {
         batch: &mut Batch,
         ticker: &str,
         days: &RangeInclusive<Date>,
-    ) -> Result<(usize, &str), String> {
+    ) -> Result<(usize, &str), FetchError> {
         // It writes share classes with a dash.
         let (symbol, from, to) =
             (ticker.replace('.', "-"), days.start().to_string(), days.end().to_string());
@@ -73,7 +74,7 @@ impl Tiingo {
         for Day { date, open, high, low, close, volume, split_factor } in rows {
             let bar =
                 Bar { date: Offset::UTC.to_datetime(date).date(), open, high, low, close, volume };
-            bar.check().map_err(|fault| format!("{fault}; a later --start may leave it out"))?;
+            bar.check().map_err(FetchError::BadBar)?;
             if split_factor != 1.0 {
                 let split = StockSplit { date: bar.date, ratio: split_factor };
                 batch.edits.push(Edit::Split { ticker: ticker.to_owned(), split });
@@ -81,7 +82,7 @@ impl Tiingo {
             bars.push(bar);
         }
         if bars.is_empty() {
-            return Err(format!("there are no bars from {from} to {to}"));
+            return Err(FetchError::NoBars { from: *days.start(), to: *days.end() });
         }
         batch
             .edits

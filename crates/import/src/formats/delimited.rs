@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::LineCounter;
+use super::error::FormatError;
+use super::lines::LineCounter;
 use crate::export::unguarded;
 use crate::grid::Grid;
 use crate::layout::header_strength;
@@ -16,7 +17,7 @@ const SEPARATORS: [(u8, &str); 5] =
 const SAMPLE_BYTES: usize = 1 << 16;
 
 /// The separator is the one that shows the best header, or failing that the evenest rows.
-pub(super) fn grid(text: &str, words: &Vocabulary) -> Result<Grid, String> {
+pub(super) fn grid(text: &str, words: &Vocabulary) -> Result<Grid, FormatError> {
     let sample = &text[..text.floor_char_boundary(SAMPLE_BYTES)];
     let merit = |&(separator, name): &(u8, &str)| {
         let mut grid = Grid::new(name, "line");
@@ -35,14 +36,14 @@ pub(super) fn grid(text: &str, words: &Vocabulary) -> Result<Grid, String> {
     fill(&mut grid, text, separator).map(|()| grid)
 }
 
-fn fill(grid: &mut Grid, text: &str, separator: u8) -> Result<(), String> {
+fn fill(grid: &mut Grid, text: &str, separator: u8) -> Result<(), FormatError> {
     let mut builder = ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true);
     let mut reader = builder.from_reader(text.as_bytes());
     let (mut record, mut lines) = (StringRecord::new(), LineCounter::new(text));
     loop {
         let start = reader.position().byte() as usize;
-        if !reader.read_record(&mut record).map_err(|error| error.to_string())? {
+        if !reader.read_record(&mut record)? {
             return Ok(());
         }
         let line = lines.line_at(start);
@@ -53,7 +54,7 @@ fn fill(grid: &mut Grid, text: &str, separator: u8) -> Result<(), String> {
                 && !raw.contains(&format!("\"{}\"", cell.replace('"', "\"\"")))
         };
         if record.iter().any(is_stray) {
-            return Err(format!("line {line}: a quote opens and is never closed"));
+            return Err(FormatError::OpenQuote { line });
         }
         let is_padding = |cell: &&str| separator == b' ' && cell.is_empty();
         for cell in record.iter().filter(|cell| !is_padding(cell)) {

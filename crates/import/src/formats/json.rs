@@ -7,7 +7,8 @@ use std::iter::Peekable;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::LineCounter;
+use super::error::FormatError;
+use super::lines::LineCounter;
 use crate::dates::looks_like_date;
 use crate::error::{quoted, some_of};
 use crate::grid::{Grid, within};
@@ -19,15 +20,13 @@ const MAX_KEYS: usize = 1000;
 type Object<'a> = BTreeMap<String, &'a RawValue>;
 /// A row's values, and the key that it was filed under if there is one.
 type Record<'a> = (Object<'a>, Option<String>);
-type Records<'a> = Box<dyn Iterator<Item = Result<Record<'a>, String>> + 'a>;
+type Records<'a> = Box<dyn Iterator<Item = Result<Record<'a>, FormatError>> + 'a>;
 /// A table's key, whether it is empty, and its rows.
 type Found<'a> = (String, bool, Peekable<Records<'a>>);
 
-pub(super) fn grid(text: &str, words: &Vocabulary) -> Result<Grid, String> {
+pub(super) fn grid(text: &str, words: &Vocabulary) -> Result<Grid, FormatError> {
     let stream = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
-    let values = stream
-        .collect::<Result<Vec<_>, _>>()
-        .map_err(|error| format!("it is not valid JSON: {error}"))?;
+    let values = stream.collect::<Result<Vec<_>, _>>().map_err(FormatError::Json)?;
     let has_lines = values.len() > 1;
     let grid = if has_lines { Grid::new("JSON Lines", "line") } else { Grid::new("JSON", "item") };
     let mut writer = Writer { words, grid, columns: HashMap::new(), names: Vec::new() };
@@ -37,7 +36,7 @@ pub(super) fn grid(text: &str, words: &Vocabulary) -> Result<Grid, String> {
         for (item, record) in (1..).zip(records(value, words)?) {
             let (number, unit) = (if has_lines { line } else { item }, writer.grid.unit);
             let written = record.and_then(|record| writer.write(record, number));
-            written.map_err(|problem| format!("{unit} {number}: {problem}"))?;
+            written.map_err(|cause| FormatError::InRow { unit, number, cause: cause.into() })?;
         }
     }
     writer.grid.names = Some(writer.names);
@@ -70,10 +69,10 @@ fn is_scalar(value: &RawValue) -> bool {
     !value.get().starts_with(['{', '['])
 }
 
-fn records<'a>(value: &'a RawValue, words: &Vocabulary) -> Result<Records<'a>, String> {
+fn records<'a>(value: &'a RawValue, words: &Vocabulary) -> Result<Records<'a>, FormatError> {
     let alone = |object| -> Records<'a> { Box::new(std::iter::once(Ok((object, None)))) };
     let Some(object) = parse::<Object<'_>>(value) else {
-        return Ok(list(parse(value).ok_or("a row must be a JSON object")?, Vec::new()));
+        return Ok(list(parse(value).ok_or(FormatError::RowIsNoObject)?, Vec::new()));
     };
     let has = |field| object.iter().any(|(key, value)| is_scalar(value) && words.names(key, field));
     if has(Field::Date) && words.main_fields().iter().any(|field| has(*field)) {
@@ -97,9 +96,7 @@ fn records<'a>(value: &'a RawValue, words: &Vocabulary) -> Result<Records<'a>, S
     }
     if found.len() > 1 {
         let keys = some_of(found.iter().map(|(key, ..)| quoted(key)), 10);
-        return Err(format!(
-            "it holds several lists of rows, under {keys}; give each its own file"
-        ));
+        return Err(FormatError::SeveralLists { keys });
     }
     let Some((.., records)) = found.pop() else { return Ok(alone(object)) };
     // A ticker beside the list is that of its rows.
@@ -141,9 +138,9 @@ fn list<'a>(items: Vec<&'a RawValue>, names: Vec<String>) -> Records<'a> {
     Box::new(items.into_iter().map(move |item| {
         let name =
             |index: usize| names.get(index).cloned().unwrap_or_else(|| (index + 1).to_string());
-        let by_place = |cells: Vec<_>| (0..).map(name).zip(cells).collect();
-        let object = parse(item).or_else(|| parse(item).map(by_place));
-        object.map(|object| (object, None)).ok_or_else(|| "a row must be a JSON object".to_owned())
+        let by_position = |cells: Vec<_>| (0..).map(name).zip(cells).collect();
+        let object = parse(item).or_else(|| parse(item).map(by_position));
+        object.map(|object| (object, None)).ok_or(FormatError::RowIsNoObject)
     }))
 }
 
@@ -166,9 +163,9 @@ fn table_in<'a>(object: &Object<'a>, words: &Vocabulary) -> Option<Records<'a>> 
     }
     let is_main = |key: &str| words.main_fields().iter().any(|field| words.names(key, *field));
     let column = |value: &'a RawValue| -> Option<Object<'a>> {
-        let by_place =
+        let by_position =
             |cells: Vec<_>| (0_u32..).map(|place| format!("{place:09}")).zip(cells).collect();
-        let cells: Object<'a> = parse(value).or_else(|| parse(value).map(by_place))?;
+        let cells: Object<'a> = parse(value).or_else(|| parse(value).map(by_position))?;
         cells.values().all(|cell| is_scalar(cell)).then_some(cells)
     };
     object
@@ -204,7 +201,7 @@ struct Writer<'w> {
 }
 
 impl Writer<'_> {
-    fn write(&mut self, (object, key): Record<'_>, number: usize) -> Result<(), String> {
+    fn write(&mut self, (object, key): Record<'_>, number: usize) -> Result<(), FormatError> {
         let key_column = key.is_some().then(|| self.column("index".to_owned())).transpose()?;
         let mut cells = Vec::new();
         self.flatten(object, "", MAX_DEPTH, &mut cells)?;
@@ -219,15 +216,14 @@ impl Writer<'_> {
                 }
                 None | Some((_, b'n')) => self.grid.push(""),
                 Some((value, b'"')) => {
-                    let damaged =
-                        || format!("{} holds a broken \\u escape", quoted(&self.names[column]));
+                    let damaged = || FormatError::BrokenEscape { key: quoted(&self.names[column]) };
                     self.grid.push(&parse::<String>(value).ok_or_else(damaged)?);
                 }
                 Some((value, b'[')) => self.grid.push(&listed(value, self.words)),
                 Some((value, _)) => self.grid.push_number(value.get()),
             }
         }
-        self.grid.end_row(number)
+        Ok(self.grid.end_row(number)?)
     }
 
     /// A nested object's keys are joined to its own with a dot.
@@ -237,7 +233,7 @@ impl Writer<'_> {
         prefix: &str,
         depth: usize,
         cells: &mut Vec<(usize, &'a RawValue)>,
-    ) -> Result<(), String> {
+    ) -> Result<(), FormatError> {
         for (key, value) in object {
             let name = if prefix.is_empty() { key } else { format!("{prefix}.{key}") };
             if !value.get().starts_with('{') {
@@ -249,11 +245,12 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn column(&mut self, name: String) -> Result<usize, String> {
+    fn column(&mut self, name: String) -> Result<usize, FormatError> {
         let column = *self.columns.entry(name).or_insert_with_key(|name| {
             self.names.push(name.clone());
             self.names.len() - 1
         });
-        within(self.names.len(), MAX_KEYS, "different keys").map(|()| column)
+        within(self.names.len(), MAX_KEYS, "different keys")?;
+        Ok(column)
     }
 }

@@ -1,7 +1,9 @@
 //! Turns a file into a grid. The format is told from the bytes, since names often lie.
 
 mod delimited;
+mod error;
 mod json;
+mod lines;
 mod parquet;
 mod workbook;
 
@@ -12,36 +14,33 @@ use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
-use stocker_schema::text::one_line;
 
+pub(crate) use self::error::FormatError;
 use crate::grid::{Grid, MAX_BYTES, within};
 use crate::names::Vocabulary;
 
-pub(crate) fn load(path: &Path) -> Result<Vec<u8>, String> {
-    let file = File::open(path).map_err(|error| error.to_string())?;
+pub(crate) fn load(path: &Path) -> Result<Vec<u8>, FormatError> {
+    let file = File::open(path)?;
     let size =
         file.metadata().map_or(0, |metadata| metadata.len()).try_into().unwrap_or(usize::MAX);
     within(size, MAX_BYTES, "bytes")?;
     // A pipe has no size until it has been read.
     let mut bytes = Vec::with_capacity(size);
-    file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
-    within(bytes.len(), MAX_BYTES, "bytes").map(|()| bytes)
+    file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    within(bytes.len(), MAX_BYTES, "bytes")?;
+    Ok(bytes)
 }
 
 pub(crate) fn grid(
     bytes: Vec<u8>,
     words: &Vocabulary,
     sheet: Option<&str>,
-) -> Result<Grid, String> {
-    // The libraries that read these two quote the file in their errors.
-    let inert = |problem: String| one_line(&problem);
+) -> Result<Grid, FormatError> {
     match bytes.as_slice() {
-        [b'P', b'A', b'R', b'1', ..] => return parquet::grid(bytes).map_err(inert),
-        [b'P', b'K', 3, 4, ..] => return workbook::grid(&bytes, words, sheet).map_err(inert),
-        [0x1f, 0x8b, ..] => return Err("it is compressed with gzip; unpack it first".into()),
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-            return Err("it is an old or encrypted Excel file; save it as xlsx or CSV".into());
-        }
+        [b'P', b'A', b'R', b'1', ..] => return parquet::grid(bytes),
+        [b'P', b'K', 3, 4, ..] => return workbook::grid(&bytes, words, sheet),
+        [0x1f, 0x8b, ..] => return Err(FormatError::Gzip),
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => return Err(FormatError::OldExcel),
         _ => {}
     }
     let (text, encoding) = decode(&bytes)?;
@@ -55,7 +54,7 @@ pub(crate) fn grid(
         .get(..5)
         .is_some_and(|tag| ["<!doc", "<html", "<?xml"].contains(&&*tag.to_lowercase()))
     {
-        return Err("it is a web page or XML, and not a table; did the download fail?".into());
+        return Err(FormatError::WebPage);
     } else {
         delimited::grid(&text, words)?
     };
@@ -65,7 +64,7 @@ pub(crate) fn grid(
     Ok(grid)
 }
 
-fn decode(bytes: &[u8]) -> Result<(Cow<'_, str>, &'static Encoding), String> {
+fn decode(bytes: &[u8]) -> Result<(Cow<'_, str>, &'static Encoding), FormatError> {
     let guess = || {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(bytes, true);
@@ -74,35 +73,7 @@ fn decode(bytes: &[u8]) -> Result<(Cow<'_, str>, &'static Encoding), String> {
     let is_plain = Encoding::for_bom(bytes).is_some() || str::from_utf8(bytes).is_ok();
     let (text, encoding, is_damaged) = if is_plain { UTF_8 } else { guess() }.decode(bytes);
     if is_damaged || text.contains('\0') {
-        return Err(
-            "it is not text in a known encoding, nor xlsx or parquet; save it as UTF-8".into()
-        );
+        return Err(FormatError::NotText);
     }
     Ok((text, encoding))
-}
-
-/// Turns offsets in a text, given in rising order, into line numbers.
-struct LineCounter<'a> {
-    text: &'a [u8],
-    offset: usize,
-    line: usize,
-}
-
-impl<'a> LineCounter<'a> {
-    fn new(text: &'a str) -> Self {
-        Self { text: text.as_bytes(), offset: 0, line: 1 }
-    }
-
-    /// The line of the first character at or after `offset` that ends no line.
-    fn line_at(&mut self, offset: usize) -> usize {
-        while let Some(&byte) = self.text.get(self.offset) {
-            if self.offset >= offset && !matches!(byte, b'\r' | b'\n') {
-                break;
-            }
-            self.offset += 1;
-            let is_lone_return = byte == b'\r' && self.text.get(self.offset) != Some(&b'\n');
-            self.line += usize::from(byte == b'\n' || is_lone_return);
-        }
-        self.line
-    }
 }

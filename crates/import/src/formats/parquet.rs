@@ -1,17 +1,19 @@
 use jiff::tz::Offset;
 use stocker_data::parquet::{Parquet, Value};
 
-use crate::grid::{Grid, MAX_BYTES, MAX_COLUMNS, MAX_ROWS, within};
+use super::error::FormatError;
+use crate::grid::{Grid, MAX_BYTES, MAX_COLUMNS, MAX_ROWS, TooLarge, within};
 
-pub(super) fn grid(bytes: Vec<u8>) -> Result<Grid, String> {
-    let table = Parquet::new(bytes)?;
+pub(super) fn grid(bytes: Vec<u8>) -> Result<Grid, FormatError> {
+    let table = Parquet::open(bytes)?;
     within(table.rows(), MAX_ROWS, "rows")?;
     within(table.names().count(), MAX_COLUMNS, "columns")?;
     within(table.unpacked_bytes(), MAX_BYTES, "bytes when unpacked")?;
-    let columns = table.names().map(|name| table.column(name)).collect::<Result<Vec<_>, _>>()?;
+    let names: Vec<_> = table.names().collect();
+    let columns = table.read(&names)?;
     let mut columns: Vec<_> = columns.iter().map(|column| column.values()).collect();
     let mut grid = Grid::new("parquet", "row");
-    name_columns(&mut grid, &table.names().collect::<Vec<_>>())?;
+    name_columns(&mut grid, &names)?;
     for number in 1..=table.rows() {
         for column in &mut columns {
             match column.next().unwrap_or(Value::Missing) {
@@ -33,7 +35,7 @@ pub(super) fn grid(bytes: Vec<u8>) -> Result<Grid, String> {
 }
 
 /// pandas writes a name of two levels as `('Close', 'AAPL')`. Those become two rows, as in its CSV.
-fn name_columns(grid: &mut Grid, names: &[&str]) -> Result<(), String> {
+fn name_columns(grid: &mut Grid, names: &[&str]) -> Result<(), TooLarge> {
     fn levels(name: &str) -> (&str, &str) {
         let pair =
             name.strip_prefix("('").and_then(|name| name.strip_suffix("')")?.split_once("', '"));

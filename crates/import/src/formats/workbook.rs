@@ -5,19 +5,24 @@ use std::io::{self, Cursor, Read};
 use calamine::{DataRef, Reader, Xlsx, XlsxError};
 use zip::ZipArchive;
 
+use super::error::FormatError;
 use crate::error::{quoted, some_of};
 use crate::grid::{Grid, MAX_BYTES, MAX_COLUMNS, within};
 use crate::layout::Layout;
 use crate::names::Vocabulary;
 
-pub(super) fn grid(bytes: &[u8], words: &Vocabulary, sheet: Option<&str>) -> Result<Grid, String> {
+pub(super) fn grid(
+    bytes: &[u8],
+    words: &Vocabulary,
+    sheet: Option<&str>,
+) -> Result<Grid, FormatError> {
     within(unpacked_bytes(bytes).map_err(unreadable)?, MAX_BYTES, "bytes when unpacked")?;
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let names = workbook.sheet_names();
     let listed = |names: &[String]| some_of(names.iter().map(|name| quoted(name)), 10);
     if let Some(sheet) = sheet {
         let name = names.iter().find(|name| name.eq_ignore_ascii_case(sheet));
-        let name = name.ok_or_else(|| format!("--sheet must be one of {}", listed(&names)))?;
+        let name = name.ok_or_else(|| FormatError::NoSuchSheet { sheets: listed(&names) })?;
         return read_sheet(&mut workbook, name);
     }
     let (mut tables, mut first_filled) = (Vec::new(), None);
@@ -31,16 +36,13 @@ pub(super) fn grid(bytes: &[u8], words: &Vocabulary, sheet: Option<&str>) -> Res
     }
     let (names, mut tables): (Vec<_>, Vec<_>) = tables.into_iter().unzip();
     if tables.len() > 1 {
-        return Err(format!(
-            "the sheets {} each hold a table; choose with --sheet",
-            listed(&names)
-        ));
+        return Err(FormatError::SeveralSheets { sheets: listed(&names) });
     }
-    tables.pop().or(first_filled).ok_or_else(|| "every sheet is empty".to_owned())
+    tables.pop().or(first_filled).ok_or(FormatError::EmptySheets)
 }
 
-fn unreadable(cause: impl std::fmt::Display) -> String {
-    format!("it cannot be read as xlsx ({cause}); if it is an archive, unpack it first")
+fn unreadable(cause: impl std::fmt::Display) -> FormatError {
+    FormatError::Xlsx { cause: cause.to_string() }
 }
 
 /// The sizes that the archive states are tried first, for speed, and then not trusted.
@@ -56,7 +58,7 @@ fn unpacked_bytes(bytes: &[u8]) -> io::Result<usize> {
     Ok(MAX_BYTES + 1 - room as usize)
 }
 
-fn read_sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Result<Grid, String> {
+fn read_sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Result<Grid, FormatError> {
     let mut grid = Grid::new(format!("xlsx, sheet {}", quoted(name)), "row");
     let mut cells = match workbook.worksheet_cells_reader(name) {
         Err(XlsxError::NotAWorksheet(_)) => return Ok(grid),
@@ -77,7 +79,8 @@ fn read_sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Result<Grid, St
         filled = column + 1;
         push(&mut grid, cell.get_value());
     }
-    grid.end_row(row + 1).map(|()| grid)
+    grid.end_row(row + 1)?;
+    Ok(grid)
 }
 
 fn push(grid: &mut Grid, value: &DataRef<'_>) {

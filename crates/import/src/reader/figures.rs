@@ -3,11 +3,12 @@
 use stocker_data::ByTicker;
 use stocker_market::{Bar, BarError, Date, Point};
 
+use super::error::{ReadError, RowFault};
 use super::{Rejection, Sheet};
 use crate::dates::DateColumn;
 use crate::error::quoted;
 use crate::grid::{Row, is_missing};
-use crate::layout::Lane;
+use crate::layout::ColumnGroup;
 use crate::merge::Sourced;
 use crate::names::Field;
 use crate::numbers::{self, DecimalMark};
@@ -15,7 +16,7 @@ use crate::report::Understood;
 
 const BAR_FIELDS: [Field; 5] = [Field::Open, Field::High, Field::Low, Field::Close, Field::Volume];
 
-type Read<T> = Result<(ByTicker<Sourced<T>>, Understood), String>;
+type Read<T> = Result<(ByTicker<Sourced<T>>, Understood), ReadError>;
 
 struct Conventions {
     date_column: usize,
@@ -24,8 +25,8 @@ struct Conventions {
 }
 
 impl Conventions {
-    fn decide(sheet: &Sheet<'_>, understood: &mut Understood) -> Result<Self, String> {
-        let date_column = sheet.layout.lanes[0].first(Field::Date).unwrap_or_default();
+    fn decide(sheet: &Sheet<'_>, understood: &mut Understood) -> Result<Self, ReadError> {
+        let date_column = sheet.layout.groups[0].first(Field::Date).unwrap_or_default();
         let cells = sheet.rows().map(|row| (row.number, row.get(date_column)));
         let dates = DateColumn::of_bars(cells, &sheet.date_context(date_column)?)?;
         understood.conventions.push(("dates", dates.in_words.clone()));
@@ -36,11 +37,16 @@ impl Conventions {
         let cell = row.get(self.date_column);
         self.dates
             .day(cell)
-            .ok_or_else(|| (Some(self.date_column), format!("{} is not a date", quoted(cell))))
+            .ok_or_else(|| (Some(self.date_column), RowFault::NotADate(quoted(cell))))
     }
 
-    fn number(&self, lane: &Lane, row: Row<'_>, field: Field) -> Result<Option<f64>, Rejection> {
-        lane.first(field).map_or(Ok(None), |column| number(row, column, self.marks[column]))
+    fn number(
+        &self,
+        group: &ColumnGroup,
+        row: Row<'_>,
+        field: Field,
+    ) -> Result<Option<f64>, Rejection> {
+        group.first(field).map_or(Ok(None), |column| number(row, column, self.marks[column]))
     }
 }
 
@@ -51,9 +57,12 @@ pub(super) fn number(
 ) -> Result<Option<f64>, Rejection> {
     let cell = row.get(column);
     let unreadable = || {
-        let how = numbers::looks_like_number(cell)
-            .then(|| format!(" with a decimal {}, as the rest are", mark.as_str()));
-        (Some(column), format!("{} is not a number{}", quoted(cell), how.unwrap_or_default()))
+        let fault = if numbers::looks_like_number(cell) {
+            RowFault::OtherDecimalMark { cell: quoted(cell), mark }
+        } else {
+            RowFault::NotANumber(quoted(cell))
+        };
+        (Some(column), fault)
     };
     (!is_missing(cell)).then(|| numbers::parse(cell, mark).ok_or_else(unreadable)).transpose()
 }
@@ -61,9 +70,9 @@ pub(super) fn number(
 pub(crate) fn read_series(sheet: &Sheet<'_>) -> Read<Point> {
     let mut understood = sheet.describe();
     let conventions = Conventions::decide(sheet, &mut understood)?;
-    let points = sheet.gather(&mut understood, |lane, row, _| {
+    let points = sheet.gather(&mut understood, |group, row, _| {
         let date = conventions.date(row)?;
-        Ok(conventions.number(lane, row, Field::Close)?.map(|value| Point { date, value }))
+        Ok(conventions.number(group, row, Field::Close)?.map(|value| Point { date, value }))
     })?;
     Ok((points, understood))
 }
@@ -71,7 +80,8 @@ pub(crate) fn read_series(sheet: &Sheet<'_>) -> Read<Point> {
 pub(crate) fn read_prices(sheet: &Sheet<'_>) -> Read<Bar> {
     let mut understood = sheet.describe();
     let conventions = Conventions::decide(sheet, &mut understood)?;
-    let lacks = |field: &Field| sheet.layout.lanes.iter().any(|lane| lane.first(*field).is_none());
+    let lacks =
+        |field: &Field| sheet.layout.groups.iter().any(|group| group.first(*field).is_none());
     for field in BAR_FIELDS.into_iter().filter(lacks) {
         let (name, stand_in) =
             (sheet.words.own_name(field), if field == Field::Volume { "0" } else { "the close" });
@@ -79,21 +89,21 @@ pub(crate) fn read_prices(sheet: &Sheet<'_>) -> Read<Bar> {
             "there is no {name} column, so it is set to {stand_in} (--map {name}=COLUMN)"
         ));
     }
-    let bars = sheet.gather(&mut understood, |lane, row, remarks| {
+    let bars = sheet.gather(&mut understood, |group, row, remarks| {
         let date = conventions.date(row)?;
         let [open, high, low, close, volume] =
-            BAR_FIELDS.map(|field| conventions.number(lane, row, field));
+            BAR_FIELDS.map(|field| conventions.number(group, row, field));
         let (open, high, low, close, volume) = (open?, high?, low?, close?, volume?);
         let Some(close) = close else {
             let is_blank = [open, high, low] == [None; 3];
             return if is_blank {
                 Ok(None)
             } else {
-                Err((lane.first(Field::Close), "there is no close".to_owned()))
+                Err((group.first(Field::Close), RowFault::NoClose))
             };
         };
         let mut filled = |value: Option<f64>, field, stand_in, remark| {
-            if value.is_none() && lane.first(field).is_some() {
+            if value.is_none() && group.first(field).is_some() {
                 remarks.add(remark, row.number);
             }
             value.unwrap_or(stand_in)
@@ -111,8 +121,8 @@ pub(crate) fn read_prices(sheet: &Sheet<'_>) -> Read<Bar> {
                 _ => *field == Field::Volume,
             };
             let column =
-                BAR_FIELDS.into_iter().find(is_at_fault).and_then(|field| lane.first(field));
-            (column.or(lane.first(Field::Close)), fault.to_string())
+                BAR_FIELDS.into_iter().find(is_at_fault).and_then(|field| group.first(field));
+            (column.or(group.first(Field::Close)), RowFault::Bar(fault))
         })
     })?;
     Ok((bars, understood))

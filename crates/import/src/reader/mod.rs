@@ -1,5 +1,6 @@
 //! Reads the rows of one file.
 
+mod error;
 mod figures;
 mod text;
 mod tickers;
@@ -7,13 +8,15 @@ mod tickers;
 use jiff::tz::TimeZone;
 use stocker_data::ByTicker;
 
+pub(crate) use self::error::ReadError;
+use self::error::RowFault;
 pub(crate) use self::figures::{read_prices, read_series};
 pub(crate) use self::text::read_text;
 use self::tickers::Tickers;
 use crate::dates::{Context, looks_like_date, zone_named};
 use crate::error::{Problems, counted, quoted};
 use crate::grid::{Grid, Row, is_missing};
-use crate::layout::{Lane, Layout};
+use crate::layout::{ColumnGroup, Layout};
 use crate::merge::{Record, Sourced};
 use crate::names::{Field, Vocabulary, simplified};
 use crate::numbers::{DecimalMark, Evidence, looks_like_number};
@@ -34,7 +37,7 @@ pub(crate) struct Sheet<'a> {
 }
 
 /// Why a row cannot be read: a column if it is one cell's fault, and the reason.
-type Rejection = (Option<usize>, String);
+type Rejection = (Option<usize>, RowFault);
 
 impl<'a> Sheet<'a> {
     /// The rows under the header, less its repeats and any notes under the table.
@@ -51,13 +54,13 @@ impl<'a> Sheet<'a> {
 
     fn footnotes(&self) -> impl Iterator<Item = Row<'a>> {
         let is_footnote = |row: &Row<'_>| {
-            let lane = &self.layout.lanes[0];
-            let date = lane.first(Field::Date).map_or("", |column| row.get(column));
+            let group = &self.layout.groups[0];
+            let date = group.first(Field::Date).map_or("", |column| row.get(column));
             let mut main = self
                 .words
                 .main_fields()
                 .iter()
-                .flat_map(|field| lane.all(*field))
+                .flat_map(|field| group.all(*field))
                 .map(|at| row.get(*at));
             let is_text = self.words.table.text().is_some();
             self.grid.names.is_none()
@@ -69,9 +72,9 @@ impl<'a> Sheet<'a> {
     }
 
     /// The zone may be in the name of the date's column or the time's, or in a column of its own.
-    fn date_context(&self, column: usize) -> Result<Context<'a>, String> {
-        let lane = &self.layout.lanes[0];
-        let names = [Some(column), lane.first(Field::Time)]
+    fn date_context(&self, column: usize) -> Result<Context<'a>, ReadError> {
+        let group = &self.layout.groups[0];
+        let names = [Some(column), group.first(Field::Time)]
             .into_iter()
             .flatten()
             .map(|at| &self.layout.names[at]);
@@ -79,15 +82,10 @@ impl<'a> Sheet<'a> {
             .flat_map(|name| name.split([' ', '_', '(', ')', '[', ']']).skip(1))
             .find_map(zone_named);
         let mut stated_zone = self.options.time_zone.clone().or(in_a_name);
-        if let Some(at) = lane.first(Field::Zone).filter(|_| stated_zone.is_none()) {
+        if let Some(at) = group.first(Field::Zone).filter(|_| stated_zone.is_none()) {
             let mut cells = self.rows().map(|row| row.get(at)).filter(|cell| !is_missing(cell));
             if let Some(first) = cells.next() {
-                let unclear = || {
-                    format!(
-                        "column {} does not name one known zone; give one with --time-zone, or leave it out with --map zone=",
-                        self.layout.name(at)
-                    )
-                };
+                let unclear = || ReadError::UnclearZone { column: self.layout.name(at) };
                 stated_zone = Some(
                     zone_named(first)
                         .filter(|_| cells.all(|cell| cell == first))
@@ -108,10 +106,10 @@ impl<'a> Sheet<'a> {
         &self,
         fields: &[Field],
         understood: &mut Understood,
-    ) -> Result<Vec<DecimalMark>, String> {
-        let lanes = self.layout.lanes.iter();
-        let columns: Vec<_> = lanes
-            .flat_map(|lane| fields.iter().flat_map(|field| lane.all(*field)))
+    ) -> Result<Vec<DecimalMark>, ReadError> {
+        let groups = self.layout.groups.iter();
+        let columns: Vec<_> = groups
+            .flat_map(|group| fields.iter().flat_map(|field| group.all(*field)))
             .copied()
             .collect();
         let mut evidence = vec![Evidence::default(); self.layout.names.len()];
@@ -132,12 +130,12 @@ impl<'a> Sheet<'a> {
             column.doubtful,
         ) {
             (Some(mark), _) => Ok(mark),
-            (None, Some((row, cell))) if cell.contains(',') || !points_are_usual => Err(format!(
-                "{}: {} could have a decimal mark or a thousands separator, and no other number \
-                     settles it; say which with --decimal point or --decimal comma",
-                self.place(row, Some(at)),
-                quoted(cell)
-            )),
+            (None, Some((row, cell))) if cell.contains(',') || !points_are_usual => {
+                Err(ReadError::UnsettledDecimal {
+                    location: self.location(row, Some(at)),
+                    cell: quoted(cell),
+                })
+            }
             (None, _) => Ok(DecimalMark::Point),
         };
         let marks = evidence.iter().enumerate().map(decide).collect::<Result<Vec<_>, _>>()?;
@@ -151,7 +149,7 @@ impl<'a> Sheet<'a> {
         Ok(marks)
     }
 
-    fn place(&self, row: u32, column: Option<usize>) -> String {
+    fn location(&self, row: u32, column: Option<usize>) -> String {
         let column = column.map(|column| format!(", column {}", self.layout.name(column)));
         format!("{} {row}{}", self.grid.unit, column.unwrap_or_default())
     }
@@ -160,23 +158,23 @@ impl<'a> Sheet<'a> {
     fn describe(&self) -> Understood {
         let header =
             self.layout.header.map(|row| format!(", with the header on {} {row}", self.grid.unit));
-        let lane = &self.layout.lanes[0];
+        let group = &self.layout.groups[0];
         let of_field = |(field, name): &(Field, &str)| {
             let columns: Vec<_> =
-                lane.all(*field).iter().map(|column| self.layout.name(*column)).collect();
+                group.all(*field).iter().map(|column| self.layout.name(*column)).collect();
             (!columns.is_empty()).then(|| format!("{name} = {}", columns.join(" or ")))
         };
         let mut columns =
             self.words.fields.iter().filter_map(of_field).collect::<Vec<_>>().join(", ");
-        if self.layout.lanes.len() > 1 {
-            columns += &format!("; and alike for {} more", self.layout.lanes.len() - 1);
+        if self.layout.groups.len() > 1 {
+            columns += &format!("; and alike for {} more", self.layout.groups.len() - 1);
         }
         let format = format!("{}{}", self.grid.format, header.unwrap_or_default());
         let mut understood = Understood {
             conventions: vec![("format", format), ("columns", columns)],
             ..Understood::default()
         };
-        if lane
+        if group
             .first(Field::Close)
             .is_some_and(|at| simplified(&self.layout.names[at]).starts_with("adj"))
         {
@@ -188,23 +186,23 @@ impl<'a> Sheet<'a> {
         understood
     }
 
-    /// Runs `read` on each lane of each row. It gives `None` for a row that holds no value.
+    /// Runs `read` on each group of each row. It gives `None` for a row that holds no value.
     fn gather<T: Record>(
         &self,
         understood: &mut Understood,
-        mut read: impl FnMut(&Lane, Row<'a>, &mut Remarks) -> Result<Option<T>, Rejection>,
-    ) -> Result<ByTicker<Sourced<T>>, String> {
+        mut read: impl FnMut(&ColumnGroup, Row<'a>, &mut Remarks) -> Result<Option<T>, Rejection>,
+    ) -> Result<ByTicker<Sourced<T>>, ReadError> {
         let mut tickers = Tickers::new(self, &mut understood.notes)?;
         let (mut remarks, mut rejected, mut found) =
             (Remarks::default(), Problems::default(), ByTicker::new());
         for row in self.rows() {
-            let mut take = |lane: &Lane| -> Result<(), Rejection> {
-                let names = tickers.of(lane, row)?;
+            let mut take = |group: &ColumnGroup| -> Result<(), Rejection> {
+                let names = tickers.of(group, row)?;
                 if names.is_empty() {
                     remarks.add("left out for being about another ticker", row.number);
                     return Ok(());
                 }
-                let Some(record) = read(lane, row, &mut remarks)? else {
+                let Some(record) = read(group, row, &mut remarks)? else {
                     remarks.add("left out for having no value", row.number);
                     return Ok(());
                 };
@@ -221,11 +219,11 @@ impl<'a> Sheet<'a> {
                 Ok(())
             };
             let faults: Vec<_> = match self.check_width(row) {
-                Ok(()) => self.layout.lanes.iter().filter_map(|lane| take(lane).err()).collect(),
+                Ok(()) => self.layout.groups.iter().filter_map(|group| take(group).err()).collect(),
                 Err(fault) => vec![(None, fault)],
             };
             for (column, reason) in faults {
-                rejected.add(|| format!("{}: {reason}", self.place(row.number, column)));
+                rejected.add(|| format!("{}: {reason}", self.location(row.number, column)));
             }
         }
         let repeats =
@@ -243,18 +241,13 @@ impl<'a> Sheet<'a> {
                 "{rows} left out as unreadable:{}",
                 rejected.listed().replace('\n', "\n    ")
             )),
-            (_, false) => {
-                return Err(format!(
-                    "{rows} cannot be read (--skip-bad-rows leaves them out):{}",
-                    rejected.listed()
-                ));
-            }
+            (_, false) => return Err(ReadError::BadRows(rejected)),
         }
         Ok(found)
     }
 
     /// A separator too many or too few would put a cell under the wrong name.
-    fn check_width(&self, row: Row<'_>) -> Result<(), String> {
+    fn check_width(&self, row: Row<'_>) -> Result<(), RowFault> {
         let named = self.layout.names.iter().rposition(|name| !name.is_empty());
         let width = named.map_or(self.layout.names.len(), |last| last + 1);
         let is_long = row.cells().skip(self.layout.names.len()).any(|cell| !cell.is_empty());
@@ -262,7 +255,11 @@ impl<'a> Sheet<'a> {
         if self.grid.separator.is_none() || !(is_long || is_short) {
             return Ok(());
         }
-        let hint = if is_long { "; a cell that holds the separator needs quotes" } else { "" };
-        Err(format!("it has {}, and the header has {width}{hint}", counted(row.len(), "cell")))
+        let cells = row.len();
+        Err(if is_long {
+            RowFault::TooManyCells { cells, width }
+        } else {
+            RowFault::TooFewCells { cells, width }
+        })
     }
 }

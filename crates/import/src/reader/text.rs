@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use stocker_data::{ByTicker, Moment, TextRow};
 
+use super::error::{ReadError, RowFault};
 use super::figures::number;
 use super::{Rejection, Sheet};
 use crate::dates::DateColumn;
 use crate::error::quoted;
 use crate::grid::{Row, is_missing};
-use crate::layout::Lane;
+use crate::layout::ColumnGroup;
 use crate::merge::Sourced;
 use crate::names::Field;
 use crate::options::Table;
@@ -20,11 +21,11 @@ const UNKNOWN: &str = "unknown";
 
 pub(crate) fn read_text(
     sheet: &Sheet<'_>,
-) -> Result<(ByTicker<Sourced<TextRow>>, Understood), String> {
-    let (mut understood, lane) = (sheet.describe(), &sheet.layout.lanes[0]);
+) -> Result<(ByTicker<Sourced<TextRow>>, Understood), ReadError> {
+    let (mut understood, group) = (sheet.describe(), &sheet.layout.groups[0]);
     let mut columns = Vec::new();
-    for &column in lane.all(Field::Date) {
-        let cells = sheet.rows().map(move |row| (row.number, date_cell(lane, row, column)));
+    for &column in group.all(Field::Date) {
+        let cells = sheet.rows().map(move |row| (row.number, date_cell(group, row, column)));
         let dates = DateColumn::of_text(cells, &sheet.date_context(column)?)?;
         understood
             .conventions
@@ -32,7 +33,7 @@ pub(crate) fn read_text(
         columns.push((column, dates));
     }
     let marks = sheet.decimal_marks(&[Field::Score], &mut understood)?;
-    let lacks = |field| lane.first(field).is_none();
+    let lacks = |field| group.first(field).is_none();
     for (field, name) in sheet.words.fields.iter().filter(|(field, _)| lacks(*field)) {
         let stand_in = match field {
             Field::Source | Field::Label => UNKNOWN,
@@ -44,17 +45,17 @@ pub(crate) fn read_text(
     if !lacks(Field::Score) {
         understood.notes.push("scores are shown with their posts, so votes cast later leak the future (--map score= drops them)".into());
     }
-    let rows = sheet.gather(&mut understood, |lane, row, remarks| {
+    let rows = sheet.gather(&mut understood, |group, row, remarks| {
         let first = |field| {
-            lane.all(field).iter().map(|column| row.get(*column)).find(|cell| !is_missing(cell))
+            group.all(field).iter().map(|column| row.get(*column)).find(|cell| !is_missing(cell))
         };
-        let moment = published(lane, row, &columns, remarks)?;
+        let moment = published(group, row, &columns, remarks)?;
         let text = match (first(Field::Title), first(Field::Text)) {
             (Some(title), Some(body)) => format!("{title}\n{body}"),
             (Some(only), None) | (None, Some(only)) => only.to_owned(),
             (None, None) => return Ok(None),
         };
-        let score = lane
+        let score = group
             .first(Field::Score)
             .map_or(Ok(None), |column| number(row, column, marks[column]))?;
         if score.is_none() && !lacks(Field::Score) {
@@ -74,12 +75,12 @@ pub(crate) fn read_text(
 }
 
 /// With the time of day, if that has a column of its own.
-fn date_cell<'a>(lane: &Lane, row: Row<'a>, column: usize) -> Cow<'a, str> {
+fn date_cell<'a>(group: &ColumnGroup, row: Row<'a>, column: usize) -> Cow<'a, str> {
     // A spreadsheet's date comes with a midnight of its own.
     let day = row.get(column).trim_end_matches(" 00:00:00");
     let takes_a_time =
-        !day.contains(':') && !day.is_empty() && lane.first(Field::Date) == Some(column);
-    let time = lane
+        !day.contains(':') && !day.is_empty() && group.first(Field::Date) == Some(column);
+    let time = group
         .first(Field::Time)
         .map(|time| row.get(time))
         .filter(|time| takes_a_time && !is_missing(time));
@@ -88,17 +89,17 @@ fn date_cell<'a>(lane: &Lane, row: Row<'a>, column: usize) -> Cow<'a, str> {
 
 /// Of several times the latest is taken, so that a wrong one cannot show a text early.
 fn published(
-    lane: &Lane,
+    group: &ColumnGroup,
     row: Row<'_>,
     columns: &[(usize, DateColumn)],
     remarks: &mut Remarks,
 ) -> Result<Moment, Rejection> {
     let mut latest: Option<Moment> = None;
     for (column, dates) in columns.iter().filter(|(column, _)| !is_missing(row.get(*column))) {
-        let cell = date_cell(lane, row, *column);
+        let cell = date_cell(group, row, *column);
         let moment = dates
             .moment(&cell)
-            .ok_or_else(|| (Some(*column), format!("{} is not a date or a time", quoted(&cell))))?;
+            .ok_or_else(|| (Some(*column), RowFault::NotAMoment(quoted(&cell))))?;
         if matches!((latest, moment), (Some(Moment::Instant(a)), Moment::Instant(b)) if a.as_second() != b.as_second())
         {
             remarks.add(
@@ -108,5 +109,5 @@ fn published(
         }
         latest = latest.into_iter().chain([moment]).max_by_key(|moment| moment.sort_key());
     }
-    latest.ok_or_else(|| (lane.first(Field::Date), "there is no date".to_owned()))
+    latest.ok_or_else(|| (group.first(Field::Date), RowFault::NoDate))
 }

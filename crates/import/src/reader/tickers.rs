@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::error::{ReadError, RowFault};
 use super::{Rejection, Sheet};
 use crate::error::{quoted, some_of};
 use crate::grid::{Row, is_missing};
-use crate::layout::Lane;
+use crate::layout::ColumnGroup;
 use crate::names::Field;
 use crate::options::{Table, is_symbol, parse_ticker};
 
@@ -20,22 +21,22 @@ pub(super) struct Tickers {
 }
 
 /// The column that says it, unless the header does, and its text.
-fn cell<'a>(lane: &'a Lane, row: Row<'a>) -> (Option<usize>, &'a str) {
-    let mut columns = lane.all(Field::Ticker).iter().chain(lane.all(Field::Country)).copied();
+fn cell<'a>(group: &'a ColumnGroup, row: Row<'a>) -> (Option<usize>, &'a str) {
+    let mut columns = group.all(Field::Ticker).iter().chain(group.all(Field::Country)).copied();
     // NA and NAN are real tickers.
     let is_filled = |cell: &str| !is_missing(cell) || ["NA", "NAN"].contains(&cell);
     let column = columns.clone().find(|column| is_filled(row.get(*column)));
-    let text = lane.ticker.as_deref().or(column.map(|column| row.get(column)));
+    let text = group.ticker.as_deref().or(column.map(|column| row.get(column)));
     (column.or(columns.next()), text.unwrap_or_default())
 }
 
 impl Tickers {
-    pub fn new(sheet: &Sheet<'_>, notes: &mut Vec<String>) -> Result<Self, String> {
-        let (table, lanes) = (sheet.words.table, &sheet.layout.lanes);
+    pub fn new(sheet: &Sheet<'_>, notes: &mut Vec<String>) -> Result<Self, ReadError> {
+        let (table, groups) = (sheet.words.table, &sheet.layout.groups);
         let mut tickers =
             Self { table, chosen: sheet.options.ticker.clone(), meanings: HashMap::new() };
         let mut cells = BTreeSet::new();
-        sheet.rows().for_each(|row| cells.extend(lanes.iter().map(|lane| cell(lane, row).1)));
+        sheet.rows().for_each(|row| cells.extend(groups.iter().map(|group| cell(group, row).1)));
         let has_blanks = cells.remove("");
         let names =
             |ticker: &String| cells.iter().any(|cell| parse_ticker(cell).as_ref() == Ok(ticker));
@@ -49,14 +50,17 @@ impl Tickers {
             (Some(chosen), false) if !cells.is_empty() && !names(chosen) => {
                 let (Some(only), 1) = (cells.first(), cells.len()) else {
                     let listed = some_of(cells.iter().map(|cell| quoted(cell)), 10);
-                    return Err(format!("--ticker {chosen} is not among its tickers: {listed}"));
+                    return Err(ReadError::TickerAbsent {
+                        chosen: chosen.clone(),
+                        tickers: listed,
+                    });
                 };
                 notes.push(format!("the file's {} is stored as {chosen}", quoted(only)));
                 tickers.meanings.insert((*only).to_owned(), vec![chosen.clone()]);
             }
             (None, is_text) if has_blanks && cells.is_empty() => {
                 let from_name = (!is_text && is_symbol(sheet.stem)).then(|| sheet.stem.to_owned());
-                tickers.chosen = Some(from_name.ok_or("it names no ticker; give one with --ticker, or a column with --map ticker=COLUMN")?);
+                tickers.chosen = Some(from_name.ok_or(ReadError::NoTicker)?);
                 notes.push("the ticker is taken from the file's name".to_owned());
             }
             (Some(chosen), _)
@@ -73,8 +77,8 @@ impl Tickers {
     }
 
     /// Empty if the row is about others than the chosen one.
-    pub fn of(&mut self, lane: &Lane, row: Row<'_>) -> Result<&[String], Rejection> {
-        let (column, text) = cell(lane, row);
+    pub fn of(&mut self, group: &ColumnGroup, row: Row<'_>) -> Result<&[String], Rejection> {
+        let (column, text) = cell(group, row);
         if !self.meanings.contains_key(text) {
             let meaning = self.meaning(text).map_err(|reason| (column, reason))?;
             self.meanings.insert(text.to_owned(), meaning);
@@ -82,19 +86,17 @@ impl Tickers {
         Ok(&self.meanings[text])
     }
 
-    fn meaning(&self, text: &str) -> Result<Vec<String>, String> {
+    fn meaning(&self, text: &str) -> Result<Vec<String>, RowFault> {
         if self.table == Table::Macro {
             return Ok(vec![if text.is_empty() { UNKNOWN_COUNTRY } else { text }.to_owned()]);
         }
         // A text may be about several stocks, in a list of any program's making.
         let is_punctuation = |c: char| self.table.text().is_some() && ",;|[]'\"".contains(c);
         let parts = text.split(is_punctuation).filter(|part| !part.trim().is_empty());
-        let read = |part| {
-            parse_ticker(part).map_err(|expected| format!("{} is not {expected}", quoted(part)))
-        };
+        let read = |part| parse_ticker(part).map_err(|_| RowFault::BadTicker(quoted(part)));
         let mut names = parts.map(read).collect::<Result<BTreeSet<_>, _>>()?;
         if names.is_empty() {
-            names.insert(self.chosen.clone().ok_or("there is no ticker, and no --ticker")?);
+            names.insert(self.chosen.clone().ok_or(RowFault::NoTicker)?);
         }
         Ok(names
             .into_iter()

@@ -65,21 +65,23 @@ fn accept(
     let upgrade =
         upgrade.max_message_size(limit).max_frame_size(limit).read_buffer_size(READ_BUFFER_BYTES);
     Ok(upgrade.protocols(["mcp"]).on_upgrade(move |socket| {
-        tasks.track_future(async move { Peer { socket, app: &app, dialect }.run(session_id).await })
+        tasks.track_future(async move {
+            Connection { socket, app: &app, dialect }.run(session_id).await
+        })
     }))
 }
 
-struct Peer<'a> {
+struct Connection<'a> {
     socket: WebSocket,
     app: &'a App,
     dialect: Dialect,
 }
 
-impl Peer<'_> {
+impl Connection<'_> {
     async fn run(mut self, session_id: Option<String>) {
         let sessions = &self.app.sessions;
         // The session is let go before the close is sent, so that its slot is free by then.
-        let farewell = match session_id {
+        let close_frame = match session_id {
             Some(id) => match sessions.attach(&id) {
                 Ok(attachment) => self.converse(&attachment.session).await,
                 Err(error) => self.turn_away(Failure::Attach(error)).await,
@@ -92,8 +94,8 @@ impl Peer<'_> {
                 }
             },
         };
-        if let Some(farewell) = farewell {
-            let _ = self.socket.send(Message::Close(Some(farewell))).await;
+        if let Some(close_frame) = close_frame {
+            let _ = self.socket.send(Message::Close(Some(close_frame))).await;
         }
         // This answers a peer's close, and keeps a reset from overtaking ours.
         let drain = async { while let Some(Ok(_)) = self.socket.recv().await {} };
@@ -138,7 +140,7 @@ impl Peer<'_> {
                 }
                 (Ok(Message::Ping(_) | Message::Pong(_)), _) => Answer::Nothing,
                 (Ok(Message::Close(_)), _) => return None,
-                (Err(error), _) => return Some(farewell_after(&error, limits.max_frame_bytes)),
+                (Err(error), _) => return Some(close_frame_after(&error, limits.max_frame_bytes)),
             };
             match answer {
                 Answer::Nothing => {}
@@ -178,7 +180,7 @@ fn closing(code: u16, reason: String) -> Option<CloseFrame> {
     Some(CloseFrame { code, reason: reason.into() })
 }
 
-fn farewell_after(error: &axum::Error, limit: usize) -> CloseFrame {
+fn close_frame_after(error: &axum::Error, limit: usize) -> CloseFrame {
     // axum hides the error's type, and leaves only its text.
     let (code, reason) = if error.to_string().contains("too long") {
         (close_code::SIZE, format!("a message must be at most {limit} bytes"))

@@ -8,7 +8,7 @@ use stocker_import::{Batch, DateOrder, DecimalMark, Options, Table, parse_ticker
 use tokio_util::sync::CancellationToken;
 
 use super::DestinationArgs;
-use crate::args::one_of;
+use crate::args::{ValueError, one_of};
 use crate::process::print;
 
 #[derive(Debug, clap::Args)]
@@ -46,23 +46,23 @@ pub(crate) struct Args {
     stock_split: Vec<StockSplit>,
 }
 
-pub(super) fn ticker(text: &str) -> Result<String, String> {
-    parse_ticker(text).map_err(|expected| format!("must be {expected}"))
+pub(super) fn ticker(text: &str) -> Result<String, ValueError> {
+    parse_ticker(text).map_err(ValueError::Expected)
 }
 
-fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (field, column) = text.split_once('=').ok_or("must be like close=Price")?;
+fn pair(text: &str) -> Result<(String, String), ValueError> {
+    let (field, column) = text.split_once('=').ok_or(ValueError::Expected("like close=Price"))?;
     Ok((field.trim().to_owned(), column.trim().to_owned()))
 }
 
-fn stock_split(text: &str) -> Result<StockSplit, &'static str> {
+fn stock_split(text: &str) -> Result<StockSplit, ValueError> {
     let read = || {
         let (date, ratio) = text.split_once('=')?;
         let (new, old) = ratio.split_once(['/', ':']).unwrap_or((ratio, "1"));
         let ratio = new.parse::<f64>().ok()? / old.parse::<f64>().ok()?;
         StockSplit::RATIOS.contains(&ratio).then_some(StockSplit { date: parse_date(date)?, ratio })
     };
-    read().ok_or("must be like 2020-08-31=4, or 2021-08-02=1/8 for a reverse split")
+    read().ok_or(ValueError::Expected("like 2020-08-31=4, or 2021-08-02=1/8 for a reverse split"))
 }
 
 pub(super) fn run(args: Args, stop: &CancellationToken) -> anyhow::Result<()> {

@@ -37,11 +37,11 @@ fn results(played: &Episode, holder: &Episode) -> Option<Results> {
         Some(Outcome { score: episode.score()?, final_value: money(episode.value()) })
     };
     let (mine, buy_and_hold) = (outcome(played)?, outcome(holder)?);
-    let mut seer = played.restarted();
+    let mut hindsight = played.restarted();
     for wants_in in played.hindsight_plan() {
-        follow(&mut seer, wants_in);
+        follow(&mut hindsight, wants_in);
     }
-    Some(Results { played: mine, buy_and_hold, hindsight: outcome(&seer)? })
+    Some(Results { played: mine, buy_and_hold, hindsight: outcome(&hindsight)? })
 }
 
 /// A step of a trader who is either all in or all out.

@@ -6,12 +6,12 @@ use stocker_schema::ResetOptions;
 use tokio_util::sync::CancellationToken;
 
 /// Where episodes are played.
-pub(super) enum Venue {
+pub(super) enum EnvSource {
     InProcess(Arc<Catalog>),
     Server(RemoteServer),
 }
 
-impl Venue {
+impl EnvSource {
     /// Returns early, and without an error, if `abort` is cancelled.
     pub async fn play(
         &self,

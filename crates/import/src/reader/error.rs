@@ -1,0 +1,54 @@
+use stocker_market::BarError;
+
+use crate::dates::DateError;
+use crate::error::{Problems, counted};
+use crate::numbers::DecimalMark;
+use crate::options::TICKER_FORM;
+
+/// Why a table's rows are not read. Each names the flag that mends it. Cells are quoted already.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ReadError {
+    #[error(transparent)]
+    Dates(#[from] DateError),
+    #[error(
+        "column {column} does not name one known zone; give one with --time-zone, or leave it out with --map zone="
+    )]
+    UnclearZone { column: String },
+    #[error(
+        "{location}: {cell} could have a decimal mark or a thousands separator, and no other number settles it; say which with --decimal point or --decimal comma"
+    )]
+    UnsettledDecimal { location: String, cell: String },
+    #[error("--ticker {chosen} is not among its tickers: {tickers}")]
+    TickerAbsent { chosen: String, tickers: String },
+    #[error("it names no ticker; give one with --ticker, or a column with --map ticker=COLUMN")]
+    NoTicker,
+    #[error("{} cannot be read (--skip-bad-rows leaves them out):{}", counted(.0.count, "row"), .0.listed())]
+    BadRows(Problems),
+}
+
+/// What to mend in one row. Cells are quoted already.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum RowFault {
+    #[error("there is no date")]
+    NoDate,
+    #[error("{0} is not a date")]
+    NotADate(String),
+    #[error("{0} is not a date or a time")]
+    NotAMoment(String),
+    #[error("{0} is not a number")]
+    NotANumber(String),
+    #[error("{cell} is not a number with a decimal {}, as the rest are", .mark.as_str())]
+    OtherDecimalMark { cell: String, mark: DecimalMark },
+    #[error("there is no close")]
+    NoClose,
+    #[error(transparent)]
+    Bar(BarError),
+    #[error("there is no ticker, and no --ticker")]
+    NoTicker,
+    #[error("{0} is not {TICKER_FORM}")]
+    BadTicker(String),
+    #[error("it has {}, and the header has {width}", counted(*.cells, "cell"))]
+    TooFewCells { cells: usize, width: usize },
+    #[error("it has {}, and the header has {width}; a cell that holds the separator needs quotes", counted(*.cells, "cell"))]
+    TooManyCells { cells: usize, width: usize },
+}
