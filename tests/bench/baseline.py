@@ -1,4 +1,4 @@
-"""This build beside another: the checkout in STOCKER_BASELINE, built as `scripts/bench.sh` builds."""
+"""This build beside another: that of the checkout which STOCKER_BASELINE names."""
 
 import contextlib
 import importlib.util
@@ -21,7 +21,9 @@ def native_module(checkout: Path, folder: str) -> ModuleType:
     (wheel,) = (checkout / ".cache/wheel").glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         library = archive.extract("stocker/_native.abi3.so", folder)
-    return importlib.util.module_from_spec(importlib.util.spec_from_file_location("_native", library))
+    return importlib.util.module_from_spec(
+        importlib.util.spec_from_file_location("_native", library)
+    )
 
 
 def vector_steps(native: ModuleType) -> Work:

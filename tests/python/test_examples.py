@@ -272,8 +272,7 @@ def test_the_tools_score_a_whole_episode_even_if_the_model_stops() -> None:
     for row in [*episode_rows("test-1", 1), *episode_rows("sim_easy", 1, split="test")]:
         with pytest.raises(ValueError, match="held out"):
             tools.reset(**row)
-        with pytest.raises(RuntimeError, match="no episode has begun"):
-            tools.get_market()
+        assert (tools.get_market(), tools.get_reward()) == ("{}", 0)
 
 
 def test_the_tools_play_history_masked_unless_told_otherwise() -> None:

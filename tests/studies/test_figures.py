@@ -71,6 +71,11 @@ def run(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
     return Run(out, summary, steps, pd.DataFrame(means))
 
 
+def test_pyarrow_can_filter_the_steps_by_a_text_column(run: Run) -> None:
+    cash = pd.read_parquet(run.out / "steps.parquet", filters=[("policy", "==", "cash")])
+    assert len(cash) == len(run.steps["cash"]) > 0
+
+
 def assert_agrees(found: Figures, expected: Figures, label: object) -> None:
     """A figure that the libraries leave infinite or NaN must be undefined."""
     for key, value in expected.items():

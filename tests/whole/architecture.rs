@@ -76,7 +76,7 @@ fn no_crate_depends_on_what_it_must_not_know() {
         })
         .filter(|pair| pair.contains("polars"))
         .collect();
-    assert_eq!(polars, ["data: polars"]);
+    assert_eq!(polars, ["data: polars", "data: polars-parquet"]);
 }
 
 #[test]
@@ -106,7 +106,9 @@ fn the_server_names_the_stock_games_types_only_in_its_schema_and_council_routes(
         let mut words =
             code.replace("\\\"", "").split('"').step_by(2).collect::<Vec<_>>().join(" ");
         words = words.replace(|c| !is_in_a_name(c), " ");
-        words.split(' ').any(|word| types.contains(&word))
+        // A dataset's stocks have a type of the same name as the game.
+        let is_the_game = |word| word == "Stock" && !code.contains("use stocker_market::{");
+        words.split(' ').any(|word| types.contains(&word) || is_the_game(word))
     };
     let naming: Vec<_> = modules("server")
         .into_iter()
@@ -121,7 +123,15 @@ fn imports(module: &str, all: &BTreeMap<String, String>) -> BTreeSet<String> {
     let parent =
         module.rsplit_once("::").map_or(String::new(), |(parent, _)| format!("{parent}::"));
     let holds = |outer: &str, inner: &str| format!("{inner}::").starts_with(&format!("{outer}::"));
-    let paths = all[module].split(|c| !is_in_a_name(c) && c != ':').filter_map(|path| {
+    // `crate::{a, b}` becomes `crate::a crate::b`.
+    let spread = |statement: &str| match statement.trim().split_once("::{") {
+        Some((prefix @ ("use crate" | "use super"), list)) => {
+            format!("{prefix}::{}", list.replace(", ", &format!(" {prefix}::")))
+        }
+        _ => statement.to_owned(),
+    };
+    let code = all[module].split(';').map(spread).collect::<Vec<_>>().join(" ");
+    let paths = code.split(|c| !is_in_a_name(c) && c != ':').filter_map(|path| {
         path.strip_prefix("crate::")
             .map(str::to_owned)
             .or_else(|| Some(parent.clone() + path.strip_prefix("super::")?))

@@ -127,13 +127,27 @@ async fn a_bad_row_is_named_by_line_and_column() {
 }
 
 #[tokio::test]
-async fn a_parquet_page_that_claims_too_many_values_gives_only_its_true_ones() {
-    let mut file = include_bytes!("../samples/prices.parquet").to_vec();
-    // The first page's count of values, which Thrift doubles. 3 means -2, which polars takes as huge.
-    assert_eq!(std::mem::replace(&mut file[51], 3), 4);
-    let sandbox = Sandbox::new();
-    sandbox.import("prices", file, "--ticker X").await.ok();
-    assert_eq!(sandbox.exported("prices").await, BARS);
+async fn a_damaged_parquet_file_is_refused_without_a_crash_or_a_made_up_value() {
+    // A byte's offset, its new value, and the cause that is then named.
+    let cases = [
+        // The first page's count of values, which Thrift doubles. 3 means -2, which polars takes as huge.
+        (51, 3, "too many values"),
+        // The same in a column of lists, where polars would try to make room for them all.
+        (688, 1, "too many values"),
+        // The name of the column Volume, which polars would fill with nulls.
+        (1039, 3, "it is damaged"),
+        // The footer's total of rows, now one of the two.
+        (1137, 2, "it is damaged"),
+        // Polars panics on this one.
+        (805, 0, "it is damaged"),
+    ];
+    for (offset, value, cause) in cases {
+        let mut file = include_bytes!("../samples/prices.parquet").to_vec();
+        file[offset] = value;
+        let ran = Sandbox::new().import("prices", file, "--ticker X").await;
+        assert_eq!(ran.err.lines().count(), 1, "{}", ran.err);
+        ran.failed(1, cause);
+    }
 }
 
 #[tokio::test]

@@ -81,7 +81,7 @@ impl AnswerSource for CachedVotes {
         _: Role,
         request: &Request,
         read: Reader<'_, T>,
-    ) -> Result<Result<Answer<T>, ()>, CouncilError> {
+    ) -> Result<Answer<T, ()>, CouncilError> {
         let answer = match self.cache.reply(request, &self.audit).await {
             Some((reply, left_out)) => {
                 self.left_out.lock().extend(left_out);
@@ -89,6 +89,6 @@ impl AnswerSource for CachedVotes {
             }
             None => self.cache.abstention(request).await.map(Answer::Abstained),
         };
-        Ok(answer.ok_or(()))
+        Ok(answer.unwrap_or(Answer::Missing(())))
     }
 }

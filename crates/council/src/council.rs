@@ -7,7 +7,7 @@ use stocker_net::SetupError;
 use stocker_policy::{RuleModerator, rule_votes};
 use stocker_schema::{CouncilDecision, MarketObservation, MarketView, Order, SpecialistVote};
 
-use crate::deliberation::{Answer, Ruling, Unfinished};
+use crate::deliberation::{Ruling, Unfinished};
 use crate::error::CouncilError;
 use crate::models::{ModelOptions, Models, Usage};
 use crate::probe::{Candidates, Guess, read_guess};
@@ -143,7 +143,7 @@ impl Council {
     ) -> Result<CouncilDecision, CouncilError> {
         let Ok(ruling) = match &self.0 {
             Members::Rules(moderator) => {
-                Ok(Ruling::new(Answer::Given(moderator.decide(&votes, observation)), observation))
+                Ok(Ruling::given(moderator.decide(&votes, observation), observation))
             }
             Members::Models(models) => {
                 models.deliberation(&**models).moderate(&votes, observation).await?

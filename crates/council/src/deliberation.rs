@@ -13,10 +13,12 @@ use crate::prompts::Prompts;
 use crate::question::Role;
 use crate::reply::{read_order, read_vote};
 
-pub(crate) enum Answer<T> {
+pub(crate) enum Answer<T, M> {
     Given(T),
     /// The model gave nothing readable, for this reason.
     Abstained(String),
+    /// The source has neither.
+    Missing(M),
 }
 
 /// Where a council's answers come from.
@@ -32,7 +34,7 @@ pub(crate) trait AnswerSource {
         role: Role,
         request: &Request,
         read: Reader<'_, T>,
-    ) -> Result<Result<Answer<T>, Self::Missing>, CouncilError>;
+    ) -> Result<Answer<T, Self::Missing>, CouncilError>;
 }
 
 /// The moderator's answer.
@@ -44,13 +46,12 @@ pub(crate) struct Ruling {
 }
 
 impl Ruling {
-    /// An abstention is a hold.
-    pub fn new(answer: Answer<(Order, String)>, observation: &MarketObservation) -> Self {
-        let (order, rationale, abstained) = match answer {
-            Answer::Given((order, rationale)) => (order, rationale, false),
-            Answer::Abstained(why) => (Order::HOLD, format!("abstained: {why}"), true),
-        };
-        Self { order: observation.cap(order), rationale, abstained }
+    pub fn given((order, rationale): (Order, String), observation: &MarketObservation) -> Self {
+        Self { order: observation.cap(order), rationale, abstained: false }
+    }
+
+    fn abstention(why: &str) -> Self {
+        Self { order: Order::HOLD, rationale: format!("abstained: {why}"), abstained: true }
     }
 }
 
@@ -104,20 +105,24 @@ impl<S: AnswerSource> Deliberation<'_, S> {
             self.source.target_for(Role::Specialist(Specialist::ChartPattern), market).await?;
         let questions =
             Specialist::ALL.into_iter().zip(self.prompts.for_specialists(market, chart)?);
-        let votes = questions.map(|(name, question)| async move {
+        let answers = questions.map(|(name, question)| async move {
             let (request, read) =
                 (question.put_to(target, market), |reply: &str| read_vote(name, reply));
             match self.source.answer(Role::Specialist(name), &request, &read).await {
-                Ok(answer) => Ok(Ok(answer.map(|answer| match answer {
-                    Answer::Given(vote) => vote,
-                    Answer::Abstained(why) => SpecialistVote::abstention(name, &why),
-                }))),
-                // The calls in flight are paid for, so they get to finish and be cached.
-                Err(spent @ CouncilError::BudgetSpent(_)) => Ok(Err(spent)),
+                // The calls in flight are paid for, so a spent budget lets them finish and be cached.
+                answer @ (Ok(_) | Err(CouncilError::BudgetSpent(_))) => Ok((name, answer)),
                 Err(failure) => Err(failure),
             }
         });
-        try_join_all(votes).await?.into_iter().collect()
+        let mut votes = Vec::new();
+        for (name, answer) in try_join_all(answers).await? {
+            votes.push(match answer? {
+                Answer::Given(vote) => Ok(vote),
+                Answer::Abstained(why) => Ok(SpecialistVote::abstention(name, &why)),
+                Answer::Missing(absent) => Err(absent),
+            });
+        }
+        Ok(votes)
     }
 
     /// Without a vote, the moderator is not asked.
@@ -127,13 +132,17 @@ impl<S: AnswerSource> Deliberation<'_, S> {
         observation: &MarketObservation,
     ) -> Result<Result<Ruling, S::Missing>, CouncilError> {
         let answer = if votes.iter().all(|vote| vote.abstained) {
-            Ok(Answer::Abstained(NO_VOTES.to_owned()))
+            Answer::Abstained(NO_VOTES.to_owned())
         } else {
             let target = self.source.target_for(Role::Moderator, &observation.market).await?;
             let request =
                 self.prompts.for_moderator(votes, observation)?.put_to(target, &observation.market);
             self.source.answer(Role::Moderator, &request, &read_order).await?
         };
-        Ok(answer.map(|answer| Ruling::new(answer, observation)))
+        Ok(match answer {
+            Answer::Given(order) => Ok(Ruling::given(order, observation)),
+            Answer::Abstained(why) => Ok(Ruling::abstention(&why)),
+            Answer::Missing(absent) => Err(absent),
+        })
     }
 }

@@ -187,8 +187,8 @@ impl AnswerSource for Models {
         role: Role,
         request: &Request,
         read: Reader<'_, T>,
-    ) -> Result<Result<Answer<T>, Infallible>, CouncilError> {
+    ) -> Result<Answer<T, Infallible>, CouncilError> {
         let value = self.ask(role, request, read).await?;
-        Ok(Ok(value.map_or_else(|why| Answer::Abstained(why.0.to_owned()), Answer::Given)))
+        Ok(value.map_or_else(|why| Answer::Abstained(why.0.to_owned()), Answer::Given))
     }
 }

@@ -34,9 +34,9 @@ impl AnswerSource for Uncalled<'_> {
         role: Role,
         request: &Request,
         read: Reader<'_, T>,
-    ) -> Result<Result<Answer<T>, Self::Missing>, CouncilError> {
+    ) -> Result<Answer<T, Self::Missing>, CouncilError> {
         let _turn = self.turn.lock().await;
         let cached = self.models.client.cached(request, read).await;
-        Ok(cached.map(Answer::Given).ok_or_else(|| (role, request.fingerprint())))
+        Ok(cached.map_or_else(|| Answer::Missing((role, request.fingerprint())), Answer::Given))
     }
 }

@@ -32,7 +32,11 @@ impl<W: Write> TableWriter<W> {
     }
 
     pub fn finish(self) -> io::Result<()> {
-        self.0.finish().map(drop).map_err(io::Error::other)
+        // Polars' own `finish` adds an Arrow schema that makes each text a `string_view`, which
+        // pyarrow can neither filter nor sort.
+        let mut file =
+            self.0.get_writer().lock().map_err(|error| io::Error::other(error.to_string()))?;
+        file.end(Some(Vec::new())).map(drop).map_err(io::Error::other)
     }
 }
 

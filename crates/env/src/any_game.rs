@@ -4,6 +4,7 @@ use std::any::Any;
 use std::fmt::Debug;
 
 use schemars::schema_for;
+use serde::Serialize;
 use serde_json::{Value, json};
 use stocker_schema::{Invalid, Protocol, ResetOptions, ResetResult, StepResult, read_snapshot};
 
@@ -17,14 +18,16 @@ use crate::task::Task;
 use crate::toolbox::{TRADE_TOOL, Tool, ToolError};
 
 /// The result of a reset or of a step. It is turned into JSON only when it is sent.
-pub trait Reply: Send {
+/// Serialised, it is the result alone, with one copy of its info.
+pub trait Reply: erased_serde::Serialize + Send {
     /// Appends it to `out` in the envelope that the server's clients read.
     fn write_envelope(&self, out: &mut String) -> serde_json::Result<()>;
-
-    /// The result alone, with one copy of its info.
-    fn to_json(&self) -> Value;
 }
 
+erased_serde::serialize_trait_object!(Reply);
+
+#[derive(Serialize)]
+#[serde(untagged, bound = "")]
 enum GameReply<P: Protocol> {
     Reset(ResetResult<P::Observation>),
     Step(StepResult<P::Observation, P::Info>),
@@ -35,13 +38,6 @@ impl<P: Protocol> Reply for GameReply<P> {
         match self {
             Self::Reset(result) => P::write_reset(result, out),
             Self::Step(result) => P::write_step(result, out),
-        }
-    }
-
-    fn to_json(&self) -> Value {
-        match self {
-            Self::Reset(result) => json!(result),
-            Self::Step(result) => json!(result),
         }
     }
 }
@@ -115,7 +111,7 @@ impl<G: Game> AnyGame for GameSlot<G> {
         ids: &mut EpisodeIds,
     ) -> Result<Box<dyn Reply>, EnvError> {
         let run = Run::open(setup)?.named(ids.next(asked.episode_id.as_deref()));
-        let result = self.0.insert(run).opening(asked.ignored.clone());
+        let result = self.0.insert(run).opening(asked);
         Ok(Box::new(GameReply::<G::Protocol>::Reset(result)))
     }
 

@@ -45,7 +45,7 @@ impl<G: Game> Env<G> {
         options: &ResetOptions,
     ) -> Result<ResetResult<Observation<G>>, EnvError> {
         let run = self.open(options)?.named(self.ids.next(options.episode_id.as_deref()));
-        Ok(self.run.insert(run).opening(options.ignored.clone()))
+        Ok(self.run.insert(run).opening(options))
     }
 
     /// After the last step this changes nothing and earns nothing.

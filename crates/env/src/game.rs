@@ -41,11 +41,15 @@ pub trait Game: Clone + Debug + Send + Sync + 'static {
     const NAME: &'static str;
     /// No other game may have a task with one of these ids.
     const TASKS: &'static [ListedTask];
+    /// The reset options that it reads, besides `seed`, `split` and `steps`. A reset lists any other as ignored.
+    const OPTIONS: &'static [&'static str] = &[];
 
     fn open(setup: &mut Setup<'_>) -> Result<Self, EnvError>;
 
     /// The episode in a sentence, for its agent.
-    fn describe(&self) -> String;
+    fn describe(&self) -> String {
+        Self::toolbox().goal.to_owned()
+    }
 
     /// It may depend on nothing that comes after the current step.
     fn observe(&self) -> Observation<Self>;

@@ -13,12 +13,16 @@ use crate::money::money;
 use crate::setup::Setup;
 use crate::task::{DEFAULT_TASK, Task};
 
+const COMMON_OPTIONS: [&str; 3] = ["seed", "split", "steps"];
+
 #[derive(Clone, Debug)]
 pub struct Run<G: Game> {
     task: Task,
     episode_id: String,
     /// With their defaults filled in, so that they mean the same on any server.
     options: ResetOptions,
+    /// Those that were given, and that this game has no use for.
+    unread_options: Vec<String>,
     game: G,
     moves: Vec<Move<G>>,
     rewards: Vec<f64>,
@@ -28,6 +32,8 @@ impl<G: Game> Run<G> {
     /// Its episode has no id until it is [`named`](Self::named).
     pub(crate) fn open(mut setup: Setup<'_>) -> Result<Self, EnvError> {
         setup.check_game(G::NAME)?;
+        let is_read = |name: &str| COMMON_OPTIONS.contains(&name) || G::OPTIONS.contains(&name);
+        let unread_options = setup.options.drop_unused(is_read);
         let game = G::open(&mut setup)?;
         let Setup { task, mut options, .. } = setup;
         drop_choice_of_market(task, &mut options);
@@ -35,6 +41,7 @@ impl<G: Game> Run<G> {
             task,
             episode_id: String::new(),
             options,
+            unread_options,
             game,
             moves: Vec::new(),
             rewards: Vec::new(),
@@ -81,14 +88,14 @@ impl<G: Game> Run<G> {
     }
 
     /// What a reset answers, before any step.
-    pub(crate) fn opening(&self, ignored: Vec<String>) -> ResetResult<Observation<G>> {
+    pub(crate) fn opening(&self, asked: &ResetOptions) -> ResetResult<Observation<G>> {
         let info = ResetInfo {
             task_id: self.task.to_string(),
             episode_id: self.episode_id.clone(),
             total_steps: self.game.progress().total_steps,
             description: self.game.describe(),
             starting_cash: self.game.account().cash,
-            ignored,
+            ignored: [&asked.ignored[..], &self.unread_options].concat(),
         };
         ResetResult { observation: self.game.observe(), info }
     }

@@ -65,17 +65,17 @@ impl Env {
     ) -> PyResult<Bound<'py, PyAny>> {
         let options =
             options.map(|options| reset_options(options)).transpose()?.unwrap_or_default();
-        to_python(py, &self.0.reset(&options).map_err(env_error)?.to_json())
+        to_python(py, &self.0.reset(&options).map_err(env_error)?)
     }
 
     fn step<'py>(&mut self, action: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let reply = self.0.step(Step::Action(&json(action)?)).map_err(env_error)?;
-        to_python(action.py(), &reply.to_json())
+        to_python(action.py(), &reply)
     }
 
     /// Takes a step with the game's action for an agent that has stopped playing.
     fn idle<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &self.0.step(Step::Idle).map_err(env_error)?.to_json())
+        to_python(py, &self.0.step(Step::Idle).map_err(env_error)?)
     }
 
     /// The game's tools as MCP lists them, each with a name, a description and an input_schema.
@@ -90,6 +90,11 @@ impl Env {
             Err(ToolError::Env(error)) => Err(env_error(error)),
             Err(unknown) => Err(refusal(unknown)),
         }
+    }
+
+    /// Whether there is no step left to take, as before the first reset.
+    fn is_done(&self) -> bool {
+        self.0.status().ok().is_none_or(|status| status.done)
     }
 
     /// Whether the episode's market is one that nothing may be trained on.

@@ -83,6 +83,15 @@ macro_rules! reset_options {
                 Ok(())
             }
 
+            /// Unsets the options that `is_used` denies, and returns the names of those that were set.
+            pub fn drop_unused(&mut self, is_used: impl Fn(&str) -> bool) -> Vec<String> {
+                let mut dropped = Vec::new();
+                $(if self.$name.take_if(|_| !is_used(stringify!($name))).is_some() {
+                    dropped.push(stringify!($name).to_owned());
+                })+
+                dropped
+            }
+
             fn read(fields: &mut Fields<'_>) -> Self {
                 Self {
                     $($name: fields.optional(stringify!($name), |value| $allowed.read(value)),)+
@@ -116,7 +125,7 @@ reset_options! {
     mask: bool, Allowed::Flag, default false, label "Mask the company, the dates and the price level";
     /// The account's cash before the first step.
     starting_cash: f64, Allowed::Number(1.0..=1e12), default 10_000.0, label "Starting cash";
-    /// The fee as a share of each trade's value; 0.001 unless the server has a default of its own.
+    /// The fee as a share of each trade's value; 0.001 by default, which a server may change.
     fee_rate: f64, Allowed::Number(0.0..=0.1), label "Fee rate";
     /// Half the spread, as a share of the price; large orders pay more.
     slippage: f64, Allowed::Number(0.0..=0.05), default 0.0, label "Slippage";
@@ -146,12 +155,12 @@ impl ResetOptions {
 
     pub fn from_json(value: &Value) -> Result<Self, Invalid> {
         let mut fields = Fields::of(value)?;
-        let mut options = Self::read(&mut fields);
         let task = fields.optional("task", read::name);
-        if options.task_id.is_some() && task.is_some() && options.task_id != task {
+        if task.as_deref().zip(value["task_id"].as_str()).is_some_and(|(task, id)| task != id) {
             let msg = "is another spelling of task_id, and the two differ; give one";
             fields.refuse(Invalid::field("task", msg, task.clone()));
         }
+        let mut options = Self::read(&mut fields);
         options.task_id = options.task_id.or(task);
         options.ignored = fields.unknown().cloned().collect();
         fields.finish(options)

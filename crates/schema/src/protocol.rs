@@ -4,8 +4,8 @@ use std::fmt::{Debug, Display};
 use std::str::FromStr;
 
 use schemars::JsonSchema;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::envelope::write_envelope;
@@ -18,7 +18,8 @@ pub trait Wire: Clone + Debug + PartialEq + Serialize + Send + Sync + 'static {}
 impl<T: Clone + Debug + PartialEq + Serialize + Send + Sync + 'static> Wire for T {}
 
 /// What the log, a journal and a snapshot need to know of a step in any game.
-#[derive(Clone, Debug, PartialEq)]
+/// A simple game can use it as its info.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StepFacts<M> {
     pub played: M,
     /// Whether anything changed hands.
@@ -34,7 +35,7 @@ pub trait Protocol: Clone + Debug + PartialEq + Send + Sync + 'static {
     /// What an agent sends, as a JSON object.
     type Action: Wire + DeserializeOwned + JsonSchema;
     /// An action as it was resolved. Played again from the same state, it has the same result.
-    /// Its text is one word of a `[STEP]` line.
+    /// Its text is one word of a `[STEP]` line, so it has no white space, and it parses back to the same move.
     type Move: Wire + DeserializeOwned + Into<Self::Action> + Display + FromStr<Err: Display>;
     /// All that an agent is shown, as a JSON object.
     type Observation: Wire + DeserializeOwned;

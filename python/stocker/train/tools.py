@@ -12,6 +12,17 @@ PROMPT = (
     "Trade one stock, a day at a time, to end with the most money. Call get_market when you want "
     "to look, and trade once for each day until it answers that the episode is done."
 )
+# Released programs import these two.
+PORTFOLIO = (
+    "price",
+    "cash",
+    "position",
+    "portfolio_value",
+    "max_buy",
+    "step_number",
+    "total_steps",
+)
+HOLD = {"side": "hold"}
 
 _dataset = cache(_native.Dataset)
 
@@ -39,20 +50,21 @@ class StockerTools:
 
     def __init__(self, data: str | None = None) -> None:
         self._dataset = _dataset(data)
-        self._env = _native.Env(self._dataset)
+        self._env, self._has_episode = _native.Env(self._dataset), False
 
     def reset(self, options: str, **_: object) -> str:
         """Takes a row's columns. Its seed is in the row, so that a group shares one episode."""
         # A refused row leaves no episode, so that nothing held out can be seen or played.
-        self._env, env = _native.Env(self._dataset), _native.Env(self._dataset)
+        self._env, self._has_episode = _native.Env(self._dataset), False
+        env = _native.Env(self._dataset)
         result = env.reset(**json.loads(options))
         if env.is_held_out():
             raise ValueError(f"{options} is held out; train on the train split or on its seeds")
-        self._env = env
+        self._env, self._has_episode = env, True
         return f"\n\n{result['info']['description']}\n{self.get_portfolio()}"
 
     def get_market(self) -> str:
-        return self._env.call_tool("get_market", {})
+        return self._env.call_tool("get_market", {}) if self._has_episode else "{}"
 
     def get_portfolio(self) -> str:
         return self._env.call_tool("get_portfolio", {})
@@ -63,16 +75,15 @@ class StockerTools:
         quantity: int | None = None,
         target_weight: float | None = None,
     ) -> str:
-        if self._env.state()["done"]:
+        if self._env.is_done():
             raise ValueError("the episode is done")
         action = {"side": side, "quantity": quantity, "target_weight": target_weight}
         return self._env.call_tool("trade", action)
 
     def get_reward(self) -> float:
         """The episode's rewards, summed. A model that stops early holds to the end."""
-        done = self._env.state()["done"]
-        while not done:
-            done = self._env.idle()["done"]
+        while not self._env.is_done():
+            self._env.idle()
         return float(sum(self._env.state()["reward_history"]))
 
 

@@ -32,26 +32,19 @@ pub struct Stall {
     pub price: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Receipt {
-    sold: u64,
-    cash: f64,
-    score: Option<f64>,
-}
-
 impl Protocol for Apples {
     type Action = Sale;
     type Move = u64;
     type Observation = Stall;
-    type Info = Receipt;
+    type Info = StepFacts<u64>;
     type Position = u64;
 
     fn step_number(stall: &Stall) -> u64 {
         stall.step_number
     }
 
-    fn facts(&Receipt { sold, cash, score }: &Receipt) -> StepFacts<u64> {
-        StepFacts { played: sold, traded: sold > 0, value: cash, score }
+    fn facts(info: &StepFacts<u64>) -> StepFacts<u64> {
+        info.clone()
     }
 }
 
@@ -64,22 +57,18 @@ impl Game for Apples {
         Ok(Self { seed: setup.seed, days: setup.steps as u64, day: 0, apples: 10, cash: 50.0 })
     }
 
-    fn describe(&self) -> String {
-        format!("Sell 10 apples in {} days.", self.days)
-    }
-
     fn observe(&self) -> Stall {
         let step_number = self.day + u64::from(!self.progress().done);
         Stall { step_number, price: (1 + (self.seed % 3 + step_number) % 3) as f64 }
     }
 
-    fn advance(&mut self, Sale { sell }: Sale) -> Result<(f64, Receipt), Invalid> {
+    fn advance(&mut self, Sale { sell }: Sale) -> Result<(f64, StepFacts<u64>), Invalid> {
         let too_many = || Invalid::field("sell", "must be at most the apples left", sell);
         let earned = self.observe().price * sell as f64;
         self.apples = self.apples.checked_sub(sell).ok_or_else(too_many)?;
         (self.cash, self.day) = (self.cash + earned, self.day + 1);
         let score = self.progress().done.then_some(self.cash / 100.0);
-        Ok((earned, Receipt { sold: sell, cash: self.cash, score }))
+        Ok((earned, StepFacts { played: sell, traded: sell > 0, value: self.cash, score }))
     }
 
     fn idle_action() -> Sale {

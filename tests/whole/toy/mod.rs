@@ -40,7 +40,6 @@ async fn it_plays_over_http_beside_the_stock_game() {
         began["observation"],
         json!({"step_number": 1, "price": 2.0, "metadata": began["info"]})
     );
-    assert_eq!(began["info"]["description"], "Sell 10 apples in 4 days.");
     assert_eq!(http.call("/step", json!({"sell": 4})).await["reward"], 8.0);
 
     let before = http.state().await;
@@ -209,11 +208,20 @@ async fn the_planner_holds_its_seeds_out_and_a_journal_keeps_its_moves() {
     assert_eq!(planner.for_training("apples", false, 0).unwrap().options.split, Some(Split::Train));
 }
 
+#[tokio::test]
+async fn an_option_that_it_does_not_read_is_listed_as_ignored_and_not_stored() {
+    let server = Server::in_process(catalog()).await;
+    let options = json!({"task_id": "apples", "fee_rate": 0.1, "colour": "red"});
+    let began = server.http().call("/reset", options).await;
+    assert_eq!(began["info"]["ignored"], json!(["colour", "fee_rate"]));
+    assert_eq!(server.http().state().await["options"], json!({"seed": 0, "steps": 4}));
+}
+
 #[test]
 fn an_idle_agent_reaches_the_end() {
     let mut env = JsonEnv::new(catalog());
     env.reset(&ResetOptions::task("apples")).unwrap();
-    let done = [(); 4].map(|()| env.step(Step::Idle).unwrap().to_json()["done"] == true);
+    let done = [(); 4].map(|()| json!(env.step(Step::Idle).unwrap())["done"] == true);
     assert_eq!(done, [false, false, false, true]);
 }
 

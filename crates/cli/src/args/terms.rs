@@ -32,7 +32,7 @@ fn flag(OptionSpec { name, help, allowed, default, .. }: OptionSpec) -> Arg {
         Some(default) => format!(
             "{} [default: {}]",
             help.trim_end_matches('.'),
-            default.to_string().trim_matches('"')
+            default.to_string().trim_matches('"').trim_end_matches(".0")
         ),
         None => help.trim_end_matches('.').to_owned(),
     };

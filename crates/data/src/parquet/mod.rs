@@ -1,6 +1,7 @@
 //! Reads any parquet file into plain values, a few columns at a time.
 
 mod column;
+mod pages;
 mod panics;
 
 use std::io::Cursor;
@@ -19,10 +20,12 @@ pub use self::panics::silence_caught_panics;
 pub enum ParquetError {
     #[error("there is no column {0}")]
     NoColumn(String),
-    #[error("cannot be read as parquet: {0}")]
+    #[error("cannot be read as parquet: {}", .0.to_string().trim_start_matches("parquet: "))]
     Unreadable(#[from] PolarsError),
     #[error("cannot be read as parquet: it is damaged")]
     Damaged,
+    #[error("cannot be read as parquet: it is damaged: a page claims too many values")]
+    PageTooLong,
 }
 
 pub struct Parquet {
@@ -63,10 +66,7 @@ impl Parquet {
             self.schema.get(name).ok_or_else(|| ParquetError::NoColumn((*name).to_owned()))
         };
         let fields = names.iter().map(find).collect::<Result<Vec<_>, _>>()?;
-        // Polars reads as many rows as the footer's total, and would drop the rest without a word.
-        if self.metadata.num_rows != self.rows() {
-            return Err(ParquetError::Damaged);
-        }
+        guarded(|| self.check(names))?;
         let wanted = fields.iter().filter(|field| Column::can_hold(&field.dtype));
         // On this thread, so that a panic is caught here and is known for what it is.
         let mut reader = ParquetReader::new(Cursor::new(self.bytes.clone()))
@@ -80,6 +80,24 @@ impl Parquet {
             let is_whole = frame.columns().iter().all(|column| column.len() == self.rows());
             is_whole.then_some(columns).ok_or(ParquetError::Damaged)
         })
+    }
+
+    /// Polars trusts a file without a word: it drops the rows beyond the footer's total, and gives
+    /// nulls for a column that a row group lacks.
+    fn check(&self, names: &[&str]) -> Result<(), ParquetError> {
+        if self.metadata.num_rows != self.rows() {
+            return Err(ParquetError::Damaged);
+        }
+        for group in &self.metadata.row_groups {
+            for name in names {
+                for chunk in group.columns_under_root_iter(name).ok_or(ParquetError::Damaged)? {
+                    if !pages::counts_fit(&self.bytes, chunk, group.num_rows())? {
+                        return Err(ParquetError::PageTooLong);
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     /// [`open`](Self::open), with the error as the text that released programs expect.

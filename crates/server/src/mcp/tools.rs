@@ -56,7 +56,7 @@ pub(super) fn call(session: &Session, name: &str, arguments: &Value) -> Result<V
             return Err(CallError::UnderWay);
         }
         let reply = session.reset_by_agent(&ResetOptions::from_json(arguments)?);
-        reply.map(|reply| reply.to_json()).map_err(ToolError::Env)
+        reply.map(|reply| json!(reply)).map_err(ToolError::Env)
     } else {
         session.call_tool(name, arguments)
     };

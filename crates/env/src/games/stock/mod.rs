@@ -37,6 +37,16 @@ impl Game for Stock {
     const NAME: &'static str = STOCK_GAME;
     /// Its tasks are variants of [`Task`](crate::Task).
     const TASKS: &'static [ListedTask] = &[];
+    const OPTIONS: &'static [&'static str] = &[
+        "ticker",
+        "start",
+        "mask",
+        "starting_cash",
+        "fee_rate",
+        "slippage",
+        "fill",
+        "drawdown_weight",
+    ];
 
     fn open(setup: &mut Setup<'_>) -> Result<Self, EnvError> {
         let episode = open_episode(setup)?;
