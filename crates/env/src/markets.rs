@@ -61,6 +61,12 @@ impl Markets {
         self.splits.get_or_init(|| Splits::cut(&self.dataset)).of(split)
     }
 
+    /// The index of the split's task that `seed` draws; `None` if the split has none. Ids are
+    /// shuffled already, so seeds that count up draw a fair sample without repeats.
+    pub(crate) fn draw(&self, split: Split, seed: u64) -> Option<usize> {
+        seed.checked_rem(self.windows(split).len() as u64).map(|index| index as usize)
+    }
+
     /// `None` unless the task is a fixed window, and the dataset covers it.
     pub(crate) fn window(&self, task: Task) -> Option<Window> {
         match task {
@@ -88,7 +94,7 @@ impl Markets {
         NAMED_TASKS.iter().map(Task::Named).filter_map(|task| Some((task, self.window(task)?)))
     }
 
-    pub(crate) fn unknown_task(&self, id: &str) -> EnvError {
+    fn unknown_task(&self, id: &str) -> EnvError {
         let mut available: Vec<_> = self.named_tasks().map(|(task, _)| task.to_string()).collect();
         available.extend(Split::ALL.into_iter().filter_map(|split| {
             let last = self.windows(split).len().checked_sub(1)?;

@@ -112,7 +112,7 @@ impl Planner<'_> {
         number: u64,
     ) -> Result<PlannedEpisode, PlanError> {
         let is_simulated = self.games.task(source).is_some_and(Task::is_simulated);
-        let (task_id, split) = match Split::ALL.into_iter().find(|split| split.as_str() == source) {
+        let (task_id, split) = match source.parse().ok() {
             _ if is_simulated => (Some(source), if held_out { Split::Test } else { Split::Train }),
             Some(split) if (split != Split::Train) == held_out => (None, split),
             _ if held_out => return Err(PlanError::NotHeldOut(source.to_owned())),
@@ -147,7 +147,7 @@ impl Planner<'_> {
         split: Split,
     ) -> impl Iterator<Item = PlannedEpisode> {
         let count = catalog.markets().windows(split).len();
-        let first = self.terms.seed().checked_rem(count as u64).unwrap_or(0) as usize;
+        let first = catalog.markets().draw(split, self.terms.seed()).unwrap_or(0);
         (first..count).chain(0..first).map(move |index| {
             let task = Task::InSplit(split, index);
             let options = ResetOptions { task_id: Some(task.to_string()), ..self.terms.clone() };

@@ -71,11 +71,10 @@ fn choose_task(markets: &Markets, asked: &ResetOptions) -> Result<Task, EnvError
             Err(Invalid::field("split", msg, split.as_str()).into())
         }
         (None, Some(split)) => {
-            // Ids are shuffled already, so seeds that count up draw a fair sample without repeats.
-            let index = asked.seed().checked_rem(markets.windows(split).len() as u64);
+            let index = markets.draw(split, asked.seed());
             let msg = "has no tasks: the dataset is too short for it";
             let index = index.ok_or_else(|| Invalid::field("split", msg, split.as_str()))?;
-            Ok(Task::InSplit(split, index as usize))
+            Ok(Task::InSplit(split, index))
         }
         (None, None) if asked.has_window() => Ok(Task::Custom),
         (None, None) => markets.task(DEFAULT_TASK),

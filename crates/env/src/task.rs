@@ -60,7 +60,7 @@ impl Task {
     pub(crate) fn parse(id: &str, listed: &[Self]) -> Option<Self> {
         let in_split = || {
             let (name, index) = id.split_once('-')?;
-            let split = Split::ALL.into_iter().find(|split| split.as_str() == name)?;
+            let split = name.parse().ok()?;
             // A task has one spelling.
             let is_plain = index == "0" || !index.starts_with(['0', '+']);
             is_plain.then_some(Self::InSplit(split, index.parse().ok()?))

@@ -13,7 +13,7 @@ pub const MAX_QUANTITY: u64 = (1 << 53) - 1;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[derive(strum::VariantArray, strum::IntoStaticStr)]
+#[derive(strum::VariantArray, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Side {
     Buy,
@@ -90,7 +90,7 @@ impl FromStr for Order {
         let parse = || {
             let (side, quantity) = text.strip_suffix(')')?.split_once('(')?;
             Some(Self {
-                side: Side::ALL.into_iter().find(|known| known.as_str() == side)?,
+                side: side.parse().ok()?,
                 quantity: quantity.parse().ok().filter(|quantity| *quantity <= MAX_QUANTITY)?,
             })
         };

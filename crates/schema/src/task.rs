@@ -6,7 +6,7 @@ use crate::fields::{Invalid, read};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[derive(strum::VariantArray, strum::IntoStaticStr, strum::VariantNames)]
+#[derive(strum::VariantArray, strum::IntoStaticStr, strum::VariantNames, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Split {
     #[default]

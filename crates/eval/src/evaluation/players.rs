@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use stocker_council::{
-    Abstention, AbstentionWatch, Council, Identity, ModelOptions, RoleUsage, SetupError, Usage,
+    Abstention, AbstentionWatch, Council, Identity, ModelOptions, RoleUsage, Usage,
 };
 use stocker_env::{Catalog, PlannedEpisode, Stock, Task};
 use stocker_llm::ClientOptions;
@@ -61,18 +61,17 @@ impl Players {
             (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         // One client serves every council, so that the budget is the run's.
         let mut shared = None;
-        let refused = |error: SetupError| EvalError::Refused(error.to_string());
         for policy in spec.all_policies() {
             let name = policy.to_string();
             match policy {
                 Policy::Mock => drop(councils.insert(name, Council::mock(spec.parameters.mock))),
                 Policy::Council(adapter) => {
                     let client = shared.map_or_else(|| model.client(options.client.clone()), Ok);
-                    let client = client.map_err(refused)?;
+                    let client = client.map_err(EvalError::refused)?;
                     shared = Some(Arc::clone(&client));
                     let council =
                         Council::with_client(ModelOptions { adapter, ..model.clone() }, client);
-                    councils.insert(name.clone(), council.map_err(refused)?);
+                    councils.insert(name.clone(), council.map_err(EvalError::refused)?);
                     watches.extend(
                         options.stop_if_useless.then(|| (name, AbstentionWatch::default())),
                     );

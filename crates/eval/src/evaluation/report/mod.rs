@@ -40,10 +40,7 @@ pub(super) fn write(
         include_str!("report.html"),
         Serde(page),
     );
-    folder.write(
-        "report.html",
-        html.map_err(|error| EvalError::Refused(error.to_string()))?.as_bytes(),
-    )?;
+    folder.write("report.html", html.map_err(EvalError::refused)?.as_bytes())?;
     // This comes last, so that its presence shows that the run is complete.
     folder.write(SUMMARY, format!("{:#}\n", json!(summary)).as_bytes())
 }
