@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use stocker_market::{
-    Bar, Dataset, Exchange, MacroItem, NewsItem, Post, Profile, Series, SeriesKind, Stock, Timeline,
+    Bar, Dataset, Dated, MacroItem, NewsItem, Post, Profile, Series, SeriesKind, Stock, Timeline,
 };
 
 use crate::columns::ByTicker;
 use crate::error::DataError;
 use crate::files::{Files, MANIFEST};
 use crate::manifest::{Manifest, ManifestError};
-use crate::rows::{PRICES, SERIES, TextRow, TextTable};
+use crate::rows::{Moment, PRICES, SERIES, TextRow, TextTable};
 
 const DEFAULT_PEERS: usize = 2;
 
@@ -18,7 +18,7 @@ impl Files {
     /// Text about a stock that has no prices is left out.
     pub fn dataset(&self) -> Result<Dataset, DataError> {
         let manifest = self.manifest()?;
-        let (exchange, prices) = (manifest.exchange(), self.prices()?);
+        let prices = self.prices()?;
         if prices.is_empty() {
             return Err(
                 self.error(PRICES, "there are no prices; add some with `stocker data import`")
@@ -26,8 +26,9 @@ impl Files {
         }
         let mut dataset = Dataset {
             series: self.profiled_series(&manifest)?,
-            macro_events: macro_events(self.text(TextTable::Macro)?, &exchange),
+            macro_events: macro_events(self.text(TextTable::Macro)?, &manifest),
             splits: manifest.splits,
+            task_cut: manifest.task_cut,
             ..Dataset::default()
         };
         check_references(&manifest, &prices, &dataset)
@@ -39,12 +40,12 @@ impl Files {
             let mut stock = Stock::new(ticker.clone(), bars)
                 .map_err(|error| self.error(PRICES, format!("{ticker:?}: {error}")))?;
             stock.profile = profile;
-            stock.news = timeline(news.remove(&ticker), &exchange, |row| NewsItem {
+            stock.news = timeline(news.remove(&ticker), &manifest, |row| NewsItem {
                 headline: row.text,
                 source: row.source,
                 sentiment_label: row.label,
             });
-            stock.posts = timeline(posts.remove(&ticker), &exchange, |row| Post {
+            stock.posts = timeline(posts.remove(&ticker), &manifest, |row| Post {
                 forum: row.source,
                 score: row.score,
                 text: row.text,
@@ -68,15 +69,22 @@ impl Files {
     }
 }
 
-fn timeline<T>(
-    rows: Option<Vec<TextRow>>,
-    exchange: &Exchange,
-    item: fn(TextRow) -> T,
-) -> Timeline<T> {
-    rows.into_iter().flatten().map(|row| row.moment.dated(exchange, item(row))).collect()
+fn dated<T>(moment: Moment, manifest: &Manifest, item: T) -> Dated<T> {
+    match moment {
+        Moment::Day(date) => Dated::on(date, item),
+        Moment::Instant(instant) => manifest.dated_at(instant, item),
+    }
 }
 
-fn macro_events(by_country: ByTicker<TextRow>, exchange: &Exchange) -> Timeline<MacroItem> {
+fn timeline<T>(
+    rows: Option<Vec<TextRow>>,
+    manifest: &Manifest,
+    item: fn(TextRow) -> T,
+) -> Timeline<T> {
+    rows.into_iter().flatten().map(|row| dated(row.moment, manifest, item(row))).collect()
+}
+
+fn macro_events(by_country: ByTicker<TextRow>, manifest: &Manifest) -> Timeline<MacroItem> {
     let of_country = |(country, rows): (String, Vec<TextRow>)| {
         rows.into_iter().map(move |TextRow { moment, text, source, label, .. }| {
             (
@@ -92,7 +100,7 @@ fn macro_events(by_country: ByTicker<TextRow>, exchange: &Exchange) -> Timeline<
     };
     let mut rows: Vec<_> = by_country.into_iter().flat_map(of_country).collect();
     rows.sort_by_key(|(moment, _)| moment.sort_key());
-    rows.into_iter().map(|(moment, item)| moment.dated(exchange, item)).collect()
+    rows.into_iter().map(|(moment, item)| dated(moment, manifest, item)).collect()
 }
 
 /// One for each stock, in order. Defaults depend on no price, which would be a look at the future.

@@ -1,12 +1,13 @@
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use jiff::civil::{Time, time};
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Deserializer};
-use stocker_market::{Bar, Date, Exchange, SeriesKind, SplitDates};
+use stocker_market::{Bar, Date, Dated, Exchange, SeriesKind, SplitDates, TaskCut};
 
-/// The newest dataset format that this release reads.
-pub const FORMAT_VERSION: u32 = 1;
+/// The newest dataset format that this release reads. Version 2 adds `task_cut` and `early_closes`.
+pub const FORMAT_VERSION: u32 = 2;
 
 /// What to change in a manifest.
 #[derive(Debug, thiserror::Error)]
@@ -17,6 +18,8 @@ pub(crate) enum ManifestError {
     NewerFormat(u32),
     #[error("[splits] needs validation_from, test_from and test_until in date order")]
     SplitsOutOfOrder,
+    #[error("[early_closes] gives {0} a time that is not before close_time")]
+    LateClose(Date),
     #[error("[stocks.{ticker}] needs each ratio from 0.0001 to 10000")]
     Ratio { ticker: String },
     #[error("[{section}.{key}] names {ticker:?}, which is not in {file}")]
@@ -31,7 +34,11 @@ pub struct Manifest {
     #[serde(default = "new_york", deserialize_with = "time_zone")]
     time_zone: TimeZone,
     close_time: Option<Time>,
+    #[serde(default)]
+    early_closes: BTreeMap<Date, Time>,
     pub(crate) splits: Option<SplitDates>,
+    #[serde(default)]
+    pub(crate) task_cut: TaskCut,
     #[serde(default)]
     pub(crate) stocks: BTreeMap<String, StockEntry>,
     #[serde(default)]
@@ -90,6 +97,10 @@ impl Manifest {
         {
             return Err(ManifestError::SplitsOutOfOrder);
         }
+        let usual = manifest.exchange().close;
+        if let Some((day, _)) = manifest.early_closes.iter().find(|(_, close)| **close >= usual) {
+            return Err(ManifestError::LateClose(*day));
+        }
         for (ticker, entry) in &manifest.stocks {
             if entry.stock_splits.iter().any(|split| !StockSplit::RATIOS.contains(&split.ratio)) {
                 return Err(ManifestError::Ratio { ticker: ticker.clone() });
@@ -101,6 +112,15 @@ impl Manifest {
     pub fn exchange(&self) -> Exchange {
         let close = self.close_time.unwrap_or(time(16, 0, 0, 0));
         Exchange { time_zone: self.time_zone.clone(), close }
+    }
+
+    /// `item`, visible at the first close at or after `instant`, by the early closes listed here too.
+    pub fn dated_at<T>(&self, instant: Timestamp, item: T) -> Dated<T> {
+        let mut exchange = self.exchange();
+        if let Some(early) = self.early_closes.get(&self.time_zone.to_datetime(instant).date()) {
+            exchange.close = *early;
+        }
+        Dated::at(instant, &exchange, item)
     }
 
     pub fn stock_splits(&self, ticker: &str) -> &[StockSplit] {

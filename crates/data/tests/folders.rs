@@ -84,6 +84,9 @@ fn a_timestamp_is_read_at_the_datasets_own_exchange() {
     assert!(seen_on_the_4th("", "2021-01-04T20:59:00Z"));
     assert!(!seen_on_the_4th("", "2021-01-04T21:01:00Z"));
     assert!(!seen_on_the_4th("", "2021-01-04"));
+    let half_day = "[early_closes]\n2021-01-04 = '12:30'";
+    assert!(seen_on_the_4th(half_day, "2021-01-04T17:30:00Z"));
+    assert!(!seen_on_the_4th(half_day, "2021-01-04T17:31:00Z"));
     assert!(!seen_on_the_4th(
         "time_zone = 'Europe/London'\nclose_time = '16:30'",
         "2021-01-04T20:59:00Z"
@@ -97,8 +100,12 @@ fn a_faulty_dataset_is_refused_with_the_file_and_the_cause() {
     let cases = [
         (Folder(tempfile::tempdir().unwrap()), "manifest.toml: not found"),
         (
-            manifest("format_version = 2\nnovel = 1"),
-            "format_version is 2, and this Stocker reads up to 1",
+            manifest("format_version = 2\nearly_closes = { 2021-01-04 = '17:00' }"),
+            "gives 2021-01-04 a time that is not before close_time",
+        ),
+        (
+            manifest("format_version = 3\nnovel = 1"),
+            "format_version is 3, and this Stocker reads up to 1",
         ),
         (manifest("format_version = 1\nnovel = 1"), "unknown field `novel`"),
         (manifest("format_version = 1\ntime_zone = 'Mars'"), "time_zone \"Mars\""),

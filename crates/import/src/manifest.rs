@@ -42,7 +42,8 @@ pub(crate) fn blank() -> String {
         "# Peers, sectors, company names and the splits' dates can be set here too: see docs/data.md.\n\
          format_version = {FORMAT_VERSION}\n\
          time_zone = \"America/New_York\"\n\
-         close_time = \"16:00\"\n"
+         close_time = \"16:00\"\n\
+         task_cut = \"shuffled\"\n"
     )
 }
 

@@ -16,6 +16,18 @@ pub struct Dataset {
     pub macro_events: Timeline<MacroItem>,
     /// `None` leaves the choice to whoever cuts the splits.
     pub splits: Option<SplitDates>,
+    pub task_cut: TaskCut,
+}
+
+/// How a dataset's splits are cut into tasks. A dataset keeps its cut, so that its ids keep their meaning.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskCut {
+    /// The windows that a stock completes get the first ids, and a seed draws only from those.
+    #[default]
+    WholeFirst,
+    /// All windows are shuffled together, and each stock's training windows begin on days of its own.
+    Shuffled,
 }
 
 /// Where training data ends and held-out data begins.

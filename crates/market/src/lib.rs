@@ -3,6 +3,7 @@
 mod bar;
 mod dataset;
 mod derived;
+mod exchange;
 mod fiction;
 mod indicators;
 mod series;
@@ -12,11 +13,12 @@ mod text;
 mod trailing;
 
 pub use bar::{Bar, BarError};
-pub use dataset::{Dataset, SplitDates};
+pub use dataset::{Dataset, SplitDates, TaskCut};
+pub use exchange::Exchange;
 pub use fiction::{code_bits, code_letters, fictional_date, push_code_letters};
 pub use indicators::{Indicators, moving_average};
 pub use jiff::civil::Date;
 pub use series::{Point, Series, SeriesAsOf, SeriesKind};
 pub use stock::{AsOf, Profile, Stock};
-pub use text::{Dated, Exchange, MacroItem, NewsItem, Post, Timeline};
+pub use text::{Dated, MacroItem, NewsItem, Post, Timeline};
 pub use trailing::SameMonth;

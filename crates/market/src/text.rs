@@ -1,8 +1,9 @@
 //! Dated text, and the rule for when an agent may first see it.
 
-use jiff::civil::{Date, Time};
-use jiff::tz::TimeZone;
+use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
+
+use crate::exchange::Exchange;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct NewsItem {
@@ -32,13 +33,6 @@ pub struct MacroItem {
     pub source: String,
 }
 
-/// Where and when a trading day ends.
-#[derive(Clone, Debug)]
-pub struct Exchange {
-    pub time_zone: TimeZone,
-    pub close: Time,
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dated<T> {
     /// The day of publication, at the exchange.
@@ -52,7 +46,11 @@ impl<T> Dated<T> {
     /// Visible at the first close at or after `instant`.
     pub fn at(instant: Timestamp, exchange: &Exchange, item: T) -> Self {
         let local = exchange.time_zone.to_datetime(instant);
-        Self { date: local.date(), by_the_close: local.time() <= exchange.close, item }
+        Self {
+            date: local.date(),
+            by_the_close: local.time() <= exchange.close_on(local.date()),
+            item,
+        }
     }
 
     /// The hour is unknown and may be after the close, so it is visible on the next trading day.
@@ -109,6 +107,7 @@ pub(crate) fn days_before(date: Date, days: i64) -> Date {
 #[cfg(test)]
 mod tests {
     use jiff::civil::{date, time};
+    use jiff::tz::TimeZone;
 
     use super::*;
 
@@ -121,6 +120,8 @@ mod tests {
             ("2021-01-05T21:00:01Z", date(2021, 1, 6)),
             ("2021-07-06T20:30:00Z", date(2021, 7, 7)), // after hours, in summer
             ("2021-07-07T02:00:00Z", date(2021, 7, 7)), // still the 6th in New York
+            ("2021-11-26T18:00:00Z", date(2021, 11, 26)), // the bell of a half day
+            ("2021-11-26T20:30:00Z", date(2021, 11, 27)),
         ];
         for (instant, first_close) in cases {
             let row = Dated::at(instant.parse().unwrap(), &exchange, ());
