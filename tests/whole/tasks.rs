@@ -25,8 +25,8 @@ fn assert_splits_are_apart(catalog: &Catalog) -> [Vec<TaskInfo>; 3] {
         assert!(start.unwrap() > end.unwrap() + 21);
     }
     for held_out in &splits[1..] {
-        let periods: Vec<_> = held_out
-            .iter()
+        let whole = held_out.iter().filter(|task| task.steps == 42);
+        let periods: Vec<_> = whole
             .map(|task| (&task.start, &task.end))
             .collect::<BTreeSet<_>>()
             .into_iter()
@@ -57,8 +57,53 @@ fn the_bundles_splits_are_apart_and_their_ids_are_pinned() {
     );
     let pinned = [&train, &validation, &test]
         .map(|tasks| format!("{} {} {}", tasks.len(), tasks[0].ticker, tasks[0].start));
-    assert_eq!(pinned, ["7551 META 2015-05-04", "99 INTC 2021-03-04", "75 GOOG 2023-03-07"]);
+    assert_eq!(pinned, ["7551 META 2015-05-04", "108 INTC 2021-03-04", "84 GOOG 2023-03-07"]);
+    assert!(validation[..99].iter().chain(&test[..75]).all(|task| task.steps == 42));
+    let last_of_tsla = test[75..].iter().find(|task| task.ticker == "TSLA").unwrap();
+    assert_eq!((last_of_tsla.steps, last_of_tsla.end.as_str()), (40, "2022-12-29"));
     assert_eq!(train.iter().map(|task| task.regime).collect::<BTreeSet<_>>().len(), 4);
+}
+
+#[test]
+fn a_seed_draws_the_task_that_it_always_did() {
+    let catalog = Catalog::new(stocker_data::bundle().unwrap(), Settings::default());
+    let drawn = [74, 75].map(|seed| {
+        let options =
+            ResetOptions { split: Some(Split::Test), seed: Some(seed), ..ResetOptions::default() };
+        catalog.episode(&options).unwrap().0
+    });
+    assert_eq!(drawn, ["test-74", "test-0"]);
+}
+
+#[tokio::test]
+async fn history_is_the_latest_bars_as_they_are_shown_and_nothing_later() {
+    let server = Server::start("").await;
+    for options in [
+        json!({"task": "task_hard"}),
+        json!({"task": "test-3", "mask": true}),
+        json!({"task": "sim_easy"}),
+    ] {
+        let (http, mut with_history) = (server.http(), options.clone());
+        assert_eq!(http.call("/reset", options).await["observation"].get("bars"), None);
+        with_history["history"] = 200.into();
+        http.call("/reset", with_history).await;
+        http.call("/state", http.state().await).await;
+        let seen = http.call("/step", json!({"side": "hold"})).await["observation"].take();
+        let (bars, all) = (
+            seen["bars"].as_array().unwrap(),
+            http.get(&format!("/ohlcv?task_id={}", seen["task_id"].as_str().unwrap())).await.1,
+        );
+        assert_eq!(
+            (bars.len(), &bars[199]["date"], &bars[199]["close"]),
+            (200, &seen["date"], &seen["price"])
+        );
+        for (bar, same) in bars.iter().zip(&all["bars"].as_array().unwrap()[2..]) {
+            assert_eq!(
+                [&bar["date"], &bar["open"], &bar["volume"]],
+                [&same["time"], &same["open"], &same["volume"]]
+            );
+        }
+    }
 }
 
 #[test]

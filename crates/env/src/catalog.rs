@@ -5,6 +5,7 @@ use std::sync::Arc;
 use stocker_market::Dataset;
 use stocker_schema::{ResetOptions, Split, TaskInfo};
 
+use crate::calendar::Span;
 use crate::chart_token::ChartToken;
 use crate::episode::Episode;
 use crate::error::EnvError;
@@ -64,6 +65,16 @@ impl Catalog {
     pub fn split_tasks(&self, split: Split) -> impl ExactSizeIterator<Item = TaskInfo> {
         let windows = self.markets.windows(split).iter().enumerate();
         windows.map(move |(index, window)| window.describe(Task::InSplit(split, index)))
+    }
+
+    /// The days that the split's tasks lie in.
+    pub fn split_span(&self, split: Split) -> Option<Span> {
+        self.markets.splits().of(split).span
+    }
+
+    /// False only for a split's task that no seed draws.
+    pub fn is_drawn(&self, task_id: &str) -> bool {
+        !matches!(self.markets.parse_task(task_id), Some(Task::InSplit(split, index)) if index >= self.markets.splits().of(split).drawn)
     }
 
     /// The named tasks, and then those of each split.

@@ -1,8 +1,8 @@
 //! The opaque token in `chart_path`: one AES block that names a market and a bar.
 //!
 //! A token needs no session and no memory, and is the same on every server with the same data.
-//! The key is public. It keeps an agent from reading a token or counting on to the next one; it
-//! does not stop a client that is set on cheating, which could as well read `/corpus/prices`.
+//! The key is public, so code can decrypt a token to the seed, or to the stock and the bar. It only
+//! keeps a model from reading those, or from counting on to the next token.
 
 use std::sync::LazyLock;
 

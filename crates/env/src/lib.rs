@@ -5,6 +5,7 @@
 //! its own types, and [`JsonEnv`] plays any game in a [`Catalog`].
 
 mod any_game;
+mod calendar;
 mod catalog;
 mod chart_token;
 mod costs;
@@ -13,6 +14,7 @@ mod env;
 mod episode;
 mod episode_ids;
 mod error;
+mod evaluation_plan;
 mod game;
 mod games;
 mod hash;
@@ -37,12 +39,14 @@ mod view;
 mod window;
 
 pub use any_game::{Reply, Status, Step};
+pub use calendar::Span;
 pub use catalog::Catalog;
 pub use costs::Costs;
 pub use dates::parse_date;
 pub use env::{Env, StockerEnv};
 pub use episode::{Episode, Rules, Transition};
 pub use error::EnvError;
+pub use evaluation_plan::{EvaluationPlan, Scope, Selection};
 pub use game::{Account, Action, Game, Info, Move, Observation, Position, Progress};
 pub use games::{Games, Stock};
 pub use json_env::JsonEnv;

@@ -10,7 +10,7 @@ use crate::error::EnvError;
 use crate::kept_views::ViewCache;
 use crate::splits::Splits;
 use crate::task::{NAMED_TASKS, Task};
-use crate::window::Window;
+use crate::window::TaskWindow;
 
 /// What the owner of an environment decides, rather than its agent.
 #[derive(Clone, Copy, Debug)]
@@ -56,21 +56,25 @@ impl Markets {
         self.views.as_ref()
     }
 
+    pub(crate) fn splits(&self) -> &Splits {
+        self.splits.get_or_init(|| Splits::cut(&self.dataset))
+    }
+
     /// In the order of their ids.
-    pub(crate) fn windows(&self, split: Split) -> &[Window] {
-        self.splits.get_or_init(|| Splits::cut(&self.dataset)).of(split)
+    pub(crate) fn windows(&self, split: Split) -> &[TaskWindow] {
+        &self.splits().of(split).windows
     }
 
     /// The index of the split's task that `seed` draws; `None` if the split has none. Ids are
     /// shuffled already, so seeds that count up draw a fair sample without repeats.
     pub(crate) fn draw(&self, split: Split, seed: u64) -> Option<usize> {
-        seed.checked_rem(self.windows(split).len() as u64).map(|index| index as usize)
+        seed.checked_rem(self.splits().of(split).drawn as u64).map(|index| index as usize)
     }
 
     /// `None` unless the task is a fixed window, and the dataset covers it.
-    pub(crate) fn window(&self, task: Task) -> Option<Window> {
+    pub(crate) fn window(&self, task: Task) -> Option<TaskWindow> {
         match task {
-            Task::Named(task) => Window::of_named(task, &self.dataset),
+            Task::Named(task) => TaskWindow::of_named(task, &self.dataset),
             Task::InSplit(split, index) => self.windows(split).get(index).cloned(),
             Task::Custom | Task::Simulated(_) | Task::Listed { .. } => None,
         }
@@ -90,7 +94,7 @@ impl Markets {
     }
 
     /// Those of the named tasks that the dataset covers.
-    pub(crate) fn named_tasks(&self) -> impl Iterator<Item = (Task, Window)> {
+    pub(crate) fn named_tasks(&self) -> impl Iterator<Item = (Task, TaskWindow)> {
         NAMED_TASKS.iter().map(Task::Named).filter_map(|task| Some((task, self.window(task)?)))
     }
 

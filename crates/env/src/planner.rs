@@ -3,18 +3,13 @@
 //! A run's episodes of one task differ in their seeds, which count up from the run's. The commands
 //! differ only in which seeds and which tasks they take when none is named.
 
-use std::collections::BTreeMap;
-
 use stocker_schema::{ResetOptions, Split};
 
+use crate::calendar::Span;
 use crate::catalog::Catalog;
+use crate::error::EnvError;
 use crate::games::Games;
-use crate::seeds::seed_in;
 use crate::task::{NAMED_TASKS, Task, expand_task_ids};
-use crate::window::{TASK_STEPS, Window};
-
-/// How many seeds of a simulated task an evaluation plays, unless it is told.
-const EVALUATION_SEEDS: u32 = 200;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlannedEpisode {
@@ -22,22 +17,43 @@ pub struct PlannedEpisode {
     /// A remote server may know it, and any other environment refuses it at the reset.
     pub task: Option<Task>,
     pub options: ResetOptions,
+    /// The days that it shares with the other stocks' episodes, if a span was cut into such periods.
+    pub period: Option<Span>,
 }
 
 impl PlannedEpisode {
     pub fn is_simulated(&self) -> bool {
         self.task.is_some_and(Task::is_simulated)
     }
+
+    /// How many steps it has in the stock game, which may be fewer than an agent is told.
+    pub fn true_steps(&self, catalog: &Catalog) -> Result<usize, EnvError> {
+        if self.is_simulated() {
+            // This spares making the market.
+            return Ok(self.options.steps() as usize);
+        }
+        Ok(catalog.stock_episode(&self.options)?.1.scenario().steps())
+    }
 }
 
 /// Why there is nothing to play. Each says what to ask for instead.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PlanError {
-    #[error("say what to play, with --split, --task or --ticker")]
+    #[error("say what to play, with --split, --task, --tickers or --from")]
     NothingChosen,
     #[error("the split has no tasks: the dataset is too short for it")]
     EmptySplit,
-    #[error("--walk-forward plays a split's whole span, and takes no --steps")]
+    #[error("the dataset has no stock {ticker:?}; it has {known}")]
+    UnknownTicker { ticker: String, known: String },
+    #[error("{0} must be a date such as 2024-01-31")]
+    NotADate(&'static str),
+    #[error("those stocks have no bars on the days that were asked for; choose from {} to {}", .0.first, .0.last)]
+    NoBars(Span),
+    #[error(
+        "--tickers, --from and --until choose their own episodes, and take no --task or --start"
+    )]
+    SpanWithTask,
+    #[error("--walk-forward plays a whole span, and takes no --steps")]
     StepsOfSpan,
     #[error(
         "{0:?} is held out or unknown; train on train, sim_easy, sim_medium, sim_hard or sim_null"
@@ -62,45 +78,19 @@ impl Planner<'_> {
             seed: Some(self.terms.seed().wrapping_add(number)),
             ..self.terms.clone()
         };
-        PlannedEpisode { task: task_id.and_then(|id| self.games.task(id)), options }
+        PlannedEpisode { task: task_id.and_then(|id| self.games.task(id)), options, period: None }
     }
 
     /// `count` episodes of each task, with their seeds as they are given. By default the tasks are
     /// the named ones.
     pub fn for_inference(self, task_ids: &[String], count: u32) -> Vec<PlannedEpisode> {
         let ids = match task_ids {
-            [] if self.terms.split.is_some() || self.terms.ticker.is_some() => vec![None],
+            [] if self.terms.split.is_some() || self.terms.has_window() => vec![None],
             [] => NAMED_TASKS.map(|task| Some(task.id)).to_vec(),
             ids => expand_task_ids(ids).into_iter().map(Some).collect(),
         };
         let of_task = |id| (0..count).map(move |number| self.episode(id, number.into()));
         ids.into_iter().flat_map(of_task).collect()
-    }
-
-    /// A simulated task gets held-out seeds unless the terms name a split, and no task of a split is
-    /// played twice. With `whole_spans`, a split is one long episode for each stock.
-    pub fn for_evaluation(
-        self,
-        catalog: &Catalog,
-        task_ids: &[String],
-        count: Option<u32>,
-        whole_spans: bool,
-    ) -> Result<Vec<PlannedEpisode>, PlanError> {
-        let most = count.map_or(usize::MAX, |count| count as usize);
-        let episodes: Vec<_> = match (task_ids, self.terms.split, &self.terms.ticker) {
-            ([], None, None) => return Err(PlanError::NothingChosen),
-            ([], Some(_), _) if whole_spans && self.terms.steps.is_some() => {
-                return Err(PlanError::StepsOfSpan);
-            }
-            ([], Some(split), _) if whole_spans => self.spans(catalog, split).take(most).collect(),
-            ([], Some(split), _) => self.each_of_split(catalog, split).take(most).collect(),
-            ([], None, Some(_)) => self.held_out_seeds(None, count).collect(),
-            (ids, ..) => expand_task_ids(ids)
-                .into_iter()
-                .flat_map(|id| self.held_out_seeds(Some(id), count))
-                .collect(),
-        };
-        if episodes.is_empty() { Err(PlanError::EmptySplit) } else { Ok(episodes) }
     }
 
     /// The episode of that number from `source`, which is a simulated task or a split. It is for
@@ -121,57 +111,5 @@ impl Planner<'_> {
         let mut episode = self.episode(task_id, number);
         episode.options.split = Some(split);
         Ok(episode)
-    }
-
-    fn held_out_seeds(
-        self,
-        task_id: Option<&str>,
-        count: Option<u32>,
-    ) -> impl Iterator<Item = PlannedEpisode> {
-        let is_simulated = self.episode(task_id, 0).is_simulated();
-        let count = count.unwrap_or(if is_simulated { EVALUATION_SEEDS } else { 1 });
-        (0..count).map(move |number| {
-            let mut episode = self.episode(task_id, number.into());
-            if is_simulated {
-                let split = self.terms.split.unwrap_or(Split::Test);
-                episode.options.seed = Some(seed_in(split, episode.options.seed()));
-            }
-            episode
-        })
-    }
-
-    /// From the task that the seed draws. Ids are in shuffled order, so any run of them is a fair sample.
-    fn each_of_split(
-        self,
-        catalog: &Catalog,
-        split: Split,
-    ) -> impl Iterator<Item = PlannedEpisode> {
-        let count = catalog.markets().windows(split).len();
-        let first = catalog.markets().draw(split, self.terms.seed()).unwrap_or(0);
-        (first..count).chain(0..first).map(move |index| {
-            let task = Task::InSplit(split, index);
-            let options = ResetOptions { task_id: Some(task.to_string()), ..self.terms.clone() };
-            PlannedEpisode { task: Some(task), options }
-        })
-    }
-
-    /// For each stock, one episode from the first day of its tasks in the split to the last.
-    fn spans(self, catalog: &Catalog, split: Split) -> impl Iterator<Item = PlannedEpisode> {
-        let mut spans: BTreeMap<&str, [&Window; 2]> = BTreeMap::new();
-        for window in catalog.markets().windows(split) {
-            let [earliest, latest] = spans.entry(&window.stock.ticker).or_insert([window; 2]);
-            *earliest = std::cmp::min_by_key(*earliest, window, |window| window.first);
-            *latest = std::cmp::max_by_key(*latest, window, |window| window.first);
-        }
-        spans.into_iter().map(move |(ticker, [earliest, latest])| {
-            let options = ResetOptions {
-                split: None,
-                ticker: Some(ticker.to_owned()),
-                start: Some(earliest.start().to_string()),
-                steps: Some((latest.first - earliest.first + TASK_STEPS) as u64),
-                ..self.terms.clone()
-            };
-            PlannedEpisode { task: Some(Task::Custom), options }
-        })
     }
 }

@@ -210,6 +210,6 @@ impl<G: Game> Run<G> {
 /// The task's id and the seed say what these options chose, unless the task leaves that to them.
 fn drop_choice_of_market(task: Task, options: &mut ResetOptions) {
     if task.names_its_market() {
-        (options.split, options.ticker, options.start) = (None, None, None);
+        (options.split, options.ticker, options.start, options.until) = (None, None, None, None);
     }
 }

@@ -25,6 +25,8 @@ pub struct Scenario {
     dataset: Arc<Dataset>,
     window: Window,
     steps: usize,
+    /// At least `steps`.
+    planned_steps: usize,
     /// Boxed, so that a batch of scenarios without one takes less of the processor's cache.
     mask: Option<Box<Mask>>,
     kept_views: KeptViews,
@@ -52,6 +54,7 @@ impl Scenario {
             dataset,
             window,
             steps,
+            planned_steps: steps,
             mask: None,
             kept_views: KeptViews::None,
         })
@@ -66,6 +69,7 @@ impl Scenario {
             dataset: Arc::new(dataset),
             window,
             steps: steps.max(1),
+            planned_steps: steps.max(1),
             mask: None,
             kept_views: KeptViews::None,
         }
@@ -73,6 +77,10 @@ impl Scenario {
 
     pub(crate) fn masked_if(self, masked: bool) -> Self {
         Self { mask: masked.then(|| Box::new(Mask::new(&self.dataset, &self.window))), ..self }
+    }
+
+    pub(crate) fn planned_for(self, steps: usize) -> Self {
+        Self { planned_steps: steps.max(self.steps), ..self }
     }
 
     pub(crate) fn keeping(self, kept_views: KeptViews) -> Self {
@@ -98,6 +106,7 @@ impl Scenario {
                 dataset,
                 window,
                 steps: days + 1,
+                planned_steps: days + 1,
                 mask: None,
                 kept_views: KeptViews::None,
             })
@@ -110,9 +119,21 @@ impl Scenario {
         (self.origin() == Origin::Historical).then_some((&self.window.stock, self.window.first))
     }
 
+    /// The stock and the index of the first bar, in any market. Not for agents.
+    pub fn true_window(&self) -> (&Arc<Stock>, usize) {
+        (&self.window.stock, self.window.first)
+    }
+
+    /// How many steps it truly has. Not for agents, since it foretells a halt or a delisting.
     #[inline]
     pub fn steps(&self) -> usize {
         self.steps
+    }
+
+    /// The length that an agent is told.
+    #[inline]
+    pub fn planned_steps(&self) -> usize {
+        self.planned_steps
     }
 
     pub fn origin(&self) -> Origin {

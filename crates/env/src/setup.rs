@@ -21,6 +21,8 @@ pub struct Setup<'a> {
     pub options: ResetOptions,
     /// Several agents will play this episode in turn, so what it shows is worth keeping.
     pub will_repeat: bool,
+    /// Otherwise `steps` is the task's usual length, which a window with a length of its own replaces.
+    pub(crate) steps_were_asked: bool,
 }
 
 impl<'a> Setup<'a> {
@@ -28,14 +30,11 @@ impl<'a> Setup<'a> {
         asked.check()?;
         let task = choose_task(markets, asked);
         let usual_steps = task.as_ref().map_or(DEFAULT_STEPS, |task| task.default_steps());
-        let (steps, max_steps) = (asked.steps.unwrap_or(usual_steps), markets.settings().max_steps);
-        if steps > max_steps {
-            let msg = format!("must be at most {max_steps} on this server");
-            return Err(Invalid::field("steps", msg, steps).into());
-        }
+        let steps = asked.steps.unwrap_or(usual_steps);
+        check_steps(markets, steps)?;
         let task = task?;
         if task.is_simulated() && asked.has_window() {
-            let msg = "is simulated, and takes no ticker or start";
+            let msg = "is simulated, and takes no ticker or start, and no until";
             return Err(Invalid::field("task_id", msg, task.to_string()).into());
         }
         let range = asked.split.filter(|_| task.is_simulated());
@@ -48,7 +47,14 @@ impl<'a> Setup<'a> {
             steps: Some(steps),
             ..asked.clone()
         };
-        Ok(Self { markets, task, seed, steps: steps as usize, options, will_repeat: false })
+        let (steps, steps_were_asked) = (steps as usize, asked.steps.is_some());
+        Ok(Self { markets, task, seed, steps, options, will_repeat: false, steps_were_asked })
+    }
+
+    pub(crate) fn set_steps(&mut self, steps: usize) -> Result<(), Invalid> {
+        check_steps(self.markets, steps as u64)?;
+        (self.steps, self.options.steps) = (steps, Some(steps as u64));
+        Ok(())
     }
 
     /// Fails unless the task is one of that game's.
@@ -63,11 +69,18 @@ impl<'a> Setup<'a> {
     }
 }
 
+fn check_steps(markets: &Markets, steps: u64) -> Result<(), Invalid> {
+    let most = markets.settings().max_steps;
+    let refusal =
+        || Invalid::field("steps", format!("must be at most {most} on this server"), steps);
+    (steps <= most).then_some(()).ok_or_else(refusal)
+}
+
 fn choose_task(markets: &Markets, asked: &ResetOptions) -> Result<Task, EnvError> {
     match (&asked.task_id, asked.split) {
         (Some(task_id), _) => markets.task(task_id),
         (None, Some(split)) if asked.has_window() => {
-            let msg = "draws its own ticker and start; leave those out";
+            let msg = "draws its own ticker and start; leave those out, and until too";
             Err(Invalid::field("split", msg, split.as_str()).into())
         }
         (None, Some(split)) => {

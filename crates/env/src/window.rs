@@ -1,8 +1,10 @@
+use std::ops::Range;
 use std::sync::Arc;
 
 use stocker_market::{Bar, Dataset, Date, Stock};
 use stocker_schema::{DEFAULT_STEPS, Regime, TaskInfo};
 
+use crate::calendar::{Period, Span};
 use crate::hash::{fingerprint, scramble};
 use crate::task::{NamedTask, Task};
 
@@ -21,17 +23,6 @@ pub(crate) struct Window {
 }
 
 impl Window {
-    /// `None` unless the dataset covers the whole task.
-    pub fn of_named(task: &NamedTask, dataset: &Dataset) -> Option<Self> {
-        Self::whole_from(dataset.stocks.get(task.ticker)?, task.start)
-    }
-
-    /// `None` unless the stock has a bar on `start`, and a whole task's worth from there.
-    pub fn whole_from(stock: &Arc<Stock>, start: Date) -> Option<Self> {
-        let window = Self { stock: Arc::clone(stock), first: stock.index_from(start) };
-        (window.bars_left() >= TASK_STEPS && window.start() == start).then_some(window)
-    }
-
     pub fn bars_left(&self) -> usize {
         self.stock.bars().len() - self.first
     }
@@ -40,26 +31,83 @@ impl Window {
         self.stock.bars()[self.first].date
     }
 
-    /// The last day of a task that begins here.
-    pub fn end(&self) -> Date {
-        self.stock.at(self.first + TASK_STEPS - 1).bar().date
-    }
-
     /// Names the window without showing its stock or its date.
     pub fn code(&self) -> u64 {
         scramble(fingerprint(&format!("{} {}", self.stock.ticker, self.start())))
     }
+}
+
+/// The bars of a task.
+#[derive(Clone, Debug)]
+pub(crate) struct TaskWindow {
+    pub window: Window,
+    /// At least 1.
+    pub bars: usize,
+    pub period: Period,
+}
+
+impl TaskWindow {
+    /// `None` unless the dataset covers the whole task.
+    pub fn of_named(task: &NamedTask, dataset: &Dataset) -> Option<Self> {
+        Self::whole_from(dataset.stocks.get(task.ticker)?, task.start)
+    }
+
+    /// `None` unless the stock has a bar on `start`, and a whole task's worth from there.
+    pub fn whole_from(stock: &Arc<Stock>, start: Date) -> Option<Self> {
+        let first = stock.index_from(start);
+        let last = stock.bars().get(first + TASK_STEPS - 1)?.date;
+        let period = Period { span: Span { first: start, last }, days: TASK_STEPS };
+        (stock.bars()[first].date == start)
+            .then(|| Self::new(stock, first..first + TASK_STEPS, period))
+    }
+
+    pub fn new(stock: &Arc<Stock>, bars: Range<usize>, period: Period) -> Self {
+        Self {
+            window: Window { stock: Arc::clone(stock), first: bars.start },
+            bars: bars.len(),
+            period,
+        }
+    }
+
+    /// The window for `bars`, which lie in one period of `span`; `None` if there are none. A bar
+    /// alone would have no return, so it takes a neighbour in the span along.
+    pub fn covering(
+        stock: &Arc<Stock>,
+        mut bars: Range<usize>,
+        period: Period,
+        span: Span,
+    ) -> Option<Self> {
+        if bars.len() == 1 {
+            let all = span.bars_of(stock);
+            let first = bars.start.saturating_sub(1).max(all.start);
+            bars = first..all.end.min(first + 2);
+        }
+        (!bars.is_empty()).then(|| Self::new(stock, bars, period))
+    }
+
+    /// The length that an agent is told. The true one would foretell a halt or a delisting.
+    pub fn planned_steps(&self) -> usize {
+        self.bars.max(self.period.days)
+    }
+
+    pub fn true_bars(&self) -> &[Bar] {
+        &self.window.stock.bars()[self.window.first..][..self.bars]
+    }
+
+    /// From its first bar to its last.
+    pub fn span(&self) -> Span {
+        Span { first: self.window.start(), last: self.true_bars()[self.bars - 1].date }
+    }
 
     pub fn describe(&self, task: Task) -> TaskInfo {
-        let bars = &self.stock.at(self.first + TASK_STEPS - 1).bars()[self.first..];
         TaskInfo {
             task_id: task.to_string(),
             split: task.split(),
-            ticker: self.stock.ticker.clone(),
-            start: self.start().to_string(),
-            end: self.end().to_string(),
-            steps: bars.len() as u64,
-            regime: regime(bars),
+            ticker: self.window.stock.ticker.clone(),
+            start: self.span().first.to_string(),
+            end: self.span().last.to_string(),
+            steps: self.bars as u64,
+            regime: regime(self.true_bars()),
         }
     }
 }

@@ -20,7 +20,7 @@ use crate::report::{Understood, summarise};
 
 /// Why a file is refused, by the stage that refused it.
 #[derive(Debug, thiserror::Error)]
-enum FileError {
+pub(crate) enum FileError {
     #[error(transparent)]
     Format(#[from] FormatError),
     #[error(transparent)]

@@ -2,7 +2,7 @@
 
 use jiff::civil::Weekday;
 use stocker_data::{ByTicker, Files, Manifest};
-use stocker_market::{Bar, Date, Point};
+use stocker_market::{Bar, Dataset, Date, Point};
 use stocker_schema::text::one_line;
 
 use crate::error::{ImportError, MOST_LISTED, some_of};
@@ -66,6 +66,25 @@ pub fn check(files: &Files) -> Result<Checked, ImportError> {
     Ok(checked)
 }
 
+/// What `check` finds in the prices and the series, each with its ticker and day. `dataset` is that
+/// of `files`, and spares reading the prices again.
+pub fn findings(
+    files: &Files,
+    dataset: &Dataset,
+) -> Result<Vec<(String, Date, String)>, ImportError> {
+    let (manifest, series) = (files.manifest()?, files.series()?);
+    let of_stocks = dataset.stocks.iter().map(|(ticker, stock)| {
+        let mut found = single_bars(stock.bars());
+        found.extend(jumps(ticker, stock.bars(), &manifest));
+        (ticker, found)
+    });
+    let all = of_stocks.chain(series.iter().map(|(ticker, rows)| (ticker, points(rows))));
+    let each = all.flat_map(|(ticker, found)| {
+        found.into_iter().map(move |Finding { day, what, .. }| (ticker.clone(), day, what))
+    });
+    Ok(each.collect())
+}
+
 fn census<T: Record>(table: Table, rows: &ByTicker<T>) -> [String; 4] {
     let days = || rows.values().flatten().map(T::day);
     let range = days().min().zip(days().max()).map(|(from, to)| format!("{from} to {to}"));
@@ -115,7 +134,14 @@ pub(crate) fn without_prices<'a>(
 pub(crate) fn bars(ticker: &str, stored: &[Bar], manifest: &Manifest) -> Vec<Finding> {
     let mut stored = stored.to_vec();
     stored.sort_by(Bar::order);
-    let mut findings = calendar(&stored);
+    let mut findings = single_bars(&stored);
+    manifest.adjust(ticker, &mut stored);
+    findings.extend(jumps(ticker, &stored, manifest));
+    findings
+}
+
+fn single_bars(stored: &[Bar]) -> Vec<Finding> {
+    let mut findings = calendar(stored);
     findings.extend(stored.iter().filter_map(impossible));
     let weekends: Vec<_> = stored
         .iter()
@@ -129,19 +155,18 @@ pub(crate) fn bars(ticker: &str, stored: &[Bar], manifest: &Manifest) -> Vec<Fin
             weekends.len()
         ),
     }));
-    manifest.adjust(ticker, &mut stored);
+    findings
+}
+
+fn jumps(ticker: &str, adjusted: &[Bar], manifest: &Manifest) -> Vec<Finding> {
     let is_declared = |before: &Bar, bar: &Bar| {
         manifest
             .stock_splits(ticker)
             .iter()
             .any(|split| before.date < split.date && split.date <= bar.date)
     };
-    findings.extend(
-        stored
-            .windows(2)
-            .filter_map(|pair| jump(&pair[0], &pair[1], is_declared(&pair[0], &pair[1]))),
-    );
-    findings
+    let pairs = adjusted.windows(2);
+    pairs.filter_map(|pair| jump(&pair[0], &pair[1], is_declared(&pair[0], &pair[1]))).collect()
 }
 
 pub(crate) fn points(stored: &[Point]) -> Vec<Finding> {

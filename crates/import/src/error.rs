@@ -2,6 +2,7 @@ use std::fmt::Display;
 
 use stocker_data::DataError;
 use stocker_schema::text::{clip, one_line};
+pub(crate) use stocker_schema::text::{counted, some_of};
 
 /// How many problems of one kind are spelt out.
 pub(crate) const MOST_LISTED: usize = 20;
@@ -46,17 +47,4 @@ impl Problems {
             .then(|| format!("and {} more", self.count - self.first.len()));
         self.first.iter().chain(&more).map(|problem| format!("\n  {problem}")).collect()
     }
-}
-
-/// "1 row", or "2 rows".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// The first few items, with commas.
-pub(crate) fn some_of(items: impl IntoIterator<Item = impl Display>, most: usize) -> String {
-    let mut items = items.into_iter();
-    let mut shown: Vec<_> = items.by_ref().take(most).map(|item| item.to_string()).collect();
-    shown.extend(items.next().map(|_| "…".to_owned()));
-    shown.join(", ")
 }

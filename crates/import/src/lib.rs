@@ -6,6 +6,7 @@
 mod batch;
 mod check;
 mod dates;
+mod decisions;
 mod error;
 mod export;
 pub mod fetch;
@@ -22,8 +23,9 @@ mod report;
 mod save;
 
 pub use batch::Batch;
-pub use check::{Checked, check};
+pub use check::{Checked, check, findings};
 pub use dates::DateOrder;
+pub use decisions::{DecisionsFile, read_decisions};
 pub use error::ImportError;
 pub use export::export;
 pub use numbers::DecimalMark;

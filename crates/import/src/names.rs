@@ -25,6 +25,7 @@ pub(crate) enum Field {
     Source,
     Label,
     Score,
+    Side,
 }
 
 // In each list the first name is the field's own, and an earlier name beats a later one.
@@ -63,6 +64,10 @@ const SIGNAL: &str = "policy_signal, signal, stance, sentiment, sentiment label"
 const SCORE: &str = "score, upvotes, ups, likes, like count, favorite count, favorites, points";
 const COUNTRY: &str = "country, country code, region, land, pays, país";
 
+const WEIGHT: &str = "weight, target weight, weights, target, allocation, exposure, position";
+const SIDE: &str = "side, action, decision, direction, order, signal, trade";
+const QUANTITY: &str = "quantity, qty, shares, size, amount";
+
 fn fields(table: Table) -> Vec<(Field, &'static str)> {
     use Field::*;
     let text = |key, rest: &[_]| {
@@ -100,14 +105,20 @@ pub(crate) struct Vocabulary {
     pub fields: Vec<(Field, &'static str)>,
     /// The column that the user gave for a field.
     pub mapped: HashMap<Field, String>,
+    main_fields: &'static [Field],
     ranks: HashMap<String, Vec<(Field, usize)>>,
 }
 
 impl Vocabulary {
-    pub fn new(table: Table, map: &[(String, String)]) -> Result<Self, ImportError> {
-        let mut words =
-            Self { table, fields: Vec::new(), mapped: HashMap::new(), ranks: HashMap::new() };
-        let names = fields(table)
+    fn of(table: Table, lists: Vec<(Field, &'static str)>, main_fields: &'static [Field]) -> Self {
+        let mut words = Self {
+            table,
+            fields: Vec::new(),
+            mapped: HashMap::new(),
+            main_fields,
+            ranks: HashMap::new(),
+        };
+        let names = lists
             .into_iter()
             .flat_map(|(field, list)| list.split(", ").map(move |name| (field, name)));
         for (rank, (field, name)) in names.enumerate() {
@@ -116,6 +127,30 @@ impl Vocabulary {
                 words.fields.push((field, name));
             }
         }
+        words
+    }
+
+    /// A file of decisions is laid out as one of prices is, long or wide, with a weight for the close.
+    pub fn of_decisions() -> Self {
+        use Field::*;
+        let lists = vec![
+            (Ticker, TICKER),
+            (Date, DAY),
+            (Time, CLOCK),
+            (Close, WEIGHT),
+            (Side, SIDE),
+            (Volume, QUANTITY),
+        ];
+        Self::of(Table::Prices, lists, &[Close, Side])
+    }
+
+    pub fn new(table: Table, map: &[(String, String)]) -> Result<Self, ImportError> {
+        let main_fields: &[_] = match table {
+            Table::Prices | Table::Series => &[Field::Close],
+            Table::News | Table::Macro => &[Field::Text],
+            Table::Forums => &[Field::Text, Field::Title],
+        };
+        let mut words = Self::of(table, fields(table), main_fields);
         for (left, right) in map {
             let own = |name: &str| {
                 words.fields.iter().find(|(_, own)| *own == name).map(|(field, _)| *field)
@@ -138,11 +173,7 @@ impl Vocabulary {
 
     /// A row needs a date, and one of these.
     pub fn main_fields(&self) -> &'static [Field] {
-        match self.table {
-            Table::Prices | Table::Series => &[Field::Close],
-            Table::News | Table::Macro => &[Field::Text],
-            Table::Forums => &[Field::Text, Field::Title],
-        }
+        self.main_fields
     }
 
     pub fn own_name(&self, field: Field) -> &'static str {

@@ -33,6 +33,10 @@ impl Understood {
 pub(crate) struct Remarks(BTreeMap<&'static str, Vec<u32>>);
 
 impl Remarks {
+    pub fn each(&self) -> impl Iterator<Item = (&'static str, &Vec<u32>)> {
+        self.0.iter().map(|(what, rows)| (*what, rows))
+    }
+
     pub fn add(&mut self, what: &'static str, row: u32) {
         let rows = self.0.entry(what).or_default();
         rows.extend(Some(row).filter(|row| rows.last() != Some(row)));

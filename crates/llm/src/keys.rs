@@ -27,6 +27,13 @@ const OWN_VARIABLES: [(&str, &str); 16] = [
     ("x.ai", "XAI_API_KEY"),
 ];
 
+/// Every variable that a key may be read from.
+pub fn key_variables() -> impl Iterator<Item = &'static str> {
+    let (shared, own) =
+        (SHARED_VARIABLES.map(|(name, _)| name), OWN_VARIABLES.map(|(_, name)| name));
+    ["API_KEY"].into_iter().chain(shared).chain(own)
+}
+
 /// The key for `base_url`: `API_KEY`, else the host's own variable, else `HF_TOKEN`, else
 /// `OPENAI_API_KEY`. People put any host's key in those two, but a key that is plainly the Hub's or
 /// OpenAI's is never sent to another company.

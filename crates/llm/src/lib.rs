@@ -32,7 +32,7 @@ pub use cache::{Cache, safe_name};
 pub use client::{Answer, Client, Reader};
 pub use error::CallError;
 pub use grammar::closed_object;
-pub use keys::choose_key;
+pub use keys::{choose_key, key_variables};
 pub use options::{ClientOptions, EndpointOptions};
 pub use request::{Omission, Omissions, Prompt, Request, Target, messages, sha256};
 pub use trace::Trace;

@@ -19,6 +19,18 @@ pub enum Baseline {
 
 stocker_schema::list_variants!(Baseline);
 
+impl Baseline {
+    /// How many bars it must have seen, the day's own included, to have a view.
+    pub fn bars_needed(self, parameters: &Parameters) -> usize {
+        match self {
+            Self::Cash | Self::BuyAndHold | Self::Random => 1,
+            Self::SmaCross => parameters.sma_cross.slow.max(parameters.sma_cross.fast) as usize,
+            Self::Momentum => parameters.momentum.lookback as usize + 1,
+            Self::RsiReversion => 15,
+        }
+    }
+}
+
 /// A baseline playing one episode.
 #[derive(Clone, Debug)]
 pub struct BaselinePlayer {

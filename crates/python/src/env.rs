@@ -2,9 +2,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyType};
+use pyo3::types::{PyDict, PyTuple, PyType};
 use stocker_data::Files;
-use stocker_env::{Catalog, JsonEnv, Settings, Step, ToolError};
+use stocker_env::{Catalog, JsonEnv, Settings, Step, Stock, ToolError};
 
 use crate::convert::{env_error, json, refusal, reset_options, to_python};
 
@@ -15,6 +15,7 @@ pub(crate) struct Dataset {
     #[pyo3(get)]
     folder: Option<PathBuf>,
     sha256: String,
+    pub files: Files,
 }
 
 #[pymethods]
@@ -25,10 +26,15 @@ impl Dataset {
         let folder = folder.map(std::path::absolute).transpose()?;
         let open = || {
             let files = Files::read_or_bundle(folder.as_deref())?;
-            files.dataset().map(|dataset| (dataset, files.digest()))
+            files.dataset().map(|dataset| (dataset, files.digest(), files))
         };
-        let (dataset, sha256) = py.detach(open).map_err(refusal)?;
-        Ok(Self { catalog: Arc::new(Catalog::new(dataset, Settings::default())), folder, sha256 })
+        let (dataset, sha256, files) = py.detach(open).map_err(refusal)?;
+        Ok(Self {
+            catalog: Arc::new(Catalog::new(dataset, Settings::default())),
+            folder,
+            sha256,
+            files,
+        })
     }
 
     /// The SHA-256 of its files, as an evaluation's manifest holds it.
@@ -36,25 +42,45 @@ impl Dataset {
         &self.sha256
     }
 
-    fn __reduce__<'py>(this: &Bound<'py, Self>) -> (Bound<'py, PyType>, (Option<PathBuf>,)) {
-        (this.get_type(), (this.get().folder.clone(),))
+    /// A pickle names the folder, and is refused if that holds other data by then.
+    fn __reduce__<'py>(
+        this: &Bound<'py, Self>,
+    ) -> (Bound<'py, PyType>, (Option<PathBuf>,), String) {
+        (this.get_type(), (this.get().folder.clone(),), this.get().sha256.clone())
+    }
+
+    fn __setstate__(&self, sha256: &str) -> PyResult<()> {
+        let place =
+            self.folder.as_ref().map_or("the bundle".into(), |folder| folder.to_string_lossy());
+        let changed =
+            || refusal(format!("this was pickled with other data than {place} holds now"));
+        (sha256 == self.sha256).then_some(()).ok_or_else(changed)
+    }
+
+    /// It never changes, so its copies may be itself.
+    fn __copy__(this: Py<Self>) -> Py<Self> {
+        this
+    }
+
+    fn __deepcopy__(this: Py<Self>, _memo: &Bound<'_, PyAny>) -> Py<Self> {
+        this
     }
 }
 
 /// The environment, in this process. It takes and gives what the server's routes do.
 #[pyclass(module = "stocker._native")]
-pub(crate) struct Env(JsonEnv);
+pub(crate) struct Env {
+    env: JsonEnv,
+    dataset: Py<Dataset>,
+}
 
 #[pymethods]
 impl Env {
     #[new]
     #[pyo3(signature = (dataset=None))]
-    fn new(py: Python<'_>, dataset: Option<&Dataset>) -> PyResult<Self> {
-        let catalog = match dataset {
-            Some(dataset) => Arc::clone(&dataset.catalog),
-            None => Dataset::new(py, None)?.catalog,
-        };
-        Ok(Self(JsonEnv::new(catalog)))
+    fn new(py: Python<'_>, dataset: Option<Py<Dataset>>) -> PyResult<Self> {
+        let dataset = dataset.map_or_else(|| Py::new(py, Dataset::new(py, None)?), Ok)?;
+        Ok(Self { env: JsonEnv::new(Arc::clone(&dataset.get().catalog)), dataset })
     }
 
     #[pyo3(signature = (**options))]
@@ -65,27 +91,30 @@ impl Env {
     ) -> PyResult<Bound<'py, PyAny>> {
         let options =
             options.map(|options| reset_options(options)).transpose()?.unwrap_or_default();
-        to_python(py, &self.0.reset(&options).map_err(env_error)?)
+        let result = to_python(py, &self.env.reset(&options).map_err(env_error)?)?;
+        result.set_item("reward", py.None())?;
+        result.set_item("done", false)?;
+        Ok(result)
     }
 
     fn step<'py>(&mut self, action: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let reply = self.0.step(Step::Action(&json(action)?)).map_err(env_error)?;
+        let reply = self.env.step(Step::Action(&json(action)?)).map_err(env_error)?;
         to_python(action.py(), &reply)
     }
 
     /// Takes a step with the game's action for an agent that has stopped playing.
     fn idle<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &self.0.step(Step::Idle).map_err(env_error)?)
+        to_python(py, &self.env.step(Step::Idle).map_err(env_error)?)
     }
 
     /// The game's tools as MCP lists them, each with a name, a description and an input_schema.
     fn tools<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &self.0.tools())
+        to_python(py, &self.env.tools())
     }
 
     /// The text that an MCP client gets for the same call.
     fn call_tool(&mut self, name: &str, arguments: &Bound<'_, PyAny>) -> PyResult<String> {
-        match self.0.call_tool(name, &json(arguments)?) {
+        match self.env.call_tool(name, &json(arguments)?) {
             Ok(result) => Ok(result.to_string()),
             Err(ToolError::Env(error)) => Err(env_error(error)),
             Err(unknown) => Err(refusal(unknown)),
@@ -94,20 +123,38 @@ impl Env {
 
     /// Whether there is no step left to take, as before the first reset.
     fn is_done(&self) -> bool {
-        self.0.status().ok().is_none_or(|status| status.done)
+        self.env.status().ok().is_none_or(|status| status.done)
     }
 
     /// Whether the episode's market is one that nothing may be trained on.
     fn is_held_out(&self) -> PyResult<bool> {
-        let status = self.0.status().map_err(env_error)?;
+        let status = self.env.status().map_err(env_error)?;
         Ok(status.task.is_held_out(status.seed))
     }
 
     fn state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &self.0.state())
+        to_python(py, &self.env.state())
     }
 
     fn load_snapshot(&mut self, snapshot: &Bound<'_, PyAny>) -> PyResult<()> {
-        self.0.restore(&json(snapshot)?).map_err(env_error)
+        self.env.restore(&json(snapshot)?).map_err(env_error)
+    }
+
+    /// The PNG that the latest observation's `chart_path` names.
+    fn chart(&self) -> PyResult<Vec<u8>> {
+        let run = self.env.run_of::<Stock>().map_err(env_error)?;
+        let data = run.ok_or_else(|| refusal("this game has no chart"))?.game().chart_data();
+        stocker_chart::render(&data.ticker, &data.bars).map_err(refusal)
+    }
+
+    /// A copy or a pickle is the dataset and a snapshot, or no snapshot before the first reset.
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyTuple>> {
+        let (py, own) = (this.py(), this.try_borrow()?);
+        let snapshot = own.env.status().is_ok().then(|| own.state(py)).transpose()?;
+        (this.get_type(), (&own.dataset,), snapshot).into_pyobject(py)
+    }
+
+    fn __setstate__(&mut self, snapshot: &Bound<'_, PyAny>) -> PyResult<()> {
+        self.load_snapshot(snapshot)
     }
 }

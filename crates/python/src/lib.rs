@@ -3,6 +3,7 @@
 
 mod convert;
 mod env;
+mod evaluation;
 mod examples;
 mod functions;
 mod vector;
@@ -15,6 +16,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::env::{Dataset, Env};
+    #[pymodule_export]
+    use crate::evaluation::{Evaluation, Question};
     #[pymodule_export]
     use crate::examples::Examples;
     #[pymodule_export]

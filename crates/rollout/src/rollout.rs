@@ -5,6 +5,9 @@ use crate::environment::Environment;
 use crate::error::RolloutError;
 use crate::observer::Observer;
 
+/// A local agent never waits, so without a yield nothing could stop its episode.
+const STEPS_BETWEEN_YIELDS: u64 = 64;
+
 /// Plays one episode to its end.
 pub async fn rollout<P: Protocol>(
     env: &mut impl Environment<P>,
@@ -15,7 +18,10 @@ pub async fn rollout<P: Protocol>(
     let reset = env.reset(options).await?;
     observer.began(&reset);
     let mut observation = reset.observation;
-    for _ in 0..reset.info.total_steps {
+    for step in 1..=reset.info.total_steps {
+        if step % STEPS_BETWEEN_YIELDS == 0 {
+            tokio::task::yield_now().await;
+        }
         let chart = if agent.wants_chart() { Some(env.chart(&observation).await?) } else { None };
         let turn = agent.act(&observation, chart.as_deref()).await?;
         let result = env.step(turn.action.clone()).await?;

@@ -31,7 +31,7 @@ pub use market::{
     Attention, Candle, ForumExcerpt, Fundamentals, Headline, IndicatorValues, MacroEvent,
     MarketSeries, MarketView, Origin, Peer, Peers, SeriesKind, Trailing,
 };
-pub use observation::{EPISODE_COMPLETE, MarketObservation, OhlcvBar, OhlcvResult};
+pub use observation::{EPISODE_COMPLETE, MarketObservation, OhlcvBar, OhlcvResult, PastBar};
 pub use option_spec::{Allowed, OptionSpec};
 pub use options::{DEFAULT_STEPS, Fill, MAX_STEPS, ResetOptions};
 pub use price_history::PriceHistory;

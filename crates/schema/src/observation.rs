@@ -25,9 +25,23 @@ pub struct MarketObservation {
     pub task_id: String,
     /// Counted from 1.
     pub step_number: u64,
+    /// The planned length. An episode ends sooner, and unannounced, if its stock's bars do.
     pub total_steps: u64,
     /// The URL path of a 768×768 PNG of the bars up to this one.
     pub chart_path: String,
+    /// With the option `history`: that many bars, or all that there are, oldest first and ending with this one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bars: Vec<PastBar>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PastBar {
+    pub date: String,
+    pub open: f64,
+    pub high: f64,
+    pub low: f64,
+    pub close: f64,
+    pub volume: f64,
 }
 
 impl MarketObservation {

@@ -13,6 +13,8 @@ use crate::task::Split;
 /// The longest episode that any Stocker plays. A server may set a lower limit.
 pub const MAX_STEPS: u64 = 50_000;
 pub const DEFAULT_STEPS: u64 = 42;
+/// Ten years of bars, which make a reply of about 300 kB.
+const MAX_HISTORY: u64 = 2520;
 
 /// When an order is executed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -107,6 +109,8 @@ reset_options! {
     ticker: String, Allowed::Text;
     /// The window's first day, as YYYY-MM-DD, or else the stock's. A day without trading moves forward.
     start: String, Allowed::Text;
+    /// The last day that may be played, as YYYY-MM-DD. An episode then ends early if its stock's bars do.
+    until: String, Allowed::Text;
     /// The episode's length in bars.
     steps: u64, Allowed::Integer(1..=MAX_STEPS), default DEFAULT_STEPS, label "Days";
     /// Hides the company, the year and the price level.
@@ -121,6 +125,8 @@ reset_options! {
     fill: Fill, Allowed::OneOf(Fill::VARIANTS), default Fill::Close, label "Orders fill";
     /// How much each new low of the portfolio costs in reward.
     drawdown_weight: f64, Allowed::Number(0.0..=10.0), default 0.0, label "Drawdown weight";
+    /// Adds this many of the latest bars to each observation, as `bars`.
+    history: u64, Allowed::Integer(0..=MAX_HISTORY), default 0;
 }
 
 fn describe_options(schema: &mut Schema) {
@@ -154,9 +160,9 @@ impl ResetOptions {
         fields.finish(options)
     }
 
-    /// Whether `ticker` or `start` chooses a window of the dataset.
+    /// Whether `ticker`, `start` or `until` chooses a window of the dataset.
     pub fn has_window(&self) -> bool {
-        self.ticker.is_some() || self.start.is_some()
+        self.ticker.is_some() || self.start.is_some() || self.until.is_some()
     }
 }
 

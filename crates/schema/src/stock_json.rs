@@ -44,6 +44,7 @@ fn write(
         step_number,
         total_steps,
         chart_path,
+        bars,
     } = observation;
     out.push_str("{\"observation\":");
     // The market's object is opened again, for the rest of the observation.
@@ -52,6 +53,10 @@ fn write(
     out.push(',');
     members!(out, price_history, cash, position, portfolio_value, max_buy);
     members!(out, task_id, step_number, total_steps, chart_path);
+    if !bars.is_empty() {
+        let bars = &*to_raw_value(bars)?;
+        members!(out, bars);
+    }
     out.push_str("\"metadata\":");
     let start = out.len();
     info.write_to(out);
@@ -103,6 +108,7 @@ impl WriteJson for Side {
 mod tests {
     use super::*;
     use crate::envelope::write_envelope;
+    use crate::observation::PastBar;
 
     fn trade(number: f64, text: &str, side: Side, score: Option<f64>) -> StepInfo {
         StepInfo::Trade(TradeInfo {
@@ -130,7 +136,16 @@ mod tests {
         ];
         for (closes, info) in infos.into_iter().enumerate() {
             let price_history = std::iter::repeat_n(1.5, closes).collect();
-            let observation = MarketObservation { price_history, ..Default::default() };
+            let bar = PastBar {
+                date: "d".into(),
+                open: 1.0,
+                high: 2.0,
+                low: 0.5,
+                close: 1.5,
+                volume: 0.0,
+            };
+            let observation =
+                MarketObservation { price_history, bars: vec![bar; closes], ..Default::default() };
             let (mut written, mut by_serde) = (String::new(), String::new());
             write_envelope(&mut by_serde, &observation, Some(-0.25), true, &info).unwrap();
             let result = StepResult { observation, reward: -0.25, done: true, info: info.clone() };

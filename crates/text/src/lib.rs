@@ -1,4 +1,6 @@
-//! Keeps other people's text inert wherever Stocker repeats it.
+//! Keeps other people's text inert and short wherever Stocker repeats it.
+
+use std::fmt::Display;
 
 use serde::Serialize;
 
@@ -26,6 +28,19 @@ pub fn one_line(text: &str) -> String {
 /// Compact JSON that no reader can split into two lines.
 pub fn json_line(value: &impl Serialize) -> String {
     one_line(&serde_json::to_string(value).unwrap_or_else(|_| "null".to_owned()))
+}
+
+/// "1 row", or "2 rows".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first few items, with commas.
+pub fn some_of(items: impl IntoIterator<Item = impl Display>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let mut shown: Vec<_> = items.by_ref().take(most).map(|item| item.to_string()).collect();
+    shown.extend(items.next().map(|_| "…".to_owned()));
+    shown.join(", ")
 }
 
 #[cfg(test)]

@@ -209,7 +209,7 @@ impl Lane {
             Some((table, first)) => *out = *table[first + step].get_or_init(work_out),
             None => *out = work_out(),
         }
-        let progress = step as f64 / episode.scenario().steps() as f64;
+        let progress = step as f64 / episode.scenario().planned_steps() as f64;
         features::set_portfolio(out, 1.0 - episode.cash() / episode.value(), progress);
     }
 

@@ -10,7 +10,7 @@ use stocker_schema::{MarketObservation, Order};
 
 use crate::support::stand_in::{Call, MODEL, Reply, StandIn};
 
-fn options(base_url: &str) -> ModelOptions {
+pub fn options(base_url: &str) -> ModelOptions {
     ModelOptions {
         endpoint: EndpointOptions {
             base_url: base_url.to_owned(),

@@ -10,8 +10,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+pub use self::functions::options as model_options;
+
 /// Words for people, and what differs from one run or release to the next.
 const MAY_CHANGE: [&str; 4] = ["description", "instructions", "timestamp", "version"];
+
+/// Figures that were wrong, whose right values `eval` and `tasks` hold. N steps were taken for N
+/// days, and the windows that a stock did not complete were not counted.
+const CORRECTED: [&str; 5] = ["annualised_return", "volatility", "sharpe", "sortino", "n_episodes"];
 
 fn releases() -> Vec<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/released");
@@ -36,6 +42,11 @@ fn first_loss(released: &Value, now: &Value) -> Option<String> {
             let loss = match now.get(key) {
                 None => Some(" is gone".to_owned()),
                 Some(new) if MAY_CHANGE.contains(&key.as_str()) && new.is_string() => None,
+                Some(new)
+                    if CORRECTED.contains(&key.as_str()) && old.is_number() && new.is_number() =>
+                {
+                    None
+                }
                 Some(new) => first_loss(old, new),
             };
             loss.map(|loss| format!(".{key}{loss}"))

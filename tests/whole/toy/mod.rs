@@ -5,7 +5,9 @@ mod game;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use stocker_env::{Catalog, Games, JsonEnv, Planner, SEEDS_IN_A_SPLIT, Settings, Step, StockerEnv};
+use stocker_env::{
+    Catalog, Games, JsonEnv, Planner, SEEDS_IN_A_SPLIT, Selection, Settings, Step, StockerEnv,
+};
 use stocker_eval::journal::{self, Play, PlayedEpisode};
 use stocker_rollout::{
     Environment, EpisodeRecord, FnAgent, Local, LogFormat, RemoteServer, parse_log, rollout, verify,
@@ -190,7 +192,13 @@ async fn the_rollout_plays_it_here_and_on_a_server_and_its_log_replays() {
 async fn the_planner_holds_its_seeds_out_and_a_journal_keeps_its_moves() {
     let (catalog, terms) = (catalog(), ResetOptions::default());
     let planner = Planner { games: catalog.games(), terms: &terms };
-    let plan = planner.for_evaluation(&catalog, &["apples".to_owned()], Some(2), false).unwrap();
+    let plan = planner
+        .for_evaluation(
+            &catalog,
+            Selection { task_ids: &["apples".to_owned()], count: Some(2), ..Selection::default() },
+        )
+        .unwrap()
+        .episodes;
     let (mut file, mut env) = (Vec::new(), Local::<Apples>::new(Arc::clone(&catalog)));
     for (episode, planned) in plan.iter().enumerate() {
         assert!(planned.task.unwrap().is_held_out(planned.options.seed()));
@@ -202,8 +210,9 @@ async fn the_planner_holds_its_seeds_out_and_a_journal_keeps_its_moves() {
         )
         .unwrap();
     }
-    let (episodes, _) = journal::read::<u64>(&mut file.as_slice()).unwrap();
-    let moves: Vec<_> = episodes.iter().map(|episode| episode.plays[0].orders.as_slice()).collect();
+    let episodes = journal::read::<u64>(&mut file.as_slice(), |_| true).unwrap().episodes;
+    let moves: Vec<_> =
+        episodes.values().map(|episode| episode.plays[0].orders.as_slice()).collect();
     assert_eq!(moves, [&[0, 5, 5][..], &[5, 5]]);
     assert_eq!(planner.for_training("apples", false, 0).unwrap().options.split, Some(Split::Train));
 }

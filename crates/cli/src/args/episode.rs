@@ -1,5 +1,5 @@
 use clap::Args;
-use stocker_env::{Games, PlannedEpisode, Planner};
+use stocker_env::{Catalog, Games, PlannedEpisode, Planner, Selection};
 use stocker_schema::Invalid;
 
 use super::terms::TermsArgs;
@@ -23,5 +23,15 @@ impl EpisodeArgs {
     pub fn episodes(&self) -> Result<Vec<PlannedEpisode>, Invalid> {
         let planner = Planner { games: &Games::built_in(), terms: &self.terms.options()? };
         Ok(planner.for_inference(&self.task, self.episodes))
+    }
+
+    /// The same, but a split goes on to the tasks that no seed draws, as in an evaluation, and never repeats one.
+    pub fn distinct_episodes(&self, catalog: &Catalog) -> anyhow::Result<Vec<PlannedEpisode>> {
+        let terms = &self.terms.options()?;
+        if terms.split.is_none() || !self.task.is_empty() {
+            return Ok(self.episodes()?);
+        }
+        let asked = Selection { count: Some(self.episodes), ..Selection::default() };
+        Ok(Planner { games: catalog.games(), terms }.for_evaluation(catalog, asked)?.episodes)
     }
 }

@@ -50,6 +50,7 @@ fn flag(OptionSpec { name, help, allowed, default, .. }: OptionSpec) -> Arg {
     match name {
         "split" => flag.conflicts_with("ticker"),
         "start" => flag.value_name("YYYY-MM-DD").requires("ticker"),
+        "until" => flag.value_name("YYYY-MM-DD"),
         "fee_rate" => flag.env("STOCKER_TRANSACTION_COST_RATE"),
         _ => flag,
     }

@@ -47,6 +47,20 @@ pub(crate) fn server_key() -> Option<Secret> {
     Secret::new(&get("STOCKER_API_KEY")?)
 }
 
+/// The variables that are set and hold a key, as the environment spells them.
+pub(crate) fn holding_keys() -> Vec<String> {
+    let holds_one = |(name, value): &(String, String)| match name.as_str() {
+        "API_BASE_URL" => stocker_net::web_url(value).is_some_and(|url| url.password().is_some()),
+        _ => {
+            name.eq_ignore_ascii_case("STOCKER_API_KEY")
+                || stocker_llm::key_variables().any(|known| known == name)
+        }
+    };
+    let set = env::vars_os()
+        .map(|pair| <[_; 2]>::from(pair).map(|text| text.to_string_lossy().into_owned()));
+    set.map(|[name, value]| (name, value)).filter(holds_one).map(|(name, _)| name).collect()
+}
+
 pub(crate) fn warn_of_retired() {
     for name in RETIRED.into_iter().filter(|name| find(name).is_some()) {
         tracing::warn!("{name} belongs to Stocker 0.1 and has no effect; see docs/migration.md");
@@ -55,8 +69,12 @@ pub(crate) fn warn_of_retired() {
 
 /// Exits with a message if the command line is wrong.
 pub(crate) fn parse<A: Parser>(command_line: Vec<OsString>) -> A {
-    let matches = bind(A::command()).get_matches_from(command_line);
-    A::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    try_parse(command_line).unwrap_or_else(|error| error.exit())
+}
+
+/// For a program that must go on if the command line is wrong.
+pub(crate) fn try_parse<A: Parser>(command_line: Vec<OsString>) -> Result<A, clap::Error> {
+    A::from_arg_matches(&bind(A::command()).try_get_matches_from(command_line)?)
 }
 
 fn bind(command: Command) -> Command {

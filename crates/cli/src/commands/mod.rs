@@ -1,7 +1,7 @@
 //! The subcommands of `stocker`.
 
 mod data;
-mod eval;
+pub(crate) mod eval;
 mod precache;
 mod probe;
 mod replay;

@@ -55,13 +55,16 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     let model = args.model.options();
     ensure!(model.cache.is_some(), "precache has nothing to do with --no-cache");
     ensure!(!model.mock_specialists, "precache has nothing to do with --mock-specialists");
-    let (council, episodes) = (args.model.council()?, args.episodes.episodes()?);
+    let (council, catalog) = (args.model.council()?, args.data.catalog(Settings::default())?);
+    let episodes = args.episodes.distinct_episodes(&catalog)?;
     let watch = args.model.watch();
     if let Some(advice) = advice_on_seeds(&episodes) {
         note(advice);
     }
-    let catalog = args.data.catalog(Settings::default())?;
-    let days = episodes.iter().map(|planned| planned.options.steps()).sum();
+    let days = episodes
+        .iter()
+        .map(|planned| Ok(planned.true_steps(&catalog)? as u64))
+        .sum::<anyhow::Result<_>>()?;
     let progress = progress_bar(days, "days");
     let vote = async |options| {
         let mut voter = Voter { council: &council, watch: watch.as_ref(), progress: &progress };

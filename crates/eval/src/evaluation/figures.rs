@@ -8,10 +8,11 @@ use stocker_llm::Omissions;
 use stocker_schema::{Regime, Specialist};
 
 use super::manifest::Manifest;
-use super::measure::{Measured, Tally};
+use super::measure::Measured;
 use super::policy::{Policy, Role};
 use super::specialists::SpecialistFigures;
 use super::stats::{Interval, Moments, Performance, mean};
+use super::tally::{Outcome, Tally};
 
 /// Where the benchmarks stand among the entrants.
 pub(super) const CASH: usize = 0;
@@ -23,13 +24,16 @@ pub struct PolicyFigures {
     pub name: String,
     pub role: Role,
     pub episodes: usize,
+    /// Each episode weighs the same.
     pub mean_return: f64,
+    /// Each period weighs the same, as in the comparisons.
+    pub period_return: f64,
     pub vs_buy_and_hold: Interval,
     pub vs_cash: Interval,
-    /// It beats both, after Holm's correction across the competitors.
+    /// It beats both, by the intervals and by the evidence, after a correction for the competitors.
     pub edge: bool,
     pub edge_p_value: Option<f64>,
-    /// Of all the steps' returns together.
+    /// Of all the days' returns together.
     #[serde(flatten)]
     pub performance: Performance,
     pub deflated_sharpe: Option<f64>,
@@ -91,12 +95,14 @@ impl PolicyFigures {
             _ => (MEMBERS, tally.moderator_abstentions),
         };
         let average = |moments: Moments| moments.mean().unwrap_or(0.0);
+        let per_episode =
+            |of: fn(&Outcome) -> f64| average(tally.outcomes.iter().map(of).collect());
         let of_regime = |regime| {
             let episodes = || {
                 (0..measured.episodes.len())
                     .filter(move |at| measured.episodes[*at].regime == regime)
             };
-            let mean_of = |tally: &Tally| mean(episodes().map(|at| tally.returns[at]));
+            let mean_of = |tally: &Tally| mean(episodes().map(|at| tally.outcomes[at].gain));
             let (mean_return, held) = (mean_of(tally)?, mean_of(&measured.tallies[BUY_AND_HOLD])?);
             Some((
                 regime,
@@ -111,21 +117,26 @@ impl PolicyFigures {
             left_out: manifest.left_out.get(&name).cloned().unwrap_or_default(),
             name,
             role: policy.role(),
-            episodes: tally.returns.len(),
-            mean_return: average(tally.returns.iter().copied().collect()),
+            episodes: tally.outcomes.len(),
+            mean_return: per_episode(|outcome| outcome.gain),
+            period_return: 0.0,
             vs_buy_and_hold: Interval::default(),
             vs_cash: Interval::default(),
             edge: false,
             edge_p_value: None,
             performance: tally.daily.performance(),
             deflated_sharpe: None,
-            max_drawdown: average(tally.drawdown),
-            worst_drawdown: tally.worst_drawdown,
-            turnover: average(tally.turnover),
-            costs: average(tally.costs),
+            max_drawdown: per_episode(|outcome| outcome.drawdown),
+            worst_drawdown: tally
+                .outcomes
+                .iter()
+                .map(|outcome| outcome.drawdown)
+                .fold(0.0, f64::max),
+            turnover: per_episode(|outcome| outcome.turnover),
+            costs: per_episode(|outcome| outcome.costs),
             exposure: average(tally.exposure),
             hold_share: average(tally.holds),
-            score: average(tally.score),
+            score: per_episode(|outcome| outcome.score),
             rejected_orders: tally.rejected,
             abstentions: tally.abstentions,
             abstention_share: tally.abstentions as f64 / (models * steps),
@@ -139,6 +150,13 @@ impl PolicyFigures {
             },
             ablation: Vec::new(),
         }
+    }
+
+    /// The smaller of its evidence against the two benchmarks.
+    pub(super) fn edge_evidence(&self) -> f64 {
+        let [cash, held] =
+            [self.vs_cash, self.vs_buy_and_hold].map(|versus| versus.evidence.unwrap_or(0.0));
+        cash.min(held)
     }
 
     pub(super) fn warnings(&self, tally: &Tally) -> Vec<String> {

@@ -1,13 +1,12 @@
 //! A run's folder. Nothing is written outside it, and another run's folder is never touched.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::error::EvalError;
 use super::manifest::{self, Manifest};
-use crate::journal::{self, JournalError, PlayedEpisode};
+use crate::journal::{self, Contents, PlayedEpisode};
 
 const JOURNAL: &str = "journal.jsonl";
 const DRAFT: &str = ".draft";
@@ -20,8 +19,12 @@ pub(super) struct RunFolder {
 }
 
 impl RunFolder {
-    /// Also returns the episodes that were played before.
-    pub fn open(path: &Path, manifest: &Manifest) -> Result<(Self, Vec<PlayedEpisode>), EvalError> {
+    /// Also returns what was played before. `fits` says whether a line of the journal is sound.
+    pub fn open(
+        path: &Path,
+        manifest: &Manifest,
+        fits: impl Fn(&PlayedEpisode) -> bool,
+    ) -> Result<(Self, Contents), EvalError> {
         let refuse = |reason: String| {
             Err(EvalError::Refused(format!("{} {reason}; choose another --out", path.display())))
         };
@@ -39,16 +42,23 @@ impl RunFolder {
         if let Err(fs::TryLockError::WouldBlock) = journal.try_lock() {
             return refuse("is in use by another evaluation".to_owned());
         }
-        let (played, whole_bytes) = read_journal(&mut journal, &journal_path)?;
+        let contents = journal::read(&mut journal, fits).map_err(EvalError::file(&journal_path))?;
         let folder = Self { path: path.to_owned(), journal };
         // A run that played nothing has nothing to lose.
-        if played.is_empty() {
+        if contents.whole_bytes == 0 {
             folder.write_manifest(manifest)?;
         } else if let Some(what) = Manifest::read(path)?.difference(manifest) {
             return refuse(format!("holds a run with other {what}"));
         }
-        folder.journal.set_len(whole_bytes).map_err(&failed)?;
-        Ok((folder, played))
+        folder.journal.set_len(contents.whole_bytes).map_err(&failed)?;
+        Ok((folder, contents))
+    }
+
+    /// The format of the run that has begun in `path`, if it is the one that `manifest` describes.
+    pub fn begun_version(path: &Path, manifest: &Manifest) -> Option<u64> {
+        let has_begun = fs::read(path.join(JOURNAL)).is_ok_and(|bytes| bytes.contains(&b'\n'));
+        let stored = Manifest::read(path).ok().filter(|_| has_begun)?;
+        stored.difference(manifest).is_none().then_some(stored.format_version)
     }
 
     pub fn append(&mut self, episode: &PlayedEpisode) -> Result<(), EvalError> {
@@ -64,45 +74,51 @@ impl RunFolder {
         self.write_with(name, |mut file| file.write_all(bytes))
     }
 
-    /// The file appears whole or not at all.
-    pub fn write_with<T>(
+    pub fn write_with(
         &self,
         name: &str,
-        write: impl FnOnce(File) -> io::Result<T>,
+        write: impl FnOnce(File) -> io::Result<()>,
+    ) -> Result<(), EvalError> {
+        self.try_write_with(name, |file| write(file).map(Ok))
+    }
+
+    /// The file appears whole or not at all.
+    pub fn try_write_with<T>(
+        &self,
+        name: &str,
+        write: impl FnOnce(File) -> io::Result<Result<T, EvalError>>,
     ) -> Result<T, EvalError> {
         let (draft, path) = (self.path.join(DRAFT), self.path.join(name));
-        let outcome = File::create(&draft)
-            .and_then(write)
-            .and_then(|value| fs::rename(&draft, &path).map(|()| value));
-        outcome.map_err(EvalError::file(&path))
+        let value = File::create(&draft).and_then(write).map_err(EvalError::file(&path))??;
+        fs::rename(&draft, &path).map_err(EvalError::file(&path))?;
+        Ok(value)
     }
 }
 
-fn read_journal(file: &mut File, path: &Path) -> Result<(Vec<PlayedEpisode>, u64), EvalError> {
-    journal::read(file).map_err(|error| match error {
-        JournalError::Io(error) => EvalError::file(path)(error),
-        damaged => EvalError::Refused(format!("{}: {damaged}", path.display())),
-    })
-}
-
-/// The manifest of the whole run that `sources` are shards of, and each of their episodes once.
-pub(super) fn read_shards(
-    sources: &[PathBuf],
-) -> Result<(Manifest, Vec<PlayedEpisode>), EvalError> {
-    let (mut whole, mut episodes) = (None::<Manifest>, BTreeMap::new());
+/// The manifest of the whole run that `sources` are shards of.
+pub(super) fn manifest_of_shards(sources: &[PathBuf]) -> Result<Manifest, EvalError> {
+    let mut whole = None::<Manifest>;
     for source in sources {
         let manifest = Manifest { shard: None, ..Manifest::read(source)? };
-        if let Some(what) = whole.get_or_insert_with(|| manifest.clone()).difference(&manifest) {
+        let first = whole.get_or_insert_with(|| manifest.clone());
+        let other_release = (first.format_version != manifest.format_version)
+            .then_some("episodes, which another release chose");
+        if let Some(what) = first.difference(&manifest).or(other_release) {
             return Err(EvalError::Refused(format!(
                 "{} is of a run with other {what}",
                 source.display()
             )));
         }
-        let path = source.join(JOURNAL);
-        let (played, _) =
-            read_journal(&mut File::open(&path).map_err(EvalError::file(&path))?, &path)?;
-        episodes.extend(played.into_iter().map(|played| (played.episode, played)));
     }
-    let whole = whole.ok_or_else(|| EvalError::Refused("there is nothing to merge".to_owned()))?;
-    Ok((whole, episodes.into_values().collect()))
+    whole.ok_or_else(|| EvalError::refused("there is nothing to merge"))
+}
+
+pub(super) fn read_shard(
+    source: &Path,
+    fits: impl Fn(&PlayedEpisode) -> bool,
+) -> Result<Contents, EvalError> {
+    let path = source.join(JOURNAL);
+    File::open(&path)
+        .and_then(|mut file| journal::read(&mut file, fits))
+        .map_err(EvalError::file(&path))
 }

@@ -17,8 +17,9 @@ use super::error::EvalError;
 use super::policy::{Entrant, Policy};
 use crate::journal::PlayedEpisode;
 
-/// Of the manifest, and of the journal and the results beside it.
-pub(super) const FORMAT_VERSION: u64 = 1;
+/// Of the manifest and its journal. A run that version 1 can hold is written as version 1, which
+/// plays only those of a split's tasks that a seed can draw.
+pub(super) const FORMAT_VERSION: u64 = 2;
 pub(super) const FILE: &str = "manifest.json";
 
 /// What was asked for.
@@ -128,6 +129,28 @@ pub struct Manifest {
     /// What some of each council's answers were made without. It is learnt as the run goes on.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub left_out: BTreeMap<String, Omissions>,
+    /// The stocks to play; empty for all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tickers: Vec<String>,
+    /// The first day to play. The last is the option `until`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    /// Users' agents are sent the chart.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub chart: bool,
+    /// The agents of which one object plays all the episodes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reused_agents: Vec<String>,
+    /// By the name of each `file:` policy.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub decisions: BTreeMap<String, DecisionsRecord>,
+}
+
+/// What a file of decisions held, and what of it was not played.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DecisionsRecord {
+    pub sha256: String,
+    pub warnings: Vec<String>,
 }
 
 impl Manifest {
@@ -147,6 +170,11 @@ impl Manifest {
             models,
             shard,
             left_out: BTreeMap::new(),
+            tickers: Vec::new(),
+            from: None,
+            chart: false,
+            reused_agents: Vec::new(),
+            decisions: BTreeMap::new(),
         }
     }
 
@@ -177,10 +205,16 @@ impl Manifest {
 
     /// What makes `other` another run; `None` if it is this one. A later release may resume a run.
     pub fn difference(&self, other: &Self) -> Option<&'static str> {
+        fn digests(manifest: &Manifest) -> impl Iterator<Item = &String> {
+            manifest.decisions.values().map(|record| &record.sha256)
+        }
         let differences = [
             (self.data_sha256 != other.data_sha256, "data"),
             (self.spec.all_policies() != other.spec.all_policies(), "policies"),
             (self.spec != other.spec, "options"),
+            ((&self.tickers, &self.from) != (&other.tickers, &other.from), "stocks or days"),
+            ((self.chart, &self.reused_agents) != (other.chart, &other.reused_agents), "options"),
+            (!digests(self).eq(digests(other)), "decisions in its file"),
             (self.models != other.models, "models or prompts"),
             (self.shard != other.shard, "episodes, as another shard"),
         ];

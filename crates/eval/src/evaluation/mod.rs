@@ -3,40 +3,50 @@
 //! Playing writes a journal of what each policy did. Every figure is then worked out from a replay
 //! of that journal, so one run, a resumed run and merged shards all give the same figures.
 
-mod council_agent;
-mod drift;
+mod agents;
+mod bets;
+mod description;
+mod episodes;
 mod error;
-mod exec;
 mod figures;
 mod folder;
 mod manifest;
 mod measure;
+mod periods;
 mod plan;
 mod play;
 mod players;
 mod policy;
 mod report;
+mod run;
 mod specialists;
+mod stage;
 mod stats;
 mod steps;
 mod summary;
+mod tally;
 mod verdict;
 mod walk_forward;
+mod warnings;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stocker_council::{AbstentionWatch, UselessRun};
-use stocker_env::{Catalog, PlannedEpisode};
+use stocker_env::{Catalog, EvaluationPlan};
 
+pub use self::agents::{Call, Decisions, Question};
 pub use self::error::EvalError;
 use self::folder::RunFolder;
 pub use self::manifest::{Manifest, Shard, Spec};
-pub use self::players::{CouncilOptions, Players};
+pub use self::players::{AgentOptions, CouncilOptions, Players};
 pub use self::policy::Policy;
 pub use self::report::{Section, sections};
+use self::run::Run;
 pub use self::stats::Interval;
 pub use self::summary::Summary;
+pub use self::warnings::DataFinding;
 use crate::journal::PlayedEpisode;
 
 /// An evaluation and its folder, which it holds locked.
@@ -45,9 +55,10 @@ pub struct Evaluation {
     catalog: Arc<Catalog>,
     manifest: Manifest,
     /// Every episode, whichever shard plays it.
-    plan: Vec<PlannedEpisode>,
+    plan: EvaluationPlan,
     folder: RunFolder,
-    played: Vec<PlayedEpisode>,
+    played: BTreeMap<usize, PlayedEpisode>,
+    damaged_lines: Vec<usize>,
 }
 
 impl Evaluation {
@@ -57,20 +68,28 @@ impl Evaluation {
         mut manifest: Manifest,
         out: &Path,
     ) -> Result<Self, EvalError> {
-        let plan = plan::episodes(&catalog, &manifest.spec)?;
-        manifest.record_seeds(&plan);
-        if !(0..plan.len()).any(|episode| manifest.covers(episode)) {
-            return Err(EvalError::Refused(format!(
-                "this shard has none of the {} episodes",
-                plan.len()
-            )));
+        let begun_version = RunFolder::begun_version(out, &manifest);
+        manifest.format_version = begun_version.unwrap_or(manifest.format_version);
+        let plan = plan::checked(&catalog, &manifest)?;
+        if begun_version.is_none() && plan::fits_version_1(&catalog, &manifest, &plan) {
+            manifest.format_version = 1;
         }
-        let (folder, played) = RunFolder::open(out, &manifest)?;
-        for episode in &played {
+        manifest.record_seeds(&plan.episodes);
+        if !(0..plan.episodes.len()).any(|episode| manifest.covers(episode)) {
+            let count = plan.episodes.len();
+            return Err(EvalError::Refused(format!("this shard has none of the {count} episodes")));
+        }
+        let entrants = manifest.spec.entrants();
+        let (folder, contents) = RunFolder::open(out, &manifest, |played| {
+            manifest.covers(played.episode) && plan::holds(&catalog, &plan, &entrants, played)
+        })?;
+        for episode in contents.episodes.values() {
             manifest.record_left_out(episode);
         }
-        let evaluation = Self { catalog, manifest, plan, folder, played };
-        if evaluation.manifest.spec.executes_a_command() && out.join(report::SUMMARY).exists() {
+        let (played, damaged_lines) = (contents.episodes, contents.damaged_lines);
+        let evaluation = Self { catalog, manifest, plan, folder, played, damaged_lines };
+        let is_finished = out.join(report::SUMMARY).exists() && evaluation.remaining().is_empty();
+        if evaluation.manifest.spec.executes_a_command() && is_finished {
             return Err(EvalError::Refused(format!(
                 "{} holds a finished run of a command, which may have changed since; choose another --out",
                 out.display()
@@ -86,36 +105,52 @@ impl Evaluation {
         sources: &[PathBuf],
         out: &Path,
     ) -> Result<Self, EvalError> {
-        let (manifest, episodes) = folder::read_shards(sources)?;
+        let manifest = folder::manifest_of_shards(sources)?;
         manifest.check_data(data_sha256)?;
-        let expected = plan::episodes(&catalog, &manifest.spec)?.len();
-        if episodes.len() < expected {
-            let reason = format!(
-                "the shards hold {} of the {expected} episodes; one is missing or unfinished",
-                episodes.len()
-            );
-            return Err(EvalError::Refused(reason));
+        let (plan, entrants) = (plan::checked(&catalog, &manifest)?, manifest.spec.entrants());
+        let (mut episodes, mut cause) =
+            (BTreeMap::new(), "one is missing or unfinished".to_owned());
+        for source in sources {
+            let contents = folder::read_shard(source, |played| {
+                plan::holds(&catalog, &plan, &entrants, played)
+            })?;
+            if let Some(line) = contents.damaged_lines.first() {
+                cause += &format!(
+                    ", or line {line} of the journal in {} is damaged and that shard must be run again",
+                    source.display()
+                );
+            }
+            episodes.extend(contents.episodes);
+        }
+        let (held, expected) = (episodes.len(), plan.episodes.len());
+        if held < expected {
+            return Err(EvalError::Refused(format!(
+                "the shards hold {held} of the {expected} episodes; {cause}"
+            )));
         }
         let mut merged = Self::open(catalog, manifest, out)?;
-        let remaining = merged.remaining();
-        for episode in
-            episodes.into_iter().filter(|played| remaining.binary_search(&played.episode).is_ok())
-        {
+        for episode in merged.remaining().iter().filter_map(|episode| episodes.remove(episode)) {
             merged.record(episode)?;
         }
         Ok(merged)
     }
 
-    /// How many of this run's episodes have been played, and how many it has.
+    /// How many of this run's episodes have been played by all, and how many it has.
     pub fn progress(&self) -> (usize, usize) {
-        (self.played.len(), self.played.len() + self.remaining().len())
+        let complete = self.played.values().filter(|played| played.is_complete()).count();
+        (complete, complete + self.remaining().len())
+    }
+
+    /// The lines of the journal that were passed over. Their episodes are among those that remain.
+    pub fn damaged_lines(&self) -> &[usize] {
+        &self.damaged_lines
     }
 
     /// Fails if a council gave almost only abstentions, in episodes too short to be stopped for it.
     pub fn check_abstentions(&self) -> Result<(), UselessRun> {
         (0..self.manifest.spec.all_policies().len()).try_for_each(|policy| {
             let watch = AbstentionWatch::default();
-            for play in self.played.iter().filter_map(|episode| episode.plays.get(policy)) {
+            for play in self.played.values().filter_map(|episode| episode.plays.get(policy)) {
                 watch.add_episode(play.orders.len() as u64, &play.abstained);
             }
             watch.check_at_the_end()
@@ -123,26 +158,35 @@ impl Evaluation {
     }
 
     /// Works out the figures and writes the results. Every episode must have been played.
-    pub fn finish(mut self) -> Result<Summary, EvalError> {
-        self.played.sort_by_key(|played| played.episode);
-        let spec = &self.manifest.spec;
-        let measured = self.folder.write_with("steps.parquet", |file| {
-            steps::write(file, spec, |steps| {
-                measure::measure(&self.catalog, spec, &self.plan, &self.played, steps)
-            })
-        })??;
-        let mut summary = Summary::new(&self.catalog, &self.manifest, &measured);
-        summary.warnings.extend(drift::warnings(&self.catalog, &self.played));
-        report::write(&self.folder, &summary, &measured, &self.manifest)?;
+    pub fn finish(self) -> Result<Summary, EvalError> {
+        self.finish_with(&[], &|| false)
+    }
+
+    /// The same, with a warning for what a check of the data found. It fails as soon as `is_stopped`.
+    pub fn finish_with(
+        self,
+        findings: &[DataFinding],
+        is_stopped: &dyn Fn() -> bool,
+    ) -> Result<Summary, EvalError> {
+        let Self { catalog, manifest, plan, folder, played, .. } = self;
+        let run = Run::new(&catalog, &manifest, &plan, played.into_values().collect());
+        let measured = folder.try_write_with("steps.parquet", |file| {
+            steps::write(file, &run.standing, |steps| measure::measure(&run, steps, is_stopped))
+        })?;
+        folder.write_with("episodes.parquet", |file| {
+            episodes::write(file, &run.standing, &measured)
+        })?;
+        let summary = Summary::new(&run, &measured, findings);
+        report::write(&folder, &summary, &measured, &manifest)?;
         Ok(summary)
     }
 
-    /// In ascending order.
+    /// In ascending order. An episode in which an agent failed is among them.
     fn remaining(&self) -> Vec<usize> {
-        let played: std::collections::HashSet<_> =
-            self.played.iter().map(|played| played.episode).collect();
-        (0..self.plan.len())
-            .filter(|episode| self.manifest.covers(*episode) && !played.contains(episode))
+        let is_complete =
+            |episode: &usize| self.played.get(episode).is_some_and(PlayedEpisode::is_complete);
+        (0..self.plan.episodes.len())
+            .filter(|episode| self.manifest.covers(*episode) && !is_complete(episode))
             .collect()
     }
 
@@ -151,7 +195,7 @@ impl Evaluation {
             self.folder.write_manifest(&self.manifest)?;
         }
         self.folder.append(&episode)?;
-        self.played.push(episode);
+        self.played.insert(episode.episode, episode);
         Ok(())
     }
 }

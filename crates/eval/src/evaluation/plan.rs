@@ -1,19 +1,70 @@
 //! Checks that an evaluation's policies and flags fit the episodes that the planner chooses.
 
-use stocker_env::{Catalog, PlannedEpisode, Planner, Task};
+use stocker_env::{Catalog, EvaluationPlan, PlannedEpisode, Planner, Selection, Task};
 
 use super::error::EvalError;
-use super::manifest::Spec;
-use super::policy::Policy;
+use super::manifest::Manifest;
+use super::policy::{Entrant, Policy};
+use crate::journal::{Play, PlayedEpisode};
+
+fn choose(
+    catalog: &Catalog,
+    manifest: &Manifest,
+    format_version: u64,
+) -> Result<EvaluationPlan, EvalError> {
+    let spec = &manifest.spec;
+    let asked = Selection {
+        task_ids: &spec.tasks,
+        count: spec.episodes,
+        tickers: &manifest.tickers,
+        from: manifest.from.as_deref(),
+        whole_spans: spec.walk_forward,
+        drawn_only: format_version == 1,
+    };
+    let planner = Planner { games: catalog.games(), terms: &spec.options };
+    planner.for_evaluation(catalog, asked).map_err(EvalError::refused)
+}
+
+/// Whether a release that reads only version 1 would play the same episodes in the same way.
+pub(super) fn fits_version_1(
+    catalog: &Catalog,
+    manifest: &Manifest,
+    plan: &EvaluationPlan,
+) -> bool {
+    let is_new = |policy: &Policy| matches!(policy, Policy::File(_) | Policy::Agent(_));
+    let has_new_options = |planned: &PlannedEpisode| {
+        planned.options.until.is_some() || planned.options.history.is_some()
+    };
+    !manifest.chart
+        && !manifest.spec.all_policies().iter().any(is_new)
+        && !plan.episodes.iter().any(has_new_options)
+        && choose(catalog, manifest, 1).is_ok_and(|old| old.episodes == plan.episodes)
+        && manifest.spec.tasks.iter().all(|id| catalog.is_drawn(id))
+}
+
+/// Whether a journal's line has a whole play for each entrant, in an episode of the plan.
+pub(super) fn holds(
+    catalog: &Catalog,
+    plan: &EvaluationPlan,
+    entrants: &[Entrant],
+    played: &PlayedEpisode,
+) -> bool {
+    let steps = |planned: &PlannedEpisode| planned.true_steps(catalog).ok();
+    plan.episodes.get(played.episode).and_then(steps).is_some_and(|steps| {
+        let is_whole = |(play, entrant): (&Play, &Entrant)| match play.failed {
+            Some(_) => entrant.policy.is_users_code(),
+            None => play.orders.len() == steps && [0, steps].contains(&play.votes.len()),
+        };
+        played.plays.len() == entrants.len() && played.plays.iter().zip(entrants).all(is_whole)
+    })
+}
 
 /// Fails now for whatever would fail later, before anything is written.
-pub(super) fn episodes(catalog: &Catalog, spec: &Spec) -> Result<Vec<PlannedEpisode>, EvalError> {
-    let refuse = |reason: &str| Err(EvalError::refused(reason));
+pub(super) fn checked(catalog: &Catalog, manifest: &Manifest) -> Result<EvaluationPlan, EvalError> {
+    let (spec, refuse) = (&manifest.spec, |reason: &str| Err(EvalError::refused(reason)));
     spec.check()?;
-    let planner = Planner { games: catalog.games(), terms: &spec.options };
-    let episodes = planner
-        .for_evaluation(catalog, &spec.tasks, spec.episodes, spec.walk_forward)
-        .map_err(EvalError::refused)?;
+    let plan = choose(catalog, manifest, manifest.format_version)?;
+    let episodes = &plan.episodes;
     let policies = spec.all_policies();
     // The tasks of a split are all alike, as are the episodes of one task.
     let kinds =
@@ -23,6 +74,16 @@ pub(super) fn episodes(catalog: &Catalog, spec: &Spec) -> Result<Vec<PlannedEpis
         if policies.contains(&Policy::Filter) && first.task.and_then(Task::level).is_none() {
             return refuse("the policy filter plays only simulated tasks, such as --task sim_easy");
         }
+    }
+    let names: Vec<_> = policies.iter().map(Policy::to_string).collect();
+    if let Some((_, name)) = names.iter().enumerate().find(|(at, name)| names[..*at].contains(name))
+    {
+        return refuse(&format!("two policies are named {name:?}; give the agent another name"));
+    }
+    if manifest.chart && !policies.iter().any(Policy::is_users_code) {
+        return refuse(
+            "--chart needs an agent of your own; a council is sent the chart without it",
+        );
     }
     if spec.ablate && !policies.iter().any(Policy::has_votes) {
         return refuse("--ablate needs a policy with specialists: mock or council");
@@ -40,7 +101,9 @@ pub(super) fn episodes(catalog: &Catalog, spec: &Spec) -> Result<Vec<PlannedEpis
         && episodes.len() > 1
         && !episodes.iter().all(PlannedEpisode::is_simulated)
     {
-        return refuse("--walk-forward needs one unbroken span: a --split, a --ticker or one task");
+        return refuse(
+            "--walk-forward needs one unbroken span: a --split, --tickers, --from or one task",
+        );
     }
-    Ok(episodes)
+    Ok(plan)
 }

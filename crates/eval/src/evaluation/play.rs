@@ -3,12 +3,13 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use stocker_rollout::RolloutError;
 use tokio::task::JoinSet;
 
 use super::Evaluation;
 use super::error::EvalError;
 use super::players::Players;
-use stocker_rollout::RolloutError;
+use crate::journal::Play;
 
 impl Evaluation {
     /// Plays the episodes that remain. It may be dropped at any moment, and only those under way are lost.
@@ -25,10 +26,12 @@ impl Evaluation {
                 && under_way.len() < concurrency.get()
                 && let Some(episode) = waiting.next()
             {
-                let (players, catalog, planned) =
-                    (Arc::clone(players), Arc::clone(&self.catalog), self.plan[episode].clone());
-                under_way
-                    .spawn(async move { players.play_episode(catalog, episode, planned).await });
+                let (players, catalog) = (Arc::clone(players), Arc::clone(&self.catalog));
+                let (planned, earlier) =
+                    (self.plan.episodes[episode].clone(), self.played.get(&episode).cloned());
+                under_way.spawn(async move {
+                    players.play_episode(catalog, episode, planned, earlier).await
+                });
             }
             let Some(ended) = under_way.join_next().await else { break };
             match ended.unwrap_or_else(|crash| Err(RolloutError::Other(crash.to_string()))) {
@@ -36,7 +39,8 @@ impl Evaluation {
                     for ((play, before), now) in
                         played.plays.iter_mut().zip(&mut journalled_tokens).zip(players.tokens())
                     {
-                        play.tokens = now - std::mem::replace(before, now);
+                        play.tokens =
+                            play.tokens.saturating_add(now - std::mem::replace(before, now));
                     }
                     self.record(played)?;
                     on_episode();
@@ -46,7 +50,14 @@ impl Evaluation {
                 Err(error) => return Err(error.into()),
             }
         }
-        players.stop().await?;
+        for (entrant, cause) in players.stop().await {
+            // Its answers were out of step, from an episode that is not known.
+            for mut played in self.played.values().cloned().collect::<Vec<_>>() {
+                played.plays[entrant] = Play::failure(cause.clone());
+                self.record(played)?;
+            }
+        }
+        players.check_standing()?;
         spent_budget.map_or(Ok(()), |error| Err(error.into()))
     }
 }

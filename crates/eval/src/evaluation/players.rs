@@ -1,36 +1,62 @@
 //! Plays every entrant through one episode.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use stocker_council::{
-    Abstention, AbstentionWatch, Council, Identity, ModelOptions, RoleUsage, Usage,
-};
-use stocker_env::{Catalog, PlannedEpisode, Stock, Task};
+use stocker_council::{AbstentionWatch, Council, Identity, ModelOptions, RoleUsage, Usage};
+use stocker_env::{Catalog, PlannedEpisode, Task};
 use stocker_llm::ClientOptions;
 use stocker_policy::{BaselinePlayer, Parameters};
-use stocker_rollout::{FnAgent, Local, Observer, RolloutError, Turn, Watched, filter_for, rollout};
-use stocker_schema::{MarketObservation, Order, TradeInfo};
+use stocker_rollout::{FnAgent, RolloutError, Watched, filter_for};
+use stocker_schema::{MarketObservation, Order};
 use tokio::sync::Mutex;
 
-use super::council_agent::CouncilAgent;
-use super::drift::Inputs;
+use super::agents::{
+    Answers, Call, CouncilAgent, Decisions, Hosted, Launch, Subprocess, UsersAgent,
+};
 use super::error::EvalError;
-use super::exec::Subprocess;
 use super::manifest::Spec;
-use super::policy::{Entrant, Policy};
+use super::policy::{Entrant, Policy, Role};
+use super::stage::{Kept, Stage};
 use crate::journal::{Play, PlayedEpisode};
 
 /// An evaluation's entrants, with the councils and the processes that they need.
 #[derive(Debug)]
 pub struct Players {
     entrants: Vec<Entrant>,
+    /// For each entrant, why it is asked no more.
+    failures: Vec<OnceLock<String>>,
     parameters: Parameters,
+    agents: AgentOptions,
     /// By the policy's name.
     councils: BTreeMap<String, Council>,
     watches: BTreeMap<String, AbstentionWatch>,
-    processes: BTreeMap<String, Mutex<Subprocess>>,
+    /// The processes that play all their policy's episodes. Otherwise each episode gets its own,
+    /// so that an agent cannot remember a day's prices from another.
+    reused: BTreeMap<String, Mutex<Subprocess>>,
+}
+
+/// How an evaluation reaches users' agents.
+#[derive(Clone, Debug, Default)]
+pub struct AgentOptions {
+    /// How long an `exec:` agent may take over a step.
+    pub exec_timeout: Duration,
+    /// The variables that an `exec:` agent does not inherit.
+    pub withheld: Vec<String>,
+    pub chart: bool,
+    /// By the name of each `file:` policy.
+    pub decisions: BTreeMap<String, Decisions>,
+    /// The program that answers for each [`Policy::Agent`].
+    pub host: Option<Sender<Call>>,
+}
+
+impl AgentOptions {
+    fn process(&self, command: &str) -> Subprocess {
+        let (command, withheld) = (command.to_owned(), self.withheld.clone());
+        Subprocess::new(Launch { command, patience: self.exec_timeout, withheld })
+    }
 }
 
 /// How an evaluation runs its councils of models.
@@ -48,16 +74,17 @@ impl Players {
         model: &ModelOptions,
         exec_timeout: Duration,
     ) -> Result<Self, EvalError> {
-        Self::with_options(spec, model, &CouncilOptions::default(), exec_timeout)
+        let agents = AgentOptions { exec_timeout, ..AgentOptions::default() };
+        Self::with_options(spec, model, &CouncilOptions::default(), agents)
     }
 
     pub fn with_options(
         spec: &Spec,
         model: &ModelOptions,
         options: &CouncilOptions,
-        exec_timeout: Duration,
+        agents: AgentOptions,
     ) -> Result<Self, EvalError> {
-        let (mut councils, mut watches, mut processes) =
+        let (mut councils, mut watches, mut reused) =
             (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         // One client serves every council, so that the budget is the run's.
         let mut shared = None;
@@ -76,19 +103,32 @@ impl Players {
                         options.stop_if_useless.then(|| (name, AbstentionWatch::default())),
                     );
                 }
-                Policy::Exec(command) => {
-                    let process = Subprocess::new(command, exec_timeout, spec.exec_reuse);
-                    processes.insert(name, Mutex::new(process));
+                Policy::Exec(command) if spec.exec_reuse => {
+                    reused.insert(name, Mutex::new(agents.process(&command)));
                 }
-                Policy::Baseline(_) | Policy::Filter | Policy::Hindsight => {}
+                Policy::File(_) if !agents.decisions.contains_key(&name) => {
+                    return Err(EvalError::Refused(format!(
+                        "the decisions of {name} were not read"
+                    )));
+                }
+                Policy::Agent(_) if agents.host.is_none() => {
+                    return Err(EvalError::Refused(format!(
+                        "the agent {name:?} can be played only by stocker.evaluate, in Python"
+                    )));
+                }
+                _ => {}
             }
         }
+        let entrants = spec.entrants();
+        let failures = vec![OnceLock::new(); entrants.len()];
         Ok(Self {
-            entrants: spec.entrants(),
+            entrants,
+            failures,
             parameters: spec.parameters,
+            agents,
             councils,
             watches,
-            processes,
+            reused,
         })
     }
 
@@ -109,77 +149,138 @@ impl Players {
             .filter(|(_, usage)| !usage.is_empty())
     }
 
+    /// Of an `earlier` attempt at the episode, only the plays that failed are made again.
     pub(super) async fn play_episode(
         &self,
         catalog: Arc<Catalog>,
         episode: usize,
-        PlannedEpisode { task, options }: PlannedEpisode,
+        planned: PlannedEpisode,
+        earlier: Option<PlayedEpisode>,
     ) -> Result<PlayedEpisode, RolloutError> {
-        let (mut env, mut inputs) =
-            (Local::<Stock>::reusing_markets(Arc::clone(&catalog)), Inputs::default());
-        let (mut plays, mut votes) = (Vec::new(), BTreeMap::new());
-        for Entrant { policy, without } in &self.entrants {
-            let mut recorder = PlayRecorder {
-                play: Play::default(),
-                inputs: plays.is_empty().then_some(&mut inputs),
-                ablated: without.is_some(),
-            };
-            let name = policy.to_string();
-            match policy {
-                Policy::Baseline(baseline) => {
-                    let seed = options.seed().rotate_left(32) ^ episode as u64;
-                    let mut player = BaselinePlayer::new(*baseline, self.parameters, seed);
-                    rollout(
-                        &mut env,
-                        &mut FnAgent(|seen: &_| player.act(seen)),
-                        &options,
-                        &mut recorder,
-                    )
-                    .await
-                }
-                Policy::Filter => {
-                    let mut filter = task.and_then(Task::level).map(filter_for);
-                    let act =
-                        |seen: &_| filter.as_mut().map_or(Order::HOLD, |filter| filter.act(seen));
-                    rollout(&mut env, &mut FnAgent(act), &options, &mut recorder).await
-                }
-                Policy::Hindsight => {
-                    let is_in = catalog.stock_episode(&options)?.1.hindsight_plan();
-                    let act = |seen: &MarketObservation| {
-                        seen.order_in_or_out(is_in[seen.step_number as usize - 1])
-                    };
-                    rollout(&mut env, &mut FnAgent(act), &options, &mut recorder).await
-                }
-                Policy::Mock | Policy::Council(_) => {
-                    let council = &self.councils[&name];
-                    let watch = self.watches.get(&name).filter(|_| without.is_none());
-                    let agent = CouncilAgent {
-                        council,
-                        votes: votes.entry(name).or_default(),
-                        without: *without,
-                    };
-                    let outcome =
-                        rollout(&mut env, &mut Watched { agent, watch }, &options, &mut recorder)
-                            .await;
-                    recorder.play.left_out = council.left_out();
-                    outcome
-                }
-                Policy::Exec(_) => {
-                    let mut process = self.processes[&name].lock().await;
-                    rollout(&mut env, &mut *process, &options, &mut recorder).await?;
-                    process.end_episode().await
-                }
-            }?;
-            plays.push(recorder.play);
+        let mut stage = Stage::new(catalog, episode, planned);
+        let mut plays = Vec::new();
+        for (index, (entrant, failure)) in self.entrants.iter().zip(&self.failures).enumerate() {
+            let kept = earlier
+                .as_ref()
+                .map(|earlier| &earlier.plays[index])
+                .filter(|play| play.failed.is_none());
+            plays.push(match (kept, failure.get()) {
+                (Some(play), _) => play.clone(),
+                (None, Some(cause)) => Play::failure(cause.clone()),
+                (None, None) => match self.play(entrant, &mut stage).await {
+                    Err(RolloutError::Other(cause)) if entrant.policy.is_users_code() => {
+                        Play::failure(failure.get_or_init(|| cause).clone())
+                    }
+                    played => played?,
+                },
+            });
+            self.check_standing()?;
         }
-        Ok(PlayedEpisode { episode, inputs: inputs.means(), plays })
+        let inputs = earlier.map_or_else(|| stage.input_means(), |earlier| earlier.inputs);
+        Ok(PlayedEpisode { episode, inputs, plays })
     }
 
-    pub(super) async fn stop(&self) -> Result<(), RolloutError> {
-        for process in self.processes.values() {
-            process.lock().await.stop().await?;
+    async fn play(
+        &self,
+        Entrant { policy, without }: &Entrant,
+        stage: &mut Stage,
+    ) -> Result<Play, RolloutError> {
+        let name = policy.to_string();
+        match policy {
+            Policy::Baseline(baseline) => {
+                let seed = stage.planned.options.seed().rotate_left(32) ^ stage.episode as u64;
+                let mut player = BaselinePlayer::new(*baseline, self.parameters, seed);
+                stage.play(&mut FnAgent(|seen: &_| player.act(seen)), Kept::Orders).await
+            }
+            Policy::Filter => {
+                let mut filter = stage.planned.task.and_then(Task::level).map(filter_for);
+                let act = |seen: &_| filter.as_mut().map_or(Order::HOLD, |filter| filter.act(seen));
+                stage.play(&mut FnAgent(act), Kept::Orders).await
+            }
+            Policy::Hindsight => {
+                let is_in = stage.opening()?.hindsight_plan();
+                let act = |seen: &MarketObservation| {
+                    seen.order_in_or_out(is_in[seen.step_number as usize - 1])
+                };
+                stage.play(&mut FnAgent(act), Kept::Orders).await
+            }
+            Policy::File(_) => {
+                let opening = stage.opening()?;
+                let actions = self.agents.decisions[&name].actions(opening.scenario());
+                let act = |seen: &MarketObservation| actions[seen.step_number as usize - 1];
+                stage.play(&mut FnAgent(act), Kept::Orders).await
+            }
+            Policy::Mock | Policy::Council(_) => {
+                let (council, mut votes) =
+                    (&self.councils[&name], stage.votes.remove(&name).unwrap_or_default());
+                let watch = self.watches.get(&name).filter(|_| without.is_none());
+                let agent = CouncilAgent { council, votes: &mut votes, without: *without };
+                let kept = match (without, policy) {
+                    (Some(_), _) => Kept::Orders,
+                    (None, Policy::Mock) => Kept::Votes,
+                    (None, _) => Kept::VotesAndRationale,
+                };
+                let play = stage.play(&mut Watched { agent, watch }, kept).await?;
+                stage.votes.insert(name, votes);
+                Ok(Play { left_out: council.left_out(), ..play })
+            }
+            Policy::Exec(command) => match self.reused.get(&name) {
+                Some(process) => self.play_users(&mut *process.lock().await, stage).await,
+                None => {
+                    let mut process = self.agents.process(command);
+                    let play = self.play_users(&mut process, stage).await?;
+                    process.stop().await.map(|()| play).map_err(RolloutError::Other)
+                }
+            },
+            Policy::Agent(name) => {
+                let host = self
+                    .agents
+                    .host
+                    .as_ref()
+                    .ok_or_else(|| RolloutError::Other(format!("nobody answers for {name}")))?;
+                self.play_users(&mut Hosted { name, episode: stage.episode, host }, stage).await
+            }
         }
-        Ok(())
+    }
+
+    async fn play_users(
+        &self,
+        source: &mut impl Answers,
+        stage: &mut Stage,
+    ) -> Result<Play, RolloutError> {
+        let mut agent =
+            UsersAgent { source, wants_chart: self.agents.chart, notes: BTreeMap::new() };
+        let play = stage.play(&mut agent, Kept::Orders).await?;
+        Ok(Play { notes: agent.notes, ..play })
+    }
+
+    /// Fails once every competitor has, since the benchmarks alone are not worth playing on for.
+    pub(super) fn check_standing(&self) -> Result<(), RolloutError> {
+        let competitors = self
+            .entrants
+            .iter()
+            .zip(&self.failures)
+            .filter(|(entrant, _)| entrant.policy.role() == Role::Competitor);
+        match competitors
+            .map(|(_, failure)| failure.get().map(String::as_str))
+            .collect::<Option<Vec<_>>>()
+        {
+            Some(causes) if !causes.is_empty() => Err(RolloutError::Other(causes.join("; "))),
+            _ => Ok(()),
+        }
+    }
+
+    /// Ends the processes that were reused. Returns the entrants that are only now seen to have failed.
+    pub(super) async fn stop(&self) -> Vec<(usize, String)> {
+        let mut failed = Vec::new();
+        for (index, entrant) in self.entrants.iter().enumerate() {
+            if let Some(process) = self.reused.get(&entrant.policy.to_string())
+                && let Err(cause) = process.lock().await.stop().await
+            {
+                failed.push((index, self.failures[index].get_or_init(|| cause).clone()));
+            }
+        }
+        failed
     }
 
     /// The tokens that each entrant has spent in this process. A council's include its ablations'.
@@ -193,25 +294,5 @@ impl Players {
             _ => 0,
         };
         self.entrants.iter().map(spent).collect()
-    }
-}
-
-/// Adds to a play what only the stock game has: its votes, and the inputs that are watched for drift.
-struct PlayRecorder<'a> {
-    play: Play,
-    inputs: Option<&'a mut Inputs>,
-    ablated: bool,
-}
-
-impl Observer for PlayRecorder<'_> {
-    fn stepped(&mut self, seen: &MarketObservation, turn: Turn, reward: f64, info: TradeInfo) {
-        if let Some(inputs) = &mut self.inputs {
-            inputs.push(&seen.market);
-        }
-        if let Some(decision) = turn.council.as_ref().filter(|_| !self.ablated) {
-            self.play.push_votes(&decision.votes);
-            self.play.abstained.extend(Abstention::all_in(decision, &seen.market));
-        }
-        self.play.stepped(seen, turn, reward, info);
     }
 }

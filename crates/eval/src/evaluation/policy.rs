@@ -16,6 +16,10 @@ pub enum Policy {
     Council(Option<String>),
     /// A shell command.
     Exec(String),
+    /// The path of a file of dated decisions.
+    File(String),
+    /// The name of an agent that the calling program answers for.
+    Agent(String),
 }
 
 impl Policy {
@@ -24,6 +28,16 @@ impl Policy {
 
     pub(super) fn has_votes(&self) -> bool {
         matches!(self, Self::Mock | Self::Council(_))
+    }
+
+    /// It is code that Stocker did not write, and that may have changed since an earlier run.
+    pub fn is_users_code(&self) -> bool {
+        matches!(self, Self::Exec(_) | Self::Agent(_))
+    }
+
+    /// It may know more than its observations hold.
+    pub(super) fn could_look_ahead(&self) -> bool {
+        self.is_users_code() || matches!(self, Self::File(_) | Self::Council(_))
     }
 
     pub(super) fn role(&self) -> Role {
@@ -44,6 +58,7 @@ impl Policy {
     }
 }
 
+/// Its name in the results.
 impl fmt::Display for Policy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -54,6 +69,8 @@ impl fmt::Display for Policy {
             Self::Council(None) => f.write_str("council"),
             Self::Council(Some(adapter)) => write!(f, "council:{adapter}"),
             Self::Exec(command) => write!(f, "exec:{command}"),
+            Self::File(path) => write!(f, "file:{path}"),
+            Self::Agent(name) => f.write_str(name),
         }
     }
 }
@@ -65,9 +82,14 @@ impl FromStr for Policy {
         match name.split_once(':').filter(|(_, rest)| !rest.trim().is_empty()) {
             Some(("council", adapter)) => Ok(Self::Council(Some(adapter.to_owned()))),
             Some(("exec", command)) => Ok(Self::Exec(command.to_owned())),
+            Some(("file", path)) => Ok(Self::File(path.to_owned())),
+            Some(("agent", name)) => Ok(Self::Agent(name.to_owned())),
             _ => Self::fixed().find(|policy| policy.to_string() == name).ok_or_else(|| {
                 let names: Vec<_> = Self::fixed().map(String::from).collect();
-                format!("must be one of {}, council:ADAPTER or exec:COMMAND", names.join(", "))
+                format!(
+                    "must be one of {}, council:ADAPTER, exec:COMMAND or file:PATH",
+                    names.join(", ")
+                )
             }),
         }
     }
@@ -83,7 +105,10 @@ impl TryFrom<String> for Policy {
 
 impl From<Policy> for String {
     fn from(policy: Policy) -> Self {
-        policy.to_string()
+        match policy {
+            Policy::Agent(name) => format!("agent:{name}"),
+            other => other.to_string(),
+        }
     }
 }
 

@@ -1,14 +1,17 @@
 //! `steps.parquet`: one row for each step of each entrant in each episode.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::sync::mpsc::{SyncSender, sync_channel};
 
+use serde::Serialize;
 use stocker_data::{Cells, TableWriter};
-use stocker_env::{Episode, Task, Transition};
-use stocker_schema::Order;
+use stocker_env::{Episode, Scenario, Task, Transition};
+use stocker_schema::{Order, Specialist};
 
 use super::manifest::Spec;
+use crate::journal::Play;
 
 const ROWS_IN_A_GROUP: usize = 200_000;
 
@@ -23,12 +26,17 @@ struct Row {
     costs: f64,
     position: u64,
     value: f64,
+    /// As JSON.
+    votes: String,
+    notes: String,
 }
 
 struct EpisodeLabels {
     episode: usize,
     task_id: String,
     seed: u64,
+    /// The true one, even under a mask.
+    ticker: String,
     /// The dates and the closes that the agents were shown.
     bars: Vec<(String, f64)>,
 }
@@ -46,27 +54,31 @@ pub(super) struct StepSink {
 }
 
 impl StepSink {
-    pub fn begin_episode(&mut self, episode: usize, task: Task, seed: u64, opening: &Episode) {
+    pub fn begin_episode(&mut self, episode: usize, task: Task, seed: u64, scenario: &Scenario) {
         if self.group.rows.len() >= ROWS_IN_A_GROUP {
             self.flush();
         }
-        let bars = (0..opening.scenario().steps()).map(|step| opening.scenario().bar(step));
+        let bars = (0..scenario.steps()).map(|step| scenario.bar(step));
         let bars = bars.map(|bar| (bar.date.to_string(), bar.close)).collect();
-        self.group.episodes.push(EpisodeLabels { episode, task_id: task.to_string(), seed, bars });
+        let (task_id, ticker) = (task.to_string(), scenario.true_window().0.ticker.clone());
+        self.group.episodes.push(EpisodeLabels { episode, task_id, seed, ticker, bars });
     }
 
-    /// `after` has just made `transition`.
-    pub fn push(&mut self, entrant: usize, transition: &Transition, after: &Episode) {
+    /// `after` has just made `transition`, which is a step of `play`.
+    pub fn push(&mut self, entrant: usize, play: &Play, transition: &Transition, after: &Episode) {
+        let step = after.steps_taken();
         self.group.rows.push(Row {
             slot: self.group.episodes.len() - 1,
             entrant,
-            step: after.steps_taken(),
+            step,
             order: transition.order,
             rejected: transition.rejected,
             reward: transition.reward.total(),
             costs: transition.costs,
             position: after.position(),
             value: after.value(),
+            votes: play.votes.get(step - 1).map(votes_as_json).unwrap_or_default(),
+            notes: play.notes.get(&(step as u64)).cloned().unwrap_or_default(),
         });
     }
 
@@ -74,6 +86,20 @@ impl StepSink {
         // If the writer has failed, `write` reports why.
         let _ = self.full_groups.send(std::mem::take(&mut self.group));
     }
+}
+
+/// `{"news":{"signal":0.5,"confidence":0.8},…}`. An abstention has a confidence of 0.
+fn votes_as_json(votes: &[[i16; 2]; 7]) -> String {
+    #[derive(Serialize)]
+    struct Vote {
+        signal: f64,
+        confidence: f64,
+    }
+    let each = Specialist::ALL.into_iter().zip(votes).map(|(name, vote)| {
+        let [signal, confidence] = vote.map(|thousandths| f64::from(thousandths) / 1000.0);
+        (name, Vote { signal, confidence })
+    });
+    serde_json::to_string(&each.collect::<BTreeMap<_, _>>()).unwrap_or_default()
 }
 
 pub(super) fn write<T>(
@@ -123,6 +149,9 @@ impl Group {
             ("position", Cells::Whole(rows().map(|(row, _)| row.position).collect())),
             ("portfolio_value", Cells::Real(rows().map(|(row, _)| row.value).collect())),
             ("reward", Cells::Real(rows().map(|(row, _)| row.reward).collect())),
+            ("ticker", Cells::Text(rows().map(|(_, labels)| labels.ticker.as_str()).collect())),
+            ("votes", Cells::Text(rows().map(|(row, _)| row.votes.as_str()).collect())),
+            ("notes", Cells::Text(rows().map(|(row, _)| row.notes.as_str()).collect())),
         ]
     }
 }

@@ -1,29 +1,44 @@
 //! An evaluation's figures, as `summary.json` holds them. Returns are simple, and as fractions.
 
 use serde::Serialize;
-use stocker_env::Catalog;
 
+use super::bets::Bet;
+use super::description::describe;
 use super::figures::{Ablation, BUY_AND_HOLD, CASH, PolicyFigures};
-use super::manifest::{FORMAT_VERSION, Manifest};
 use super::measure::Measured;
 use super::policy::{Entrant, Policy};
-use super::stats::{Interval, deflated_sharpe, holm};
-use super::verdict::{Gate, conclusion, mark_edges};
+use super::run::{Failure, Run};
+use super::stats::{Interval, deflated_sharpe, holm, mean};
+use super::verdict::{Candidate, Gate, conclusion, evidence_needed, mark_edges};
 use super::walk_forward::WalkForward;
+use super::warnings::{self, DataFinding, Unplayed};
+
+/// Of the summary and the tables beside it.
+const FORMAT_VERSION: u64 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Summary {
     pub format_version: u64,
     pub conclusion: String,
+    /// The policies, the markets and the terms, in words.
+    pub evaluated: String,
+    /// Some or all of the markets were.
+    pub simulated: bool,
     pub episodes: usize,
     /// The independent samples behind every interval.
     pub periods: usize,
+    /// What an edge needs against each benchmark.
+    pub evidence_needed: f64,
     pub policies: Vec<PolicyFigures>,
     /// Each policy less each one before it.
     pub pairs: Vec<Pair>,
     pub walk_forward: Option<WalkForward>,
     pub gate: Option<Gate>,
     pub warnings: Vec<String>,
+    /// The agents that are missing from `policies`.
+    pub failed: Vec<Failure>,
+    /// Every bar of the span that no episode held.
+    pub unplayed: Vec<Unplayed>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -35,90 +50,85 @@ pub struct Pair {
 }
 
 impl Summary {
-    pub(super) fn new(catalog: &Catalog, manifest: &Manifest, measured: &Measured) -> Self {
-        let (spec, returns) = (&manifest.spec, measured.period_returns());
+    pub(super) fn new(run: &Run<'_>, measured: &Measured, findings: &[DataFinding]) -> Self {
+        let (spec, returns) = (&run.standing, measured.period_returns());
         let (whole, entrants) = (spec.all_policies(), spec.entrants());
         let names: Vec<_> = whole.iter().map(Policy::to_string).collect();
-        let versus =
-            |first: usize, second: usize| Interval::paired(&returns[first], &returns[second]);
+        let compare = |bet: Bet| Interval {
+            evidence: measured.bets.evidence(bet),
+            ..Interval::paired(&returns[bet.on], &returns[bet.against])
+        };
+        let versus = |on, against| compare(Bet { on, against, at_gate: false });
         let figures = |(index, policy): (usize, &Policy)| PolicyFigures {
+            period_return: mean(returns[index].iter().copied()).unwrap_or(0.0),
             vs_buy_and_hold: versus(index, BUY_AND_HOLD),
             vs_cash: versus(index, CASH),
             deflated_sharpe: spec
                 .trials
                 .and_then(|trials| deflated_sharpe(&returns[index], trials)),
             ablation: ablation(policy, &entrants, |ablated| versus(ablated, index)),
-            ..PolicyFigures::alone(policy, &measured.tallies[index], manifest, measured)
+            ..PolicyFigures::alone(policy, &measured.tallies[index], run.manifest, measured)
         };
         let mut policies: Vec<_> = whole.iter().enumerate().map(figures).collect();
-        mark_edges(&mut policies);
+        mark_edges(&mut policies, run.failed.len());
 
         let pair = |(first, second): (usize, usize)| Pair {
             policy: names[first].clone(),
             versus: names[second].clone(),
             difference: versus(first, second),
         };
-        let gate = whole.iter().position(|policy| Some(policy) == spec.baseline.as_ref()).map(
-            |incumbent| {
-                let candidates = (0..whole.len())
-                    .filter(|index| *index != incumbent && spec.policies.contains(&whole[*index]));
-                Gate::new(
-                    names[incumbent].clone(),
-                    spec.margin,
-                    candidates.map(|index| (&policies[index], versus(index, incumbent))),
-                )
-            },
-        );
         let walk_forward = measured
             .accounts
             .as_ref()
-            .map(|accounts| accounts.figures(&names, catalog.dataset(), spec.cash_yield));
-        let mut warnings: Vec<_> = policies
-            .iter()
-            .zip(&measured.tallies)
-            .flat_map(|(policy, tally)| policy.warnings(tally))
-            .collect();
-        if walk_forward.as_ref().is_some_and(|figures| figures.accounts.len() == names.len() + 2) {
-            warnings.push(
-                "No index in the dataset covers the whole span, so none is shown.".to_owned(),
-            );
-        }
-        warnings.extend(caveats(manifest, measured));
+            .map(|accounts| accounts.figures(&names, run.catalog.dataset(), spec.cash_yield));
+        let unplayed = warnings::unplayed(run, measured);
+        let mut warnings = warnings::all(run, measured, &policies, &unplayed, findings);
+        let lacks_an_index =
+            walk_forward.as_ref().is_some_and(|figures| figures.accounts.len() == names.len() + 2);
+        warnings.extend(lacks_an_index.then(|| {
+            "No index in the dataset covers the whole span, so none is shown.".to_owned()
+        }));
         Self {
             format_version: FORMAT_VERSION,
-            conclusion: conclusion(&policies, returns[CASH].len()),
+            conclusion: conclusion(&policies, returns[CASH].len(), &run.failed),
+            evaluated: describe(run, measured),
+            simulated: measured.episodes.iter().any(|facts| facts.task.is_simulated()),
             episodes: measured.episodes.len(),
             periods: returns[CASH].len(),
+            evidence_needed: evidence_needed(&policies, run.failed.len()),
             pairs: (0..whole.len())
                 .flat_map(|first| (0..first).map(move |second| (first, second)))
                 .map(pair)
                 .collect(),
+            gate: gate(run, &policies, |on, against| compare(Bet { on, against, at_gate: true })),
             policies,
             walk_forward,
-            gate,
             warnings,
+            failed: run.failed.clone(),
+            unplayed,
         }
     }
 }
 
-/// What a reader of the figures must know about how the run was made.
-fn caveats(manifest: &Manifest, measured: &Measured) -> Vec<String> {
-    let mocked = manifest.models.iter().filter(|(_, identity)| identity.mock_specialists);
-    let mut caveats: Vec<_> = mocked
-        .map(|(name, _)| format!("The votes of {name} came from the offline rules, not a model."))
-        .collect();
-    let has_history = measured.episodes.iter().any(|episode| episode.span.is_some());
-    if manifest.spec.exec_reuse && manifest.spec.executes_a_command() && has_history {
-        caveats.push(
-            "With --exec-reuse, an agent may have remembered an episode's days from an earlier one."
-                .to_owned(),
-        );
-    }
-    if manifest.shard.is_some() {
-        caveats
-            .push("These are the figures of one shard. Merge the shards for the run's.".to_owned());
-    }
-    caveats
+/// `versus` compares two of `policies`, by their places.
+fn gate(
+    run: &Run<'_>,
+    policies: &[PolicyFigures],
+    versus: impl Fn(usize, usize) -> Interval,
+) -> Option<Gate> {
+    let (spec, standing) = (&run.manifest.spec, run.standing.all_policies());
+    let (baseline, margin) = (spec.baseline.as_ref()?, spec.margin);
+    let place = |policy: &Policy| standing.iter().position(|other| other == policy);
+    let judge = |policy: &Policy| match place(policy).zip(place(baseline)) {
+        Some((on, against)) => Candidate::judged(&policies[on], versus(on, against), margin),
+        None => Candidate::unjudged(policy.to_string(), !run.has_failed(policy)),
+    };
+    let all = spec.all_policies();
+    let candidates =
+        all.iter().filter(|policy| *policy != baseline && spec.policies.contains(policy));
+    let candidates: Vec<_> = candidates.map(judge).collect();
+    let passed = candidates.iter().all(|candidate| candidate.passed);
+    Some(Gate { baseline: baseline.to_string(), margin, passed, candidates })
 }
 
 fn ablation(

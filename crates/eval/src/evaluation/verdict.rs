@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::figures::PolicyFigures;
 use super::policy::Role;
-use super::stats::{Interval, SIGNIFICANCE, holm};
+use super::run::Failure;
+use super::stats::{ENOUGH_EVIDENCE, Interval, SIGNIFICANCE, holm};
 
 /// The share of its answers that a council may fail to give, and still pass a gate. Its
 /// moderator is held to that by itself, since each of its abstentions is a whole decision.
@@ -24,48 +25,50 @@ pub struct Gate {
 pub struct Candidate {
     pub name: String,
     pub vs_baseline: Interval,
-    /// Its council answered. One that abstains holds cash, which beats any incumbent that loses.
+    /// Its council answered, or its agent played to the end. One that abstains holds cash, which beats any incumbent that loses.
     pub answered: bool,
     pub passed: bool,
 }
 
-impl Gate {
-    /// A candidate passes only if it is shown not to be worse than the incumbent less `margin`.
-    pub(super) fn new<'a>(
-        baseline: String,
-        margin: f64,
-        candidates: impl Iterator<Item = (&'a PolicyFigures, Interval)>,
-    ) -> Self {
-        let judge = |(policy, vs_baseline): (&PolicyFigures, Interval)| {
-            let answered =
-                policy.abstention_share.max(policy.moderator_abstention_share) <= MOST_ABSTENTIONS;
-            let passed = answered && vs_baseline.ci_low > Some(-margin);
-            Candidate { name: policy.name.clone(), vs_baseline, answered, passed }
-        };
-        let candidates: Vec<_> = candidates.map(judge).collect();
-        Self {
-            baseline,
-            margin,
-            passed: candidates.iter().all(|candidate| candidate.passed),
-            candidates,
-        }
+impl Candidate {
+    /// It passes only if it is shown not to be worse than the incumbent less `margin`.
+    pub(super) fn judged(policy: &PolicyFigures, vs_baseline: Interval, margin: f64) -> Self {
+        let answered =
+            policy.abstention_share.max(policy.moderator_abstention_share) <= MOST_ABSTENTIONS;
+        // One period has no interval, and there the evidence alone decides.
+        let is_shown = vs_baseline.ci_low.is_none_or(|low| low > -margin)
+            && vs_baseline.evidence >= Some(ENOUGH_EVIDENCE);
+        Self { name: policy.name.clone(), vs_baseline, answered, passed: answered && is_shown }
+    }
+
+    /// It was never compared, because it or the incumbent failed.
+    pub(super) fn unjudged(name: String, answered: bool) -> Self {
+        Self { name, vs_baseline: Interval::default(), answered, passed: false }
     }
 }
 
-/// An edge means beating both benchmarks, so its p-value is the larger of the two.
-pub(super) fn mark_edges(policies: &mut [PolicyFigures]) {
+/// The evidence that an edge needs. A competitor that `failed` had its chance too.
+pub(super) fn evidence_needed(policies: &[PolicyFigures], failed: usize) -> f64 {
+    let competitors = policies.iter().filter(|policy| policy.role == Role::Competitor).count();
+    ENOUGH_EVIDENCE * (competitors + failed).max(1) as f64
+}
+
+/// An edge means beating both benchmarks, so its p-value is the larger of the two, and its evidence the smaller.
+pub(super) fn mark_edges(policies: &mut [PolicyFigures], failed: usize) {
+    let needed = evidence_needed(policies, failed);
     let mut competitors: Vec<_> =
         policies.iter_mut().filter(|policy| policy.role == Role::Competitor).collect();
     let p_value = |policy: &&mut PolicyFigures| {
         Some(policy.vs_cash.p_value_of_gain()?.max(policy.vs_buy_and_hold.p_value_of_gain()?))
     };
-    let corrected = holm(&competitors.iter().map(p_value).collect::<Vec<_>>());
-    for (policy, p_value) in competitors.iter_mut().zip(corrected) {
-        (policy.edge_p_value, policy.edge) = (p_value, p_value.is_some_and(|p| p < SIGNIFICANCE));
+    let p_values: Vec<_> = competitors.iter().map(p_value).chain(vec![None; failed]).collect();
+    for (policy, p_value) in competitors.iter_mut().zip(holm(&p_values)) {
+        policy.edge_p_value = p_value;
+        policy.edge = p_value.is_none_or(|p| p < SIGNIFICANCE) && policy.edge_evidence() >= needed;
     }
 }
 
-pub(super) fn conclusion(policies: &[PolicyFigures], periods: usize) -> String {
+pub(super) fn conclusion(policies: &[PolicyFigures], periods: usize, failed: &[Failure]) -> String {
     let competitors: Vec<_> =
         policies.iter().filter(|policy| policy.role == Role::Competitor).collect();
     let winners: Vec<_> = competitors
@@ -73,18 +76,20 @@ pub(super) fn conclusion(policies: &[PolicyFigures], periods: usize) -> String {
         .filter(|policy| policy.edge)
         .map(|policy| policy.name.as_str())
         .collect();
-    let basis = match competitors.len() {
-        1 => format!("over {periods} periods, at 95% confidence"),
-        count => format!(
+    let alone = "by the betting test alone, since one period gives no interval,";
+    let basis = match (periods, competitors.len() + failed.len()) {
+        (..2, 1) => format!("{alone} at 95% confidence"),
+        (..2, count) => {
+            format!("{alone} at 95% confidence after a correction for {count} policies")
+        }
+        (_, 1) => format!("over {periods} periods, at 95% confidence"),
+        (_, count) => format!(
             "over {periods} periods, at 95% confidence after Holm's correction for {count} policies"
         ),
     };
-    match (competitors.as_slice(), winners.as_slice()) {
+    let verdict = match (competitors.as_slice(), winners.as_slice()) {
         ([], _) => {
             "Only benchmarks and bounds were played, so there is no edge to test.".to_owned()
-        }
-        _ if periods < 2 => {
-            "No evidence either way: a test needs at least two separate periods.".to_owned()
         }
         ([only], []) => {
             format!("No evidence that {} beats both cash and buy-and-hold ({basis}).", only.name)
@@ -96,5 +101,8 @@ pub(super) fn conclusion(policies: &[PolicyFigures], periods: usize) -> String {
         (_, [others @ .., last]) => {
             format!("{} and {last} beat both cash and buy-and-hold ({basis}).", others.join(", "))
         }
-    }
+    };
+    failed.iter().fold(verdict, |text, failure| {
+        format!("{text} {} failed, and has no verdict.", failure.name)
+    })
 }

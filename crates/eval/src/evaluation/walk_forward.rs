@@ -4,14 +4,19 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use stocker_env::TASK_STEPS;
-use stocker_market::{Bar, Dataset, Date, SeriesKind};
+use stocker_env::{Scenario, TASK_STEPS};
+use stocker_market::{Dataset, Date, SeriesKind};
 
-use super::stats::{DailyReturns, Moments, Performance, TRADING_DAYS, max_drawdown};
+use super::stats::{
+    DailyReturns, Moments, Performance, TRADING_DAYS, days_in_a_year, max_drawdown,
+};
+use super::tally::Path;
 
 pub(super) struct Accounts {
     entrants: usize,
     shares: f64,
+    /// Of the stock that trades most often, since the account has a day whenever any does.
+    days_in_a_year: f64,
     days: BTreeMap<Date, Day>,
 }
 
@@ -46,11 +51,13 @@ pub struct Account {
 
 impl Accounts {
     pub fn new(entrants: usize) -> Self {
-        Self { entrants, shares: 0.0, days: BTreeMap::new() }
+        Self { entrants, shares: 0.0, days_in_a_year: TRADING_DAYS, days: BTreeMap::new() }
     }
 
-    /// `curves` holds each entrant's value at the start of an episode and after each of its steps.
-    pub fn add(&mut self, bars: &[Bar], curves: &[Vec<f64>]) {
+    /// `paths` has one for each entrant.
+    pub fn add(&mut self, scenario: &Scenario, paths: &[Path]) {
+        let bars = scenario.true_bars();
+        self.days_in_a_year = self.days_in_a_year.max(days_in_a_year(scenario.true_window().0));
         self.shares += 1.0;
         self.days.entry(bars[0].date).or_default();
         for (step, bar) in bars.iter().enumerate() {
@@ -60,16 +67,18 @@ impl Accounts {
             day.gains.resize(self.entrants, 0.0);
             day.gains
                 .iter_mut()
-                .zip(curves)
-                .for_each(|(gain, curve)| *gain += curve[step + 1] - curve[step]);
+                .zip(paths)
+                .for_each(|(gain, Path { curve, .. })| *gain += curve[step + 1] - curve[step]);
             next.into_iter().for_each(|next| day.stock_returns.push(next.close / bar.close - 1.0));
         }
     }
 
-    /// Each entrant's return over each whole stretch of a task's length.
+    /// Each entrant's return over each stretch of a task's length, and over the shorter one that is left.
     pub fn period_returns(&self) -> Vec<Vec<f64>> {
         let returns = |entrant| {
-            let marks: Vec<_> = self.curve(entrant).into_iter().step_by(TASK_STEPS).collect();
+            let curve = self.curve(entrant);
+            let later = curve[1..].chunks(TASK_STEPS).filter_map(<[_]>::last);
+            let marks: Vec<_> = [&1.0].into_iter().chain(later).collect();
             marks.windows(2).map(|pair| pair[1] / pair[0] - 1.0).collect()
         };
         (0..self.entrants).map(returns).collect()
@@ -77,14 +86,15 @@ impl Accounts {
 
     /// `names` are those of the first entrants. Indices that do not cover the span are left out.
     pub fn figures(&self, names: &[String], dataset: &Dataset, cash_yield: f64) -> WalkForward {
-        let account = |name: String, curve| Account::new(name, curve, cash_yield);
+        let account =
+            |name: String, curve| Account::new(name, curve, self.days_in_a_year, cash_yield);
         let mut accounts: Vec<_> = names
             .iter()
             .enumerate()
             .map(|(entrant, name)| account(name.clone(), self.curve(entrant)))
             .collect();
-        let compounding =
-            (0..self.days.len()).map(|day| (1.0 + cash_yield).powf(day as f64 / TRADING_DAYS));
+        let compounding = (0..self.days.len())
+            .map(|day| (1.0 + cash_yield).powf(day as f64 / self.days_in_a_year));
         accounts.push(account(
             format!("cash at {:.2}% a year", 100.0 * cash_yield),
             compounding.collect(),
@@ -120,8 +130,8 @@ impl Accounts {
 }
 
 impl Account {
-    fn new(name: String, curve: Vec<f64>, cash_yield: f64) -> Self {
-        let mut daily = DailyReturns::above(cash_yield);
+    fn new(name: String, curve: Vec<f64>, days_in_a_year: f64, cash_yield: f64) -> Self {
+        let mut daily = DailyReturns::in_years_of(days_in_a_year, cash_yield);
         curve.windows(2).for_each(|pair| daily.push(pair[1] / pair[0] - 1.0));
         let (performance, max_drawdown) = (daily.performance(), max_drawdown(&curve));
         let sharpe_bonus = performance.sharpe.map_or(0.0, |sharpe| (sharpe - 1.0).max(0.0));

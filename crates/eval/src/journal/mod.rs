@@ -13,12 +13,15 @@ use serde::de::DeserializeOwned;
 pub use self::play::{Play, PlayedEpisode};
 pub use self::shares::SignedShares;
 
-#[derive(Debug, thiserror::Error)]
-pub enum JournalError {
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    #[error("line {line} is damaged: {cause}")]
-    Damaged { line: usize, cause: serde_json::Error },
+/// What a journal holds.
+#[derive(Debug)]
+pub struct Contents<M = SignedShares> {
+    /// By their index in the plan. A later line takes the place of an earlier one.
+    pub episodes: BTreeMap<usize, PlayedEpisode<M>>,
+    /// The numbers of the lines that could not be read, or that did not fit.
+    pub damaged_lines: Vec<usize>,
+    /// The length of the whole lines. A kill may have left part of another.
+    pub whole_bytes: u64,
 }
 
 /// Adds a line, in one write.
@@ -31,18 +34,20 @@ pub fn append<M: Serialize>(
     journal.write_all(&line)
 }
 
-/// Each episode once, and the length of the whole lines. A kill may have left part of another.
+/// A damaged line costs only its own episode. `fits` says whether a line belongs to the run.
 pub fn read<M: DeserializeOwned>(
     journal: &mut impl Read,
-) -> Result<(Vec<PlayedEpisode<M>>, u64), JournalError> {
+    fits: impl Fn(&PlayedEpisode<M>) -> bool,
+) -> io::Result<Contents<M>> {
     let mut bytes = Vec::new();
     journal.read_to_end(&mut bytes)?;
     bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1));
-    let mut episodes = BTreeMap::new();
+    let (mut episodes, mut damaged_lines) = (BTreeMap::new(), Vec::new());
     for (line, text) in (1..).zip(bytes.split_inclusive(|byte| *byte == b'\n')) {
-        let played: PlayedEpisode<M> =
-            serde_json::from_slice(text).map_err(|cause| JournalError::Damaged { line, cause })?;
-        episodes.insert(played.episode, played);
+        match serde_json::from_slice(text).ok().filter(&fits) {
+            Some(played) => drop(episodes.insert(played.episode, played)),
+            None => damaged_lines.push(line),
+        }
     }
-    Ok((episodes.into_values().collect(), bytes.len() as u64))
+    Ok(Contents { episodes, damaged_lines, whole_bytes: bytes.len() as u64 })
 }

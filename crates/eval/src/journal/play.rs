@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use stocker_council::{Abstention, Role};
 use stocker_llm::Omissions;
@@ -37,6 +39,18 @@ pub struct Play<M = SignedShares> {
     /// Spent since the line before, so that the sum over a run is right.
     #[serde(skip_serializing_if = "is_zero")]
     pub tokens: u64,
+    /// What the agent said of its moves, by step, counted from 1.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub notes: BTreeMap<u64, String>,
+    /// Why a user's agent did not finish the episode, or was not asked to. There are no orders then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed: Option<String>,
+}
+
+impl<M> PlayedEpisode<M> {
+    pub fn is_complete(&self) -> bool {
+        self.plays.iter().all(|play| play.failed.is_none())
+    }
 }
 
 fn is_zero(count: &u64) -> bool {
@@ -52,11 +66,17 @@ impl<M> Default for Play<M> {
             abstained: Vec::new(),
             left_out: Omissions::new(),
             tokens: 0,
+            notes: BTreeMap::new(),
+            failed: None,
         }
     }
 }
 
 impl<M> Play<M> {
+    pub fn failure(cause: String) -> Self {
+        Self { failed: Some(cause), ..Self::default() }
+    }
+
     pub fn push_votes(&mut self, votes: &[SpecialistVote]) {
         let mut row = [[0; 2]; 7];
         for vote in votes {

@@ -39,6 +39,10 @@ pub(super) enum RowFault {
     NotANumber(String),
     #[error("{cell} is not a number with a decimal {}, as the rest are", .mark.as_str())]
     OtherDecimalMark { cell: String, mark: DecimalMark },
+    #[error("{0} is not a weight from 0 to 1; an account holds one stock, and cannot be short")]
+    NotAWeight(String),
+    #[error("{0} is not buy, sell or hold; a number belongs in a column named weight")]
+    NotASide(String),
     #[error("there is no close")]
     NoClose,
     #[error(transparent)]

@@ -1,5 +1,6 @@
 //! Reads the rows of one file.
 
+mod decisions;
 mod error;
 mod figures;
 mod text;
@@ -8,6 +9,7 @@ mod tickers;
 use jiff::tz::TimeZone;
 use stocker_data::ByTicker;
 
+pub(crate) use self::decisions::{Decision, read_decisions};
 pub(crate) use self::error::ReadError;
 use self::error::RowFault;
 pub(crate) use self::figures::{read_prices, read_series};

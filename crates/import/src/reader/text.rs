@@ -75,7 +75,7 @@ pub(crate) fn read_text(
 }
 
 /// With the time of day, if that has a column of its own.
-fn date_cell<'a>(group: &ColumnGroup, row: Row<'a>, column: usize) -> Cow<'a, str> {
+pub(super) fn date_cell<'a>(group: &ColumnGroup, row: Row<'a>, column: usize) -> Cow<'a, str> {
     // A spreadsheet's date comes with a midnight of its own.
     let day = row.get(column).trim_end_matches(" 00:00:00");
     let takes_a_time =

@@ -63,7 +63,7 @@ impl Sampler {
     ) -> Result<Vec<Example>, RolloutError> {
         let mut env = StockerEnv::new(Arc::clone(&self.catalog));
         let mut observation = env.reset(options)?.observation;
-        let (seed, steps) = (env.run()?.seed(), observation.total_steps as usize);
+        let (seed, steps) = (env.run()?.seed(), env.episode()?.scenario().steps());
         let mut random = Pcg64::seed_from_u64(seed);
         let chosen = index::sample(&mut random, steps, wanted.min(steps)).into_vec();
         let (mock, mut filter) =

@@ -6,9 +6,10 @@ mod open;
 mod tools;
 
 use serde_json::{Value, json};
+use stocker_market::Bar;
 use stocker_schema::{
     EPISODE_COMPLETE, EpisodeHistory, Invalid, MarketObservation, MarketView, OhlcvBar,
-    OhlcvResult, Order, Origin, PriceHistory, StockProtocol, TradeAction, TradeInfo,
+    OhlcvResult, Order, Origin, PastBar, PriceHistory, StockProtocol, TradeAction, TradeInfo,
 };
 
 pub(crate) use self::open::open_episode;
@@ -29,6 +30,8 @@ pub struct Stock {
     task_id: String,
     episode: Episode,
     closes: PriceHistory,
+    /// How many bars an observation shows.
+    history: usize,
 }
 
 impl Game for Stock {
@@ -40,18 +43,21 @@ impl Game for Stock {
     const OPTIONS: &'static [&'static str] = &[
         "ticker",
         "start",
+        "until",
         "mask",
         "starting_cash",
         "fee_rate",
         "slippage",
         "fill",
         "drawdown_weight",
+        "history",
     ];
 
     fn open(setup: &mut Setup<'_>) -> Result<Self, EnvError> {
         let episode = open_episode(setup)?;
         let closes = PriceHistory::from_iter([episode.scenario().close(0)]);
-        Ok(Self { task_id: setup.task.to_string(), episode, closes })
+        let history = setup.options.history() as usize;
+        Ok(Self { task_id: setup.task.to_string(), episode, closes, history })
     }
 
     fn describe(&self) -> String {
@@ -64,7 +70,7 @@ impl Game for Stock {
             }
             Origin::Simulated => "of a simulated market".to_owned(),
         };
-        let (ticker, days) = (scenario.ticker(), scenario.steps());
+        let (ticker, days) = (scenario.ticker(), scenario.planned_steps());
         format!(
             "Trade {ticker} for {days} days {market}, long only, starting with {starting_cash} in cash."
         )
@@ -95,8 +101,9 @@ impl Game for Stock {
             max_buy: episode.max_buy(),
             task_id: self.task_id.clone(),
             step_number: step as u64 + 1,
-            total_steps: scenario.steps() as u64,
+            total_steps: scenario.planned_steps() as u64,
             chart_path: scenario.chart_path(step),
+            bars: scenario.bars(step, self.history).into_iter().map(past_bar).collect(),
         }
     }
 
@@ -118,7 +125,7 @@ impl Game for Stock {
     fn progress(&self) -> Progress {
         Progress {
             steps_taken: self.episode.steps_taken() as u64,
-            total_steps: self.episode.scenario().steps() as u64,
+            total_steps: self.episode.scenario().planned_steps() as u64,
             done: self.episode.done(),
         }
     }
@@ -147,6 +154,10 @@ impl Game for Stock {
     fn bars_report(&self) -> Option<Value> {
         Some(json!(self.ohlcv()))
     }
+}
+
+fn past_bar(Bar { date, open, high, low, close, volume }: Bar) -> PastBar {
+    PastBar { date: date.to_string(), open, high, low, close, volume }
 }
 
 impl Stock {

@@ -2,9 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use stocker_market::Dataset;
+use stocker_market::{Dataset, Date};
+use stocker_schema::text::some_of;
 use stocker_schema::{Invalid, ResetOptions};
 
+use crate::calendar::Span;
 use crate::costs::Costs;
 use crate::dates::parse_date;
 use crate::episode::{Episode, Rules};
@@ -12,7 +14,7 @@ use crate::kept_views::KeptViews;
 use crate::scenario::Scenario;
 use crate::setup::Setup;
 use crate::task::Task;
-use crate::window::{TASK_STEPS, Window};
+use crate::window::{TASK_STEPS, TaskWindow, Window};
 
 pub(crate) fn open_episode(setup: &mut Setup<'_>) -> Result<Episode, Invalid> {
     let scenario = match setup.task.level() {
@@ -43,32 +45,62 @@ pub(crate) fn open_episode(setup: &mut Setup<'_>) -> Result<Episode, Invalid> {
     Ok(Episode::new(Arc::new(scenario), rules))
 }
 
-fn historical(setup: &Setup<'_>) -> Result<Scenario, Invalid> {
-    let &Setup { markets, task, steps, ref options, .. } = setup;
-    let window = match markets.window(task) {
-        Some(window) => agreeing(window, task, options)?,
+fn historical(setup: &mut Setup<'_>) -> Result<Scenario, Invalid> {
+    let Setup { markets, task, ref options, .. } = *setup;
+    let listed = markets.window(task);
+    let window = match &listed {
+        Some(listed) => agreeing(listed.window.clone(), task, options)?,
         None => custom_window(markets.dataset(), options)?,
     };
     if let Some(other) = options.split.filter(|other| Some(*other) != task.split()) {
         return Err(Invalid::field("split", format!("does not hold {task}"), other.as_str()));
     }
-    if task.split().is_some() && steps > TASK_STEPS {
-        let msg = format!("must be at most {TASK_STEPS}, or the task would run out of its split");
-        return Err(Invalid::field("steps", msg, steps));
-    }
     let left = window.bars_left();
-    Scenario::historical(markets.dataset(), window, steps).ok_or_else(|| {
+    let bars = match (listed.filter(|_| task.split().is_some()), options.until.as_deref()) {
+        (Some(listed), _) => in_split(setup, &listed)?,
+        (None, Some(until)) => up_to(setup, &window, last_day(&window, until)?)?,
+        (None, None) => setup.steps,
+    };
+    let scenario = Scenario::historical(markets.dataset(), window, bars).ok_or_else(|| {
         let msg = format!("must be at most {left}, the bars left from the start");
-        Invalid::field("steps", msg, steps)
+        Invalid::field("steps", msg, setup.steps)
+    })?;
+    Ok(scenario.planned_for(setup.steps))
+}
+
+/// Settles the planned length of a split's task, and returns how many bars it truly has.
+fn in_split(setup: &mut Setup<'_>, task: &TaskWindow) -> Result<usize, Invalid> {
+    let planned = task.planned_steps();
+    let most = planned.max(TASK_STEPS);
+    if setup.steps > most {
+        let msg = format!("must be at most {most}, or the task would run out of its split");
+        return Err(Invalid::field("steps", msg, setup.steps));
+    }
+    setup.set_steps(if setup.steps_were_asked { setup.steps.min(planned) } else { planned })?;
+    Ok(task.bars.min(setup.steps))
+}
+
+/// The same, for a window that ends on `last` at the latest.
+fn up_to(setup: &mut Setup<'_>, window: &Window, last: Date) -> Result<usize, Invalid> {
+    let span = Span { first: window.start(), last };
+    let bars = span.bars_of(&window.stock).len();
+    if !setup.steps_were_asked {
+        setup.set_steps(bars.max(setup.markets.splits().calendar.days_in(span).len()))?;
+    }
+    Ok(bars.min(setup.steps))
+}
+
+fn last_day(window: &Window, until: &str) -> Result<Date, Invalid> {
+    parse_date(until).filter(|last| *last >= window.start()).ok_or_else(|| {
+        let msg = format!("must be a date on or after {}, the window's first day", window.start());
+        Invalid::field("until", msg, until)
     })
 }
 
 fn custom_window(dataset: &Dataset, asked: &ResetOptions) -> Result<Window, Invalid> {
     let ticker = asked.ticker.as_deref();
     let stock = ticker.and_then(|ticker| dataset.find(ticker)).ok_or_else(|| {
-        let known: Vec<_> = dataset.stocks.keys().take(20).map(String::as_str).collect();
-        let more = if dataset.stocks.len() > known.len() { ", …" } else { "" };
-        let msg = format!("must be a stock in the dataset: {}{more}", known.join(", "));
+        let msg = format!("must be a stock in the dataset: {}", some_of(dataset.stocks.keys(), 20));
         Invalid::field("ticker", msg, ticker)
     })?;
     let (from, to) = (stock.first_date(), stock.last_date());
@@ -90,6 +122,10 @@ fn agreeing(window: Window, task: Task, asked: &ResetOptions) -> Result<Window, 
         }
         (_, Some(start)) if parse_date(start) != Some(window.start()) => {
             Err(Invalid::field("start", conflict(), start))
+        }
+        _ if asked.until.is_some() => {
+            let msg = format!("cannot end {task}; give a ticker in the place of the task");
+            Err(Invalid::field("until", msg, asked.until.clone()))
         }
         _ => Ok(window),
     }

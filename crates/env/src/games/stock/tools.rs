@@ -30,6 +30,9 @@ fn market(observation: &MarketObservation, _done: bool) -> Value {
     let mut market = json!(observation.market);
     market["price_history"] = json!(observation.price_history);
     market["chart_path"] = json!(observation.chart_path);
+    if !observation.bars.is_empty() {
+        market["bars"] = json!(observation.bars);
+    }
     market
 }
 

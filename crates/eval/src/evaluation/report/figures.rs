@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::tables::interval;
+use super::tables::{evidence, interval};
 use crate::evaluation::measure::Measured;
 use crate::evaluation::policy::Role;
 use crate::evaluation::summary::Summary;
@@ -82,15 +82,9 @@ pub(super) fn equity(summary: &Summary, measured: &Measured) -> Equity {
         }
         None => {
             let curves = summary.policies.iter().zip(&measured.tallies);
-            let curves = curves.map(|(policy, tally)| {
-                (policy.name.clone(), tally.curve.iter().filter_map(|day| day.mean()).collect())
-            });
-            let last = format!("step {}", measured.tallies[0].curve.len() - 1);
-            (
-                "The mean gain over the episodes, in percent",
-                ["start".to_owned(), last],
-                curves.collect(),
-            )
+            let curves = curves.map(|(policy, tally)| (policy.name.clone(), tally.curve()));
+            let last = format!("step {}", measured.tallies[0].curve_changes.len());
+            ("The mean gain in a period, in percent", ["start".to_owned(), last], curves.collect())
         }
     };
     curves.retain(|(name, _)| {
@@ -124,6 +118,7 @@ struct IntervalRow {
     name: String,
     versus: &'static str,
     text: String,
+    evidence: String,
     /// The interval's low end, its mean and its high end.
     places: [f64; 3],
 }
@@ -139,7 +134,13 @@ pub(super) fn intervals(summary: &Summary) -> Intervals {
     let rows = rows.filter_map(|(policy, versus, gap)| {
         let places = [gap.ci_low.or(gap.mean)?, gap.mean?, gap.ci_high.or(gap.mean)?]
             .map(|value| axis.place(value));
-        Some(IntervalRow { name: policy.name.clone(), versus, text: interval(gap), places })
+        Some(IntervalRow {
+            name: policy.name.clone(),
+            versus,
+            text: interval(gap),
+            evidence: evidence(gap.evidence),
+            places,
+        })
     });
     Intervals { zero: axis.place(0.0), ticks: axis.ticks(), rows: rows.collect() }
 }

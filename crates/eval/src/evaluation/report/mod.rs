@@ -17,6 +17,7 @@ use super::folder::RunFolder;
 use super::manifest::Manifest;
 use super::measure::Measured;
 use super::summary::Summary;
+use super::tally::Outcome;
 
 pub(super) const SUMMARY: &str = "summary.json";
 
@@ -26,7 +27,7 @@ pub(super) fn write(
     measured: &Measured,
     manifest: &Manifest,
 ) -> Result<(), EvalError> {
-    folder.write_with("summary.csv", |file| write_csv(file, measured, manifest))?;
+    folder.write_with("summary.csv", |file| write_csv(file, summary, measured, manifest))?;
     let page = json!({
         "summary": summary,
         "sections": sections(summary),
@@ -46,18 +47,22 @@ pub(super) fn write(
 }
 
 /// Stocker 0.1's table, for the first policy that was named. Its only text is Stocker's own task ids.
-fn write_csv(file: std::fs::File, measured: &Measured, manifest: &Manifest) -> io::Result<()> {
-    let first = manifest
-        .spec
-        .all_policies()
+fn write_csv(
+    file: std::fs::File,
+    summary: &Summary,
+    measured: &Measured,
+    manifest: &Manifest,
+) -> io::Result<()> {
+    let first = manifest.spec.policies.first().map(ToString::to_string);
+    // If that policy failed, the table stays empty.
+    let place = summary
+        .policies
         .iter()
-        .position(|policy| Some(policy) == manifest.spec.policies.first());
-    let (tally, mut table) =
-        (&measured.tallies[first.unwrap_or(0)], csv::Writer::from_writer(file));
-    for ((episode, gain), reward) in
-        measured.episodes.iter().zip(&tally.returns).zip(&tally.total_rewards)
-    {
-        let value = episode.starting_cash * (1.0 + gain);
+        .position(|policy| first.as_ref().is_none_or(|name| *name == policy.name));
+    let outcomes = place.iter().flat_map(|place| &measured.tallies[*place].outcomes);
+    let mut table = csv::Writer::from_writer(file);
+    for (episode, Outcome { gain, reward, .. }) in measured.episodes.iter().zip(outcomes) {
+        let value = episode.rules.starting_cash * (1.0 + gain);
         table.serialize(RunRow {
             task_id: episode.task.to_string(),
             total_reward: round_to(*reward, 4),

@@ -42,13 +42,13 @@ impl Section {
 pub fn sections(summary: &Summary) -> Vec<Section> {
     let policies = &summary.policies;
     let mut sections = vec![
-        returns(policies),
+        returns(summary),
         risk(policies),
         conduct(policies).detail(),
         regimes(policies).detail(),
     ];
     sections.extend(summary.walk_forward.as_ref().map(walk_forward));
-    sections.extend(summary.gate.as_ref().map(gate));
+    sections.extend(summary.gate.as_ref().map(|figures| gate(figures, summary)));
     sections.extend(policies.iter().filter(|policy| !policy.ablation.is_empty()).map(ablation));
     sections.extend(
         policies
@@ -61,13 +61,14 @@ pub fn sections(summary: &Summary) -> Vec<Section> {
             format!("{} less {}", pair.policy, pair.versus),
             interval(pair.difference),
             p_value(pair.difference.p_value),
+            evidence(pair.difference.evidence),
         ]
     });
     sections.push(
         Section::new(
             "Every pair",
             "Not corrected for the number of pairs.",
-            ["pair", "difference", "p"],
+            ["pair", "difference", "p", "evidence"],
             pairs,
         )
         .detail(),
@@ -95,6 +96,16 @@ fn p_value(value: Option<f64>) -> String {
     figure(value, |p| if p < 0.001 { "<0.001".to_owned() } else { format!("{p:.3}") })
 }
 
+pub(super) fn evidence(value: impl Into<Option<f64>>) -> String {
+    figure(value, |value| match value {
+        ..0.01 => "<0.01".to_owned(),
+        // Rounded down, so that a figure which falls short never reads as enough.
+        ..1000.0 => format!("{:.2}", (100.0 * value).floor() / 100.0),
+        ..1e6 => format!("{:.0}", value.floor()),
+        _ => ">1000000".to_owned(),
+    })
+}
+
 /// In percentage points.
 pub(super) fn interval(interval: Interval) -> String {
     let points = |value| figure(value, |value| format!("{:+.2}", 100.0 * value));
@@ -109,32 +120,27 @@ pub(super) fn interval(interval: Interval) -> String {
     }
 }
 
-fn returns(policies: &[PolicyFigures]) -> Section {
+fn returns(summary: &Summary) -> Section {
     let row = |policy: &PolicyFigures| {
-        let edge = match policy.role {
-            Role::Benchmark => "benchmark".to_owned(),
-            Role::Bound => "a bound".to_owned(),
-            Role::Competitor => format!(
-                "{} (p {})",
-                if policy.edge { "yes" } else { "no" },
-                p_value(policy.edge_p_value)
+        let (weight, edge) = match policy.role {
+            Role::Benchmark => (String::new(), "benchmark".to_owned()),
+            Role::Bound => (String::new(), "a bound".to_owned()),
+            Role::Competitor => (
+                format!("{} of {}", evidence(policy.edge_evidence()), summary.evidence_needed),
+                format!(
+                    "{} (p {})",
+                    if policy.edge { "yes" } else { "no" },
+                    p_value(policy.edge_p_value)
+                ),
             ),
         };
-        [
-            policy.name.clone(),
-            gain(policy.mean_return),
-            interval(policy.vs_cash),
-            interval(policy.vs_buy_and_hold),
-            edge,
-        ]
+        let (vs_cash, vs_held) = (interval(policy.vs_cash), interval(policy.vs_buy_and_hold));
+        [policy.name.clone(), gain(policy.period_return), vs_cash, vs_held, weight, edge]
     };
-    let note = "The mean return of an episode. Differences are in points, with 95% intervals, and weigh each period equally.";
-    Section::new(
-        "Returns",
-        note,
-        ["policy", "return", "vs cash", "vs buy-and-hold", "edge"],
-        policies.iter().map(row),
-    )
+    let note = "The mean return of a period, and its differences in percentage points, with 95% intervals. \
+                An edge needs p below 0.05, and all the evidence shown.";
+    let header = ["policy", "return", "vs cash", "vs buy-and-hold", "evidence", "edge"];
+    Section::new("Returns", note, header, summary.policies.iter().map(row))
 }
 
 fn risk(policies: &[PolicyFigures]) -> Section {
@@ -169,7 +175,7 @@ fn risk(policies: &[PolicyFigures]) -> Section {
     ];
     Section::new(
         "Risk",
-        "n/a is undefined. The deflated Sharpe ratio is a probability, and needs --trials.",
+        "All episodes' days are compounded, so volatility lowers the yearly return, and a period with more stocks counts for more. n/a is undefined. The deflated Sharpe ratio is a probability, and needs --trials.",
         header,
         policies.iter().map(row),
     )
@@ -247,24 +253,28 @@ fn walk_forward(figures: &WalkForward) -> Section {
     )
 }
 
-fn gate(gate: &Gate) -> Section {
+fn gate(gate: &Gate, summary: &Summary) -> Section {
+    let has_crashed = |name: &String| summary.failed.iter().any(|failure| failure.name == *name);
     let rows = gate.candidates.iter().map(|candidate| {
-        [
-            candidate.name.clone(),
-            interval(candidate.vs_baseline),
-            match (candidate.passed, candidate.answered) {
-                (true, _) => "passed",
-                (false, true) => "failed",
-                (false, false) => "failed: it abstained too often",
-            }
-            .to_owned(),
-        ]
+        let result = match (candidate.passed, candidate.answered) {
+            (true, _) => "passed",
+            _ if has_crashed(&candidate.name) => "failed: it did not finish",
+            _ if has_crashed(&gate.baseline) => "failed: the baseline did not finish",
+            (false, true) => "failed",
+            (false, false) => "failed: it abstained too often",
+        };
+        let versus = candidate.vs_baseline;
+        [candidate.name.clone(), interval(versus), evidence(versus.evidence), result.to_owned()]
     });
-    let note = "A candidate passes if its whole interval lies above minus the margin.";
+    let note = if summary.periods < 2 {
+        "One period gives no interval, so the evidence alone decides. A candidate needs 20."
+    } else {
+        "A candidate passes if its whole interval lies above minus the margin, and its evidence is 20 or more."
+    };
     Section::new(
         &format!("Gate against {}", gate.baseline),
         note,
-        ["candidate", "difference", "result"],
+        ["candidate", "difference", "evidence", "result"],
         rows,
     )
 }

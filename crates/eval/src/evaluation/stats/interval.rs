@@ -17,6 +17,9 @@ pub struct Interval {
     pub ci_high: Option<f64>,
     /// For a true mean of 0. Undefined if all the values are equal.
     pub p_value: Option<f64>,
+    /// In a comparison of two policies: what a gambler who bet on the first each day made of 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<f64>,
 }
 
 impl Interval {
@@ -32,7 +35,13 @@ impl Interval {
         let error = deviation / moments.count.sqrt();
         let reach = student.inverse_cdf(1.0 - SIGNIFICANCE / 2.0) * error;
         let p_value = (error > 0.0).then(|| 2.0 * student.sf((mean / error).abs()));
-        Self { mean: Some(mean), ci_low: Some(mean - reach), ci_high: Some(mean + reach), p_value }
+        Self {
+            mean: Some(mean),
+            ci_low: Some(mean - reach),
+            ci_high: Some(mean + reach),
+            p_value,
+            evidence: None,
+        }
     }
 
     /// Of `first` less `second`, pair by pair.

@@ -1,6 +1,7 @@
 //! The statistics of an evaluation. A figure that is undefined is `None`, never 0 or infinity.
 
 mod deflated_sharpe;
+mod evidence;
 mod holm;
 mod interval;
 mod moments;
@@ -8,12 +9,13 @@ mod performance;
 mod rank;
 
 pub(crate) use self::deflated_sharpe::deflated_sharpe;
+pub(crate) use self::evidence::{ENOUGH_EVIDENCE, Evidence};
 pub(crate) use self::holm::holm;
 pub use self::interval::Interval;
 pub(crate) use self::interval::SIGNIFICANCE;
 pub(crate) use self::moments::Moments;
 pub use self::performance::{DailyReturns, Performance};
-pub(crate) use self::performance::{TRADING_DAYS, max_drawdown};
+pub(crate) use self::performance::{TRADING_DAYS, days_in_a_year, max_drawdown};
 pub(crate) use self::rank::rank_correlation;
 
 pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {

@@ -1,18 +1,32 @@
-//! Figures of a series of daily returns, for a year of 252 trading days.
+//! Figures of a series of daily returns.
 
 use serde::Serialize;
+use stocker_market::Stock;
 
 use super::Moments;
 
 pub(crate) const TRADING_DAYS: f64 = 252.0;
 
-#[derive(Clone, Copy, Debug, Default)]
+/// 365 for what trades on every day of the week, such as a coin.
+pub(crate) fn days_in_a_year(stock: &Stock) -> f64 {
+    let days = stock.last_date().duration_since(stock.first_date()).as_hours() / 24 + 1;
+    if days > 14 && stock.bars().len() as f64 > 0.9 * days as f64 { 365.0 } else { TRADING_DAYS }
+}
+
+#[derive(Clone, Copy, Debug)]
 pub struct DailyReturns {
+    days_in_a_year: f64,
     /// The daily return that counts as nothing gained.
     risk_free: f64,
     moments: Moments,
     log_growth: f64,
     squared_shortfalls: f64,
+}
+
+impl Default for DailyReturns {
+    fn default() -> Self {
+        Self::above(0.0)
+    }
 }
 
 /// All are annualised.
@@ -28,7 +42,18 @@ pub struct Performance {
 impl DailyReturns {
     /// Sharpe and Sortino count returns in excess of this yearly yield.
     pub fn above(annual_yield: f64) -> Self {
-        Self { risk_free: (annual_yield.ln_1p() / TRADING_DAYS).exp_m1(), ..Self::default() }
+        Self::in_years_of(TRADING_DAYS, annual_yield)
+    }
+
+    pub fn in_years_of(days_in_a_year: f64, annual_yield: f64) -> Self {
+        let risk_free = (annual_yield.ln_1p() / days_in_a_year).exp_m1();
+        Self {
+            days_in_a_year,
+            risk_free,
+            moments: Moments::default(),
+            log_growth: 0.0,
+            squared_shortfalls: 0.0,
+        }
     }
 
     pub fn push(&mut self, change: f64) {
@@ -39,13 +64,13 @@ impl DailyReturns {
 
     pub fn performance(&self) -> Performance {
         let Some(mean) = self.moments.mean() else { return Performance::default() };
-        let (days, excess) = (self.moments.count, mean - self.risk_free);
+        let (days, year, excess) = (self.moments.count, self.days_in_a_year, mean - self.risk_free);
         // A risk this small is rounding error, and would rank a policy that never trades first.
-        let ratio = |risk: f64| (risk > 1e-12).then(|| excess / risk * TRADING_DAYS.sqrt());
+        let ratio = |risk: f64| (risk > 1e-12).then(|| excess / risk * year.sqrt());
         Performance {
-            annualised_return: Some((self.log_growth / days * TRADING_DAYS).exp_m1())
+            annualised_return: Some((self.log_growth / days * year).exp_m1())
                 .filter(|rate| rate.is_finite()),
-            volatility: self.moments.deviation().map(|deviation| deviation * TRADING_DAYS.sqrt()),
+            volatility: self.moments.deviation().map(|deviation| deviation * year.sqrt()),
             sharpe: self.moments.deviation().and_then(ratio),
             sortino: ratio((self.squared_shortfalls / days).sqrt()),
         }

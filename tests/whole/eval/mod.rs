@@ -1,14 +1,22 @@
 //! `stocker eval`. `tests/studies` checks its statistics against other libraries, and at scale.
 
-use serde_json::{Value, json};
+mod agents;
+mod decisions;
+mod spans;
+mod verdict;
 
-use crate::support::process::{STOCKER, Sandbox, finish, signal};
+use std::path::Path;
+
+use serde_json::{Value, json};
+use stocker_data::parquet::{Parquet, Value as Cell};
+
+use crate::support::assert_has;
+use crate::support::process::Sandbox;
 use crate::support::server::Server;
 use crate::support::stand_in::{Call, StandIn};
-use crate::support::{assert_has, eventually};
 
 const SMALL: &str = "eval --policy mock random --split test --episodes 12 --steps 8";
-const RESULTS: [&str; 3] = ["summary.json", "summary.csv", "steps.parquet"];
+const RESULTS: [&str; 4] = ["summary.json", "summary.csv", "steps.parquet", "episodes.parquet"];
 
 fn summary(sandbox: &Sandbox, out: &str) -> Value {
     sandbox.read(&format!("{out}/summary.json")).parse().unwrap()
@@ -16,6 +24,25 @@ fn summary(sandbox: &Sandbox, out: &str) -> Value {
 
 fn policy<'a>(summary: &'a Value, name: &str) -> &'a Value {
     summary["policies"].as_array().unwrap().iter().find(|policy| policy["name"] == name).unwrap()
+}
+
+fn figure(of: &Value, pointer: &str) -> f64 {
+    of.pointer(pointer).and_then(Value::as_f64).unwrap_or_else(|| panic!("no {pointer} in {of}"))
+}
+
+/// These columns of a policy's rows in a table of results, as text.
+fn rows(table: &Path, policy: &str, names: &[&str]) -> Vec<Vec<String>> {
+    let table = Parquet::open(std::fs::read(table).unwrap()).unwrap();
+    let text = |cell| match cell {
+        Cell::Text(text) => text.into_owned(),
+        Cell::Whole(number) => number.to_string(),
+        other => format!("{other:?}"),
+    };
+    let columns = table.read(&[&["policy"], names].concat()).unwrap();
+    let columns: Vec<Vec<_>> =
+        columns.iter().map(|column| column.values().map(text).collect()).collect();
+    let own = (0..table.rows()).filter(|row| columns[0][*row] == policy);
+    own.map(|row| columns[1..].iter().map(|column| column[row].clone()).collect()).collect()
 }
 
 #[track_caller]
@@ -118,6 +145,43 @@ async fn shards_a_resumed_run_and_a_repeated_one_give_the_same_results() {
 }
 
 #[tokio::test]
+async fn a_damaged_line_of_the_journal_costs_only_its_episode() {
+    let sandbox = Sandbox::new();
+    sandbox.stocker(&format!("{SMALL} --out whole")).await.ok();
+    let mut lines: Vec<_> =
+        sandbox.read("whole/journal.jsonl").lines().map(str::to_owned).collect();
+    lines[1] = "\0\0\0".into();
+    lines[4] = lines[4].replacen(r#""orders":[0,"#, r#""orders":["#, 1);
+    lines[7] = lines[7].replacen(r#""episode":"#, r#""episode":77"#, 1);
+    sandbox.write("hurt/journal.jsonl", lines.join("\n") + "\n");
+    sandbox.write("hurt/manifest.json", sandbox.read("whole/manifest.json"));
+    sandbox
+        .stocker("eval --merge hurt --out merged")
+        .await
+        .failed(1, "line 2 of the journal in hurt is damaged");
+    let ran = sandbox.stocker(&format!("{SMALL} --out hurt")).await.ok();
+    assert_has(&ran.err, "damaged on line 2, 5, 8");
+    assert_has(&ran.err, "Resuming: 9 of 12");
+    assert_same_results(&sandbox, "whole", "hurt");
+}
+
+#[tokio::test]
+async fn the_steps_have_the_true_ticker_and_the_votes() {
+    let sandbox = Sandbox::new();
+    sandbox.stocker("eval --policy mock --task task_easy --steps 2 --mask --out run").await.ok();
+    let table = sandbox.path().join("run/steps.parquet");
+    assert_eq!(rows(&table, "cash", &["ticker", "votes"])[0], ["AAPL", ""]);
+    let stored: Value = rows(&table, "mock", &["votes"])[1][0].parse().unwrap();
+    let logged =
+        sandbox.inference("--mock --task task_easy --steps 2 --mask").await.ok().councils();
+    assert_eq!(stored.as_object().unwrap().len(), 7);
+    for vote in logged[1]["votes"].as_array().unwrap() {
+        let expected = json!({"signal": vote["signal"], "confidence": vote["confidence"]});
+        assert_eq!(stored[vote["name"].as_str().unwrap()], expected);
+    }
+}
+
+#[tokio::test]
 async fn no_other_run_or_folder_is_overwritten_and_a_refused_run_leaves_nothing() {
     let sandbox = Sandbox::new();
     sandbox.stocker(&format!("{SMALL} --out run")).await.ok();
@@ -127,7 +191,7 @@ async fn no_other_run_or_folder_is_overwritten_and_a_refused_run_leaves_nothing(
     sandbox.write("typo.toml", "[mock.weights]\nnewz = 1");
     let manifest = sandbox.read("run/manifest.json");
     sandbox.write("huge.json", manifest.replace(r#""episodes": 12"#, r#""episodes": 4000000000"#));
-    sandbox.write("newer.json", r#"{"format_version": 2}"#);
+    sandbox.write("newer.json", r#"{"format_version": 3}"#);
     let cases = [
         (format!("{SMALL} --fee-rate 0 --out run"), "holds a run with other options"),
         (format!("{SMALL} --policy momentum --out run"), "holds a run with other policies"),
@@ -145,7 +209,7 @@ async fn no_other_run_or_folder_is_overwritten_and_a_refused_run_leaves_nothing(
         ("eval --policy random --task all --walk-forward --out new".into(), "one unbroken span"),
         ("eval --from-manifest huge.json --out new".into(), "episodes is out of the range"),
         ("eval --from-manifest run --fee-rate 0 --out new".into(), "cannot change the fee"),
-        ("eval --from-manifest newer.json --out new".into(), "format_version is 2"),
+        ("eval --from-manifest newer.json --out new".into(), "format_version is 3"),
     ];
     for (args, cause) in cases {
         sandbox.stocker(&args).await.failed(1, cause);
@@ -167,42 +231,8 @@ async fn parameters_come_from_a_file_and_warnings_say_what_is_odd() {
     {
         assert_has(&ran.err, warning);
     }
-    assert_has(&ran.out, "No evidence either way");
+    assert_has(&ran.out, "by the betting test alone");
     assert_eq!(policy(&summary(&sandbox, "run"), "mock")["vs_cash"]["ci_low"], Value::Null);
-}
-
-async fn exec(sandbox: &Sandbox, script: &str, args: &str) -> tokio::process::Child {
-    let mut command =
-        sandbox.command(STOCKER, &format!("eval --task all --steps 3 {args} --policy"));
-    command.arg(format!("exec:{script}")).spawn().unwrap()
-}
-
-#[tokio::test]
-async fn anyones_agent_plays_as_a_subprocess_and_its_name_stays_text() {
-    let sandbox = Sandbox::new();
-    let script = r#"while read -r line; do echo "$line" >> seen; echo '{"target_weight": 1}'; done # <script>"#;
-    finish(exec(&sandbox, script, "--out run").await).await.ok();
-    let (summary, seen) = (summary(&sandbox, "run"), sandbox.read("seen"));
-    assert!(summary["policies"][2]["exposure"].as_f64().unwrap() > 0.95);
-    let steps: Vec<_> =
-        seen.lines().map(|line| line.parse::<Value>().unwrap()["step_number"].take()).collect();
-    assert_eq!(steps, [1, 2, 3].repeat(3));
-    let page = sandbox.read("run/report.html");
-    assert!(page.contains("&lt;script&gt;") && !page.contains("<script") && !page.contains("://"));
-    sandbox.stocker("eval --from-manifest run --out again").await.failed(1, "executes a command");
-    finish(exec(&sandbox, script, "--out run").await).await.failed(1, "may have changed since");
-}
-
-#[tokio::test]
-async fn an_agent_carries_no_memory_between_episodes_unless_that_is_asked_for() {
-    let script =
-        r#"echo $$ >> starts; while read -r line; do echo '{"side": "hold"}'; done; echo bye"#;
-    for (flag, starts) in [("", 3), ("--exec-reuse", 1)] {
-        let sandbox = Sandbox::new();
-        let ran = finish(exec(&sandbox, script, &format!("{flag} --out run")).await).await.ok();
-        assert_eq!(sandbox.read("starts").lines().count(), starts);
-        assert_eq!(ran.err.contains("may have remembered"), starts == 1);
-    }
 }
 
 #[tokio::test]
@@ -224,43 +254,6 @@ async fn precache_fills_the_votes_that_an_evaluation_with_the_same_flags_needs()
     assert_eq!(model.take_calls().len(), 3 * 7);
     sandbox.stocker(&format!("eval --policy council {flags} --out run")).await.ok();
     assert!(model.take_calls().iter().all(Call::is_moderator));
-}
-
-#[tokio::test]
-async fn an_agent_that_fails_ends_the_run_with_the_cause() {
-    let sandbox = Sandbox::new();
-    let cases = [
-        ("exit 7", "ended without an answer (exit status: 7)"),
-        ("read -r line; echo buy", "answered \"buy\", which is not JSON"),
-        (r#"read -r line; echo '{"side": "short"}'"#, "side: must be one of"),
-        (
-            r#"while read -r line; do echo '{"side": "hold"}'; echo '{"side": "hold"}'; done"#,
-            "more lines",
-        ),
-        // The run's standard error stays open, and this test waits, unless the child is killed too.
-        ("/bin/sleep 600 & wait", "gave no answer in 2 s"),
-    ];
-    for (script, cause) in cases {
-        finish(exec(&sandbox, script, "--exec-timeout 2 --out run").await).await.failed(1, cause);
-    }
-}
-
-#[tokio::test]
-async fn a_run_holds_its_folder_and_resumes_after_a_kill() {
-    let sandbox = Sandbox::new();
-    let script = r#"while read -r line; do case $line in *META*) [ -e go ] || continue;; esac; echo '{"side": "hold"}'; done"#;
-    let args = "--concurrency 1 --out run";
-    let first = exec(&sandbox, script, args).await;
-    let journal = sandbox.path().join("run/journal.jsonl");
-    eventually("two episodes", async || {
-        std::fs::read_to_string(&journal).is_ok_and(|text| text.lines().count() == 2)
-    })
-    .await;
-    finish(exec(&sandbox, script, args).await).await.failed(1, "in use by another evaluation");
-    signal(&first, "KILL").await;
-    assert_eq!(finish(first).await.code, None);
-    sandbox.write("go", "");
-    assert_has(finish(exec(&sandbox, script, args).await).await.ok().err, "Resuming: 2 of 3");
 }
 
 #[tokio::test]
@@ -319,6 +312,6 @@ async fn walk_forward_carries_one_account_beside_cash_the_basket_and_the_index()
     assert!((figure(1, "objective") - objective).abs() < 1e-12);
     assert_eq!(
         (&summary["walk_forward"]["start"], &summary["periods"]),
-        (&json!("2020-01-02"), &json!(10))
+        (&json!("2020-01-02"), &json!(12))
     );
 }

@@ -3,7 +3,7 @@
 use stocker_env::Catalog;
 use stocker_schema::{MarketView, Origin, ResetOptions, Split};
 
-use super::stats::{Moments, mean};
+use crate::evaluation::stats::{Moments, mean};
 use crate::journal::PlayedEpisode;
 
 const LIMIT_IN_DEVIATIONS: f64 = 2.0;
@@ -22,7 +22,7 @@ const INPUTS: [Input; 5] = [
 ];
 
 #[derive(Debug, Default)]
-pub(super) struct Inputs([Moments; INPUTS.len()]);
+pub(crate) struct Inputs([Moments; INPUTS.len()]);
 
 impl Inputs {
     /// Simulated markets are passed over: their splits differ only in their seeds.

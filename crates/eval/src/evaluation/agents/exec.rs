@@ -4,14 +4,16 @@ use std::io;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
-use stocker_rollout::{Agent, RolloutError, Turn};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Serialize;
 use stocker_schema::text::{clip, json_line};
-use stocker_schema::{Invalid, MarketObservation, TradeAction, UnknownKeys};
+use stocker_schema::{Invalid, MarketObservation};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;
 
-const MAX_REPLY_BYTES: u64 = 1 << 20;
+use super::reply::{Answers, MAX_REPLY_BYTES, Reply};
+
 const GRACE: Duration = Duration::from_secs(2);
 
 /// What an agent's author has to mend. Each follows the words "the agent".
@@ -19,7 +21,7 @@ const GRACE: Duration = Duration::from_secs(2);
 enum AgentError {
     #[error("could not be started: {0}")]
     NotStarted(io::Error),
-    #[error("gave no answer in {} s; does it flush its output?", .0.as_secs_f64())]
+    #[error("gave no answer in {} s; does it flush its output? If it is only slow, raise --exec-timeout or lower --concurrency", .0.as_secs_f64())]
     TimedOut(Duration),
     #[error("ended without an answer ({0})")]
     Exited(ExitStatus),
@@ -29,19 +31,37 @@ enum AgentError {
     NotJson(String),
     #[error("answered {answer:?}: {invalid}")]
     NotAnAction { answer: String, invalid: Invalid },
-    #[error("wrote more lines than it was sent; print notes to standard error")]
+    #[error("answered with a line of over 1 MiB")]
+    TooLong,
+    #[error(
+        "wrote more lines than it was sent; put notes under the key \"notes\", or on standard error"
+    )]
     TooManyLines,
 }
 
 /// How an `exec:` policy's command is run.
+#[derive(Clone, Debug)]
+pub(crate) struct Launch {
+    pub command: String,
+    pub patience: Duration,
+    /// The variables that it does not inherit.
+    pub withheld: Vec<String>,
+}
+
+/// It is started when it is first asked.
 #[derive(Debug)]
-pub(super) struct Subprocess {
-    command: String,
-    patience: Duration,
-    /// Keeps one process for all episodes. Otherwise each gets its own, so that an agent cannot
-    /// remember a day's prices from an earlier episode.
-    reuse: bool,
+pub(crate) struct Subprocess {
+    launch: Launch,
     running: Option<Running>,
+}
+
+#[derive(Serialize)]
+struct Request<'a> {
+    #[serde(flatten)]
+    observation: &'a MarketObservation,
+    /// In Base64.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    chart_png: Option<String>,
 }
 
 #[derive(Debug)]
@@ -60,56 +80,58 @@ struct ProcessGroup {
 }
 
 impl Subprocess {
-    pub fn new(command: String, patience: Duration, reuse: bool) -> Self {
-        Self { command, patience, reuse, running: None }
-    }
-
-    pub async fn end_episode(&mut self) -> Result<(), RolloutError> {
-        if self.reuse { Ok(()) } else { self.stop().await }
+    pub fn new(launch: Launch) -> Self {
+        Self { launch, running: None }
     }
 
     /// Closes the agent's input, and gives it a moment to finish before it is killed.
-    pub async fn stop(&mut self) -> Result<(), RolloutError> {
+    pub async fn stop(&mut self) -> Result<(), String> {
         let Some(Running { mut child, input, output }) = self.running.take() else { return Ok(()) };
         drop(input);
         let mut rest = Vec::new();
         let _ = timeout(GRACE, async {
-            output.take(MAX_REPLY_BYTES).read_to_end(&mut rest).await?;
+            output.take(MAX_REPLY_BYTES as u64).read_to_end(&mut rest).await?;
             child.shell.wait().await
         })
         .await;
         // A parting word does no harm, but an action left over means that the others came too early.
-        if String::from_utf8_lossy(&rest).lines().any(|line| read_action(line).is_ok()) {
-            let (command, problem) = (&self.command, AgentError::TooManyLines);
-            return Err(RolloutError::Other(format!("the agent {command:?} {problem}")));
+        if String::from_utf8_lossy(&rest).lines().any(|line| read_reply(line).is_ok()) {
+            return Err(format!(
+                "the agent {:?} {}",
+                self.launch.command,
+                AgentError::TooManyLines
+            ));
         }
         Ok(())
     }
 
-    async fn ask(&mut self, observation: &MarketObservation) -> Result<TradeAction, AgentError> {
-        // It is put back only after a good answer, so a failed agent is killed and never asked again.
-        let mut running = self.running.take().map_or_else(|| Running::start(&self.command), Ok)?;
-        let line = timeout(self.patience, running.exchange(json_line(observation) + "\n"))
+    async fn ask(&mut self, request: Request<'_>) -> Result<Reply, AgentError> {
+        // It is put back only after a good answer, so a failed agent is killed.
+        let mut running = self.running.take().map_or_else(|| Running::start(&self.launch), Ok)?;
+        let patience = self.launch.patience;
+        let line = timeout(patience, running.exchange(json_line(&request) + "\n"))
             .await
-            .map_err(|_| AgentError::TimedOut(self.patience))??;
-        let action = read_action(&line)?;
+            .map_err(|_| AgentError::TimedOut(patience))??;
+        let reply = read_reply(&line)?;
         self.running = Some(running);
-        Ok(action)
+        Ok(reply)
     }
 }
 
-fn read_action(line: &str) -> Result<TradeAction, AgentError> {
+fn read_reply(line: &str) -> Result<Reply, AgentError> {
     let quoted = || clip(line.trim(), 200);
     let reply = line.parse().map_err(|_| AgentError::NotJson(quoted()))?;
-    TradeAction::from_json(&reply, UnknownKeys::Refuse)
-        .map_err(|invalid| AgentError::NotAnAction { answer: quoted(), invalid })
+    Reply::read(reply).map_err(|invalid| AgentError::NotAnAction { answer: quoted(), invalid })
 }
 
 impl Running {
-    fn start(command: &str) -> Result<Self, AgentError> {
+    fn start(Launch { command, withheld, .. }: &Launch) -> Result<Self, AgentError> {
         let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("/bin/sh", "-c") };
         let mut shell = Command::new(shell);
         shell.args([flag, command]).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
+        for name in withheld {
+            shell.env_remove(name);
+        }
         #[cfg(unix)]
         shell.process_group(0);
         let mut shell = shell.spawn().map_err(AgentError::NotStarted)?;
@@ -133,10 +155,12 @@ impl Running {
         let mut line = Vec::new();
         let exchanged = async {
             self.input.write_all(request.as_bytes()).await?;
-            (&mut self.output).take(MAX_REPLY_BYTES).read_until(b'\n', &mut line).await
+            (&mut self.output).take(MAX_REPLY_BYTES as u64).read_until(b'\n', &mut line).await
         };
-        if let Ok(1..) = exchanged.await {
-            return Ok(String::from_utf8_lossy(&line).into_owned());
+        match exchanged.await {
+            Ok(MAX_REPLY_BYTES) if !line.ends_with(b"\n") => return Err(AgentError::TooLong),
+            Ok(1..) => return Ok(String::from_utf8_lossy(&line).into_owned()),
+            _ => {}
         }
         Err(self.child.shell.wait().await.map_or_else(AgentError::Lost, AgentError::Exited))
     }
@@ -152,18 +176,25 @@ impl Drop for ProcessGroup {
     }
 }
 
-impl Agent for Subprocess {
-    async fn act(
+impl Answers for Subprocess {
+    fn name(&self) -> &str {
+        &self.launch.command
+    }
+
+    async fn answer(
         &mut self,
         observation: &MarketObservation,
-        _: Option<&[u8]>,
-    ) -> Result<Turn, RolloutError> {
-        self.ask(observation).await.map(Turn::plain).map_err(|problem| {
-            let MarketObservation { task_id, step_number, .. } = observation;
-            RolloutError::Other(format!(
-                "the agent {:?}, at step {step_number} of {task_id}, {problem}",
-                self.command
-            ))
+        chart: Option<&[u8]>,
+    ) -> Result<Reply, String> {
+        let chart_png = chart.map(|png| BASE64_STANDARD.encode(png));
+        self.ask(Request { observation, chart_png }).await.map_err(|problem| match problem {
+            AgentError::Exited(_) if !self.launch.withheld.is_empty() => {
+                format!(
+                    "{problem}; it was not given {}, which --exec-keys passes on",
+                    self.launch.withheld.join(", ")
+                )
+            }
+            _ => problem.to_string(),
         })
     }
 }

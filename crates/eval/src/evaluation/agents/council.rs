@@ -3,7 +3,7 @@ use stocker_rollout::{Agent, RolloutError, Turn};
 use stocker_schema::{MarketObservation, Specialist, SpecialistVote};
 
 /// A council that keeps an episode's votes, so that its ablations need only the moderator.
-pub(super) struct CouncilAgent<'a> {
+pub(crate) struct CouncilAgent<'a> {
     pub council: &'a Council,
     /// For each step; empty until the whole council has played.
     pub votes: &'a mut Vec<Vec<SpecialistVote>>,

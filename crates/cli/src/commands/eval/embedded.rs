@@ -1,0 +1,56 @@
+//! `stocker eval` within another program. It takes the same flags, so that the two cannot drift apart.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use anyhow::anyhow;
+use stocker_data::Files;
+use stocker_env::{Catalog, Settings};
+use stocker_eval::evaluation::Summary;
+use tokio_util::sync::CancellationToken;
+
+use super::args::Args;
+use super::stages::{Finished, Host, evaluate};
+use crate::args::variables;
+
+#[derive(Debug)]
+pub struct Request(Args);
+
+#[derive(Debug)]
+pub struct Evaluated {
+    pub summary: Summary,
+    /// How many episodes had been played before.
+    pub resumed: usize,
+}
+
+impl Request {
+    pub fn parse(flags: Vec<OsString>) -> anyhow::Result<Self> {
+        let parsed = variables::try_parse(["eval".into()].into_iter().chain(flags).collect());
+        parsed.map(Self).map_err(|error| {
+            let text = error.to_string();
+            let cause =
+                text.split("\n\nUsage").next().and_then(|text| text.split("\n\nFor more").next());
+            anyhow!("{}", cause.unwrap_or_default().trim_start_matches("error: "))
+        })
+    }
+
+    /// Blocks until the results are in the folder, or until `stop`. Without `data`, the flags choose it.
+    pub fn run(
+        self,
+        data: Option<(Arc<Catalog>, Files)>,
+        host: Host,
+        stop: &CancellationToken,
+    ) -> anyhow::Result<Evaluated> {
+        let (catalog, files) = data.map_or_else(|| self.0.data.open(Settings::default()), Ok)?;
+        let finished = tokio::runtime::Runtime::new()?.block_on(evaluate(
+            &self.0,
+            catalog,
+            &files,
+            Some(host),
+            stop,
+        ));
+        let Finished { summary, answered, resumed } = finished?;
+        answered?;
+        Ok(Evaluated { summary, resumed })
+    }
+}

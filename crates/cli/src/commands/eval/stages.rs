@@ -1,0 +1,157 @@
+//! An evaluation from its flags to its summary: read, play and measure.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+
+use anyhow::ensure;
+use stocker_council::UselessRun;
+use stocker_data::Files;
+use stocker_env::{Catalog, Task};
+use stocker_eval::evaluation::{
+    AgentOptions, Call, CouncilOptions, DataFinding, Decisions, EvalError, Evaluation, Manifest,
+    Players, Policy, Summary,
+};
+use stocker_import::DecisionsFile;
+use stocker_schema::text::{one_line, some_of};
+use tokio_util::sync::CancellationToken;
+
+use super::args::Args;
+use crate::args::variables;
+use crate::process::{Stopped, note};
+use crate::report::{progress_bar, usage_table};
+
+/// A program that answers for the `agent:` policies.
+#[derive(Debug)]
+pub struct Host {
+    pub calls: Sender<Call>,
+    /// The agents of which one object plays all the episodes.
+    pub reused_agents: Vec<String>,
+}
+
+pub(super) struct Finished {
+    pub summary: Summary,
+    /// A run that has been played to its end gets its report even if a council hardly answered.
+    pub answered: Result<(), UselessRun>,
+    /// How many episodes had been played before.
+    pub resumed: usize,
+}
+
+pub(super) async fn evaluate(
+    args: &Args,
+    catalog: Arc<Catalog>,
+    files: &Files,
+    host: Option<Host>,
+    stop: &CancellationToken,
+) -> anyhow::Result<Finished> {
+    let findings = stocker_import::findings(files, catalog.dataset())?.into_iter();
+    let findings: Vec<_> =
+        findings.map(|(ticker, day, what)| DataFinding { ticker, day, what }).collect();
+    let (evaluation, resumed) = if args.merge.is_empty() {
+        stop.run_until_cancelled(play(args, catalog, files, host))
+            .await
+            .ok_or(Stopped::Interrupted)??
+    } else {
+        (Evaluation::merge(catalog, &files.digest(), &args.merge, &args.out)?, 0)
+    };
+    let answered =
+        if args.model.stops_if_useless() { evaluation.check_abstentions() } else { Ok(()) };
+    let summary = evaluation.finish_with(&findings, &|| stop.is_cancelled())?;
+    Ok(Finished { summary, answered, resumed })
+}
+
+/// Also returns how many episodes had been played before.
+async fn play(
+    args: &Args,
+    catalog: Arc<Catalog>,
+    files: &Files,
+    host: Option<Host>,
+) -> anyhow::Result<(Evaluation, usize)> {
+    let mut manifest = args.manifest(files.digest())?;
+    let (calls, reused_agents) = host.map(|host| (host.calls, host.reused_agents)).unzip();
+    manifest.reused_agents = reused_agents.unwrap_or_default();
+    let asked = manifest.clone();
+    let agents = AgentOptions {
+        exec_timeout: args.exec_timeout,
+        withheld: if args.exec_keys { Vec::new() } else { variables::holding_keys() },
+        chart: manifest.chart,
+        decisions: read_decisions(&mut manifest, &catalog, files)?,
+        host: calls,
+    };
+    let players = Arc::new(players(args, &manifest, &catalog, agents)?);
+    manifest.models = players.identities().await.map_err(|error| args.model.explain(error))?;
+    if let Some(what) = asked.difference(&manifest).filter(|_| args.from_manifest.is_some()) {
+        anyhow::bail!("that run had other {what}; see its manifest");
+    }
+    let mut evaluation = Evaluation::open(catalog, manifest, &args.out)?;
+    let (played, episodes) = evaluation.progress();
+    if played < episodes && !evaluation.damaged_lines().is_empty() {
+        let lines = some_of(evaluation.damaged_lines(), 10);
+        note(format_args!(
+            "warning: journal.jsonl is damaged on line {lines}; what it lacks is played again"
+        ));
+    }
+    if played > 0 {
+        note(format_args!("Resuming: {played} of {episodes} episodes were played before."));
+        if asked.spec.executes_a_command() {
+            note("warning: if the exec: agent has changed since, these figures mix its versions");
+        }
+    }
+    let progress = progress_bar((episodes - played) as u64, "episodes");
+    let outcome = evaluation.play(&players, args.concurrency, || progress.inc(1)).await;
+    progress.finish_and_clear();
+    for (name, usage) in players.usage() {
+        note(format_args!("{}\n{}\n", one_line(name), usage_table(&usage)));
+    }
+    match outcome {
+        Ok(()) => Ok((evaluation, played)),
+        Err(EvalError::Rollout(error)) => Err(args.model.explain(error)),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Reads each `file:` policy, and enters it in the manifest.
+fn read_decisions(
+    manifest: &mut Manifest,
+    catalog: &Catalog,
+    files: &Files,
+) -> anyhow::Result<BTreeMap<String, Decisions>> {
+    let mut all = BTreeMap::new();
+    for policy in manifest.spec.all_policies() {
+        let Policy::File(path) = &policy else { continue };
+        let DecisionsFile { weights, notes } =
+            stocker_import::read_decisions(Path::new(path), &files.manifest()?)?;
+        all.insert(policy.to_string(), Decisions { weights, notes });
+    }
+    Decisions::enter_all(&all, manifest, catalog)?;
+    Ok(all)
+}
+
+fn players(
+    args: &Args,
+    Manifest { spec, .. }: &Manifest,
+    catalog: &Catalog,
+    agents: AgentOptions,
+) -> anyhow::Result<Players> {
+    let (model, policies) = (args.model.options(), spec.all_policies());
+    let has_a_council = policies.iter().any(|policy| matches!(policy, Policy::Council(_)));
+    let wants_an_adapter =
+        args.model.has_adapter_flag() || has_a_council && model.adapter.is_some();
+    ensure!(
+        !wants_an_adapter || policies.contains(&Policy::Council(model.adapter.clone())),
+        "name an adapter as --policy council:ADAPTER, not only by --moderator-lora or its variable"
+    );
+    ensure!(has_a_council || !args.model.has_trace(), "--trace needs --policy council");
+    let options = CouncilOptions {
+        client: args.model.client_options()?,
+        stop_if_useless: args.model.stops_if_useless(),
+    };
+    let players = Players::with_options(spec, &model, &options, agents)?;
+    let is_simulated =
+        spec.tasks.iter().any(|id| catalog.games().task(id).is_some_and(Task::is_simulated));
+    if has_a_council && is_simulated && spec.options.split.is_none() {
+        note("These are held-out seeds, whose votes stocker precache stores with --split test.");
+    }
+    Ok(players)
+}

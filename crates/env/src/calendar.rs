@@ -1,0 +1,94 @@
+//! The days on which some stocks trade, and stretches of those days.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use stocker_market::{Date, Stock};
+
+/// From one day to another, both included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span {
+    pub first: Date,
+    pub last: Date,
+}
+
+impl Span {
+    /// `None` if it would end before it begins.
+    pub fn new(first: Date, last: Date) -> Option<Self> {
+        (first <= last).then_some(Self { first, last })
+    }
+
+    /// From `first` to the day before `end`.
+    pub(crate) fn before(first: Date, end: Date) -> Option<Self> {
+        Self::new(first, end.yesterday().ok()?)
+    }
+
+    /// From the first bar of any of `stocks` to the last.
+    pub(crate) fn of<'a>(stocks: impl Iterator<Item = &'a Arc<Stock>> + Clone) -> Option<Self> {
+        let first = stocks.clone().map(|stock| stock.first_date()).min()?;
+        Self::new(first, stocks.map(|stock| stock.last_date()).max()?)
+    }
+
+    pub(crate) fn overlap(self, other: Self) -> Option<Self> {
+        Self::new(self.first.max(other.first), self.last.min(other.last))
+    }
+
+    /// The indices of the stock's bars within it.
+    pub fn bars_of(self, stock: &Stock) -> Range<usize> {
+        stock.index_from(self.first)..stock.bars().partition_point(|bar| bar.date <= self.last)
+    }
+}
+
+/// A span that all stocks share. Each plays the bars that it has in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Period {
+    pub span: Span,
+    /// How many of the calendar's days it holds.
+    pub days: usize,
+}
+
+/// The days on which most of the stocks then listed traded, so that one stray row adds no day.
+#[derive(Debug)]
+pub(crate) struct Calendar(Vec<Date>);
+
+impl Calendar {
+    pub fn of<'a>(stocks: impl Iterator<Item = &'a Arc<Stock>> + Clone) -> Self {
+        let mut bars_on: BTreeMap<Date, usize> = BTreeMap::new();
+        for bar in stocks.clone().flat_map(|stock| stock.bars()) {
+            *bars_on.entry(bar.date).or_default() += 1;
+        }
+        let lives: Vec<_> = stocks.map(|stock| stock.first_date()..=stock.last_date()).collect();
+        bars_on
+            .retain(|day, bars| 2 * *bars > lives.iter().filter(|life| life.contains(day)).count());
+        Self(bars_on.into_keys().collect())
+    }
+
+    /// With the days of `other` after its own last, so that its end does not foretell a delisting.
+    pub fn continued_by(mut self, other: &Self) -> Self {
+        let last = self.0.last().copied();
+        self.0.extend(other.0.iter().filter(|day| Some(**day) > last));
+        self
+    }
+
+    pub fn days(&self) -> &[Date] {
+        &self.0
+    }
+
+    pub fn days_in(&self, span: Span) -> &[Date] {
+        let days = &self.0[self.0.partition_point(|day| *day < span.first)..];
+        &days[..days.partition_point(|day| *day <= span.last)]
+    }
+
+    /// Cuts `span` into periods of `length` days and a last, shorter one. Every date is in one of
+    /// them, for a stock may trade on a day when the others do not.
+    pub fn periods(&self, span: Span, length: usize) -> Vec<Period> {
+        let days = self.days_in(span);
+        let mut periods = vec![Period { span, days: days.len().min(length) }];
+        for (index, chunk) in days.chunks(length).enumerate().skip(1) {
+            periods[index - 1].span.last = chunk[0].yesterday().unwrap_or(chunk[0]);
+            periods.push(Period { span: Span { first: chunk[0], ..span }, days: chunk.len() });
+        }
+        periods
+    }
+}

@@ -1,0 +1,103 @@
+//! The betting test, for each comparison that a summary makes.
+
+use std::collections::BTreeMap;
+
+use stocker_market::{Bar, Date};
+
+use super::manifest::Spec;
+use super::stats::Evidence;
+use super::tally::Path;
+
+/// A bet that one entrant beats another. At a gate, the first is given the margin too.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Bet {
+    pub on: usize,
+    pub against: usize,
+    pub at_gate: bool,
+}
+
+pub(super) struct Bets {
+    bets: Vec<Bet>,
+    /// For each bet, over the simulated days, which follow one another.
+    simulated: Vec<Evidence>,
+    simulated_days: usize,
+    /// Real episodes that share a date are one bet on it, or the same move would count many times.
+    real: BTreeMap<Date, SharedDay>,
+}
+
+#[derive(Default)]
+struct SharedDay {
+    episodes: f64,
+    /// For each bet, the sums of the differences and of the gaps.
+    sums: Vec<[f64; 2]>,
+}
+
+impl Bets {
+    pub fn new(spec: &Spec) -> Self {
+        let (policies, entrants) = (spec.all_policies(), spec.entrants());
+        let place = |policy| policies.iter().position(|other| other == policy);
+        let bet = |on, against| Bet { on, against, at_gate: false };
+        // Each policy meets both benchmarks, and each one before it.
+        let pairs =
+            (0..policies.len()).flat_map(|on| (0..on.max(2)).map(move |against| bet(on, against)));
+        let ablations = entrants.iter().enumerate().skip(policies.len());
+        let ablations =
+            ablations.filter_map(|(on, entrant)| Some(bet(on, place(&entrant.policy)?)));
+        let incumbent = spec.baseline.as_ref().and_then(place);
+        let gate = (0..policies.len())
+            .filter_map(|on| Some(Bet { on, against: incumbent?, at_gate: true }));
+        let bets: Vec<_> = pairs.chain(ablations).chain(gate).collect();
+        Self {
+            simulated: vec![Evidence::default(); bets.len()],
+            bets,
+            simulated_days: 0,
+            real: BTreeMap::new(),
+        }
+    }
+
+    /// `paths` has one for each entrant. `real_bars` are the episode's, unless it is simulated.
+    pub fn add(&mut self, paths: &[Path], real_bars: Option<&[Bar]>, daily_margin: f64) {
+        let outcome = |bet: &Bet, day: usize| {
+            let [first, second] = [bet.on, bet.against].map(|entrant| paths[entrant].days[day]);
+            let [overnight, by_day] =
+                [0, 1].map(|part| (first.weights[part] - second.weights[part]).abs());
+            [
+                first.gain - second.gain + if bet.at_gate { daily_margin } else { 0.0 },
+                overnight.max(by_day),
+            ]
+        };
+        let days = 0..paths[0].days.len();
+        let Some(bars) = real_bars else {
+            self.simulated_days += days.len();
+            for (bet, evidence) in self.bets.iter().zip(&mut self.simulated) {
+                days.clone()
+                    .map(|day| outcome(bet, day))
+                    .for_each(|[difference, gap]| evidence.push(difference, gap));
+            }
+            return;
+        };
+        for day in days {
+            let shared = self.real.entry(bars[day + 1].date).or_default();
+            shared.episodes += 1.0;
+            shared.sums.resize(self.bets.len(), [0.0; 2]);
+            for (bet, sums) in self.bets.iter().zip(&mut shared.sums) {
+                let [difference, gap] = outcome(bet, day);
+                *sums = [sums[0] + difference, sums[1] + gap];
+            }
+        }
+    }
+
+    pub fn evidence(&self, bet: Bet) -> Option<f64> {
+        let index = self.bets.iter().position(|other| *other == bet)?;
+        let mut evidence = self.simulated[index];
+        for SharedDay { episodes, sums } in self.real.values() {
+            evidence.push(sums[index][0] / episodes, sums[index][1] / episodes);
+        }
+        Some(evidence.value())
+    }
+
+    /// How many days were bet on.
+    pub fn days(&self) -> usize {
+        self.simulated_days + self.real.len()
+    }
+}

@@ -1,0 +1,69 @@
+//! Says in words what was evaluated: who, on which markets, and on what terms.
+
+use std::collections::BTreeSet;
+
+use stocker_env::Rules;
+use stocker_schema::text::{counted, some_of};
+use stocker_schema::{Fill, round_to};
+
+use super::measure::{EpisodeFacts, Measured};
+use super::policy::Role;
+use super::run::Run;
+
+pub(super) fn describe(run: &Run<'_>, measured: &Measured) -> String {
+    let policies = run.manifest.spec.all_policies();
+    let named: Vec<_> = policies.iter().filter(|policy| policy.role() != Role::Benchmark).collect();
+    let who =
+        if named.is_empty() { "The benchmarks".to_owned() } else { some_of(named, usize::MAX) };
+    let markets: Vec<_> =
+        [simulated(measured), historical(run, measured)].into_iter().flatten().collect();
+    let lengths = measured.episodes.iter().map(|facts| facts.bars.len());
+    let length = match (lengths.clone().min().unwrap_or(0), lengths.max().unwrap_or(0)) {
+        (least, most) if least < most => format!("{least} to {most} days"),
+        (_, all) => counted(all, "day"),
+    };
+    let terms = measured.episodes.first().map(|facts| terms(facts.rules)).unwrap_or_default();
+    let episodes = counted(measured.episodes.len(), "episode");
+    format!("{who} played {episodes} of {length} on {}. {terms}", markets.join(", and on "))
+}
+
+fn simulated(measured: &Measured) -> Option<String> {
+    let episodes = || measured.episodes.iter().filter(|facts| facts.task.is_simulated());
+    let tasks: BTreeSet<_> = episodes().map(|facts| facts.task.to_string()).collect();
+    let is_held_out = |facts: &EpisodeFacts| facts.task.is_held_out(facts.seed);
+    let seeds = if episodes().all(is_held_out) { "held-out" } else { "training" };
+    (!tasks.is_empty()).then(|| {
+        format!(
+            "simulated markets, not real ones ({}, with {seeds} seeds)",
+            some_of(&tasks, usize::MAX)
+        )
+    })
+}
+
+fn historical(run: &Run<'_>, measured: &Measured) -> Option<String> {
+    let first = measured.real().map(|(facts, _)| facts.span.first).min()?;
+    let last = measured.real().map(|(facts, _)| facts.span.last).max()?;
+    let tickers: BTreeSet<_> = measured.real().map(|(facts, _)| &facts.ticker).collect();
+    let options = &run.manifest.spec.options;
+    let stocks = match tickers.len() {
+        ..=3 => some_of(&tickers, 3),
+        count => format!("{count} stocks ({})", some_of(&tickers, 10)),
+    };
+    let masked = if options.mask() { "masked " } else { "" };
+    let split =
+        options.split.map(|split| format!(", in the {} split", split.as_str())).unwrap_or_default();
+    Some(format!("the {masked}historical prices of {stocks}, from {first} to {last}{split}"))
+}
+
+fn terms(Rules { starting_cash, costs, fill, .. }: Rules) -> String {
+    let [fee, slippage] = [costs.fee_rate, costs.slippage].map(|rate| round_to(100.0 * rate, 6));
+    let slippage =
+        if slippage > 0.0 { format!(" and slippage of {slippage}%") } else { String::new() };
+    let fill = match fill {
+        Fill::Close => "the close",
+        Fill::NextOpen => "the next open",
+    };
+    format!(
+        "Each account began with {starting_cash} in cash, paid a fee of {fee}%{slippage}, and traded at {fill}."
+    )
+}

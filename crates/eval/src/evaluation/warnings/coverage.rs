@@ -1,0 +1,181 @@
+//! The days of a span that were not played, and those whose place in it a reader should know.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::Serialize;
+use stocker_env::{Scope, Span};
+use stocker_market::{Date, Stock};
+use stocker_schema::Split;
+use stocker_schema::text::{counted, some_of};
+
+use crate::evaluation::measure::Measured;
+use crate::evaluation::run::Run;
+
+const MOST_NAMED: usize = 20;
+/// A move of this size between two episodes is named.
+const LARGE_MOVE: f64 = 0.1;
+
+/// Bars of one stock, in a row, that no episode held.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Unplayed {
+    pub ticker: String,
+    pub from: Date,
+    pub until: Date,
+    pub bars: usize,
+}
+
+/// The bars of each stock's episodes, in order.
+fn played(measured: &Measured) -> BTreeMap<&str, Vec<Range<usize>>> {
+    let mut played: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (facts, stock) in measured.real() {
+        played.entry(stock.ticker.as_str()).or_default().push(facts.bars.clone());
+    }
+    played.values_mut().for_each(|ranges| ranges.sort_by_key(|range| range.start));
+    played
+}
+
+/// It is worked out from what was played, so that no way of choosing episodes can hide a bar.
+pub(crate) fn unplayed(run: &Run<'_>, measured: &Measured) -> Vec<Unplayed> {
+    let Some(Scope { stocks, span, gap }) = &run.plan.scope else { return Vec::new() };
+    let (played, mut unplayed) = (played(measured), Vec::new());
+    for stock in stocks {
+        let mut add = |bars: Range<usize>| {
+            let bars = stock.bars().get(bars).unwrap_or_default();
+            unplayed.extend(bars.first().zip(bars.last()).map(|(first, last)| Unplayed {
+                ticker: stock.ticker.clone(),
+                from: first.date,
+                until: last.date,
+                bars: bars.len(),
+            }));
+        };
+        let Range { start: mut next, end } = span.bars_of(stock);
+        for bars in played.get(stock.ticker.as_str()).into_iter().flatten() {
+            add(next..bars.start);
+            next = next.max(bars.end);
+        }
+        add(next..end);
+        add(gap.map_or(0..0, |gap| gap.bars_of(stock)));
+    }
+    unplayed
+}
+
+pub(super) fn warnings(run: &Run<'_>, measured: &Measured, unplayed: &[Unplayed]) -> Vec<String> {
+    let Some(scope) = &run.plan.scope else { return Vec::new() };
+    let (in_span, in_gap): (Vec<_>, Vec<_>) =
+        unplayed.iter().partition(|bars| bars.from <= scope.span.last);
+    let gap = (!in_gap.is_empty()).then(|| {
+        format!("The days that part this split from the next were not played: {}. To play them, choose the span with --from and --until alone.", by_stock(&in_gap))
+    });
+    let rest = (!in_span.is_empty()).then(|| {
+        let count = counted(in_span.iter().map(|bars| bars.bars).sum(), "bar");
+        format!(
+            "{count} of the span went unplayed, {}: {}. `unplayed` in summary.json lists them all.",
+            causes(run, measured),
+            by_stock(&in_span)
+        )
+    });
+    let others =
+        [absent(run, scope), ended(scope), moves_between(measured), in_training(run, measured)];
+    [rest, gap].into_iter().chain(others).flatten().collect()
+}
+
+fn causes(Run { manifest, catalog, .. }: &Run<'_>, measured: &Measured) -> String {
+    let spec = &manifest.spec;
+    let is_shortened = spec.options.steps.is_some()
+        && measured.episodes.iter().any(|facts| facts.task.split().is_some());
+    let has_undrawn = |split| {
+        catalog.split_tasks(split).last().is_some_and(|task| !catalog.is_drawn(&task.task_id))
+    };
+    let causes = [
+        (spec.episodes.is_some(), "--episodes limits the episodes"),
+        (
+            is_shortened,
+            "--steps shortens a split's tasks (add --from to cut all of the span that short)",
+        ),
+        (manifest.shard.is_some(), "this is one shard"),
+        (
+            manifest.format_version == 1 && spec.options.split.is_some_and(has_undrawn),
+            "the run has only windows that a stock completed, which flatters holding (a new run of the whole split has the rest)",
+        ),
+    ];
+    let causes: Vec<_> =
+        causes.into_iter().filter_map(|(holds, cause)| holds.then_some(cause)).collect();
+    format!("since {}", causes.join(", and "))
+}
+
+/// Stocks that lack the same days are named together.
+fn by_stock(unplayed: &[&Unplayed]) -> String {
+    let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+    for runs in unplayed.chunk_by(|a, b| a.ticker == b.ticker) {
+        let bars: usize = runs.iter().map(|run| run.bars).sum();
+        groups
+            .entry((runs[0].from, runs[runs.len() - 1].until, bars))
+            .or_default()
+            .push(&runs[0].ticker);
+    }
+    let each = groups.iter().map(|((from, until, bars), tickers)| {
+        format!(
+            "{} ({} from {from} to {until})",
+            some_of(tickers, MOST_NAMED),
+            counted(*bars, "bar")
+        )
+    });
+    some_of(each, MOST_NAMED)
+}
+
+fn absent(run: &Run<'_>, Scope { stocks, span, .. }: &Scope) -> Option<String> {
+    let absent = some_of(
+        stocks.iter().filter(|stock| span.bars_of(stock).is_empty()).map(|stock| &stock.ticker),
+        MOST_NAMED,
+    );
+    let was_named = !run.manifest.tickers.is_empty();
+    (was_named && !absent.is_empty()).then(|| {
+        format!("There are no bars of {absent} on those days, so nothing was played there.")
+    })
+}
+
+fn ended(Scope { stocks, span, .. }: &Scope) -> Option<String> {
+    let last_bar = |stock: &Stock| {
+        stock.bars().get(span.bars_of(stock)).and_then(<[_]>::last).map(|bar| bar.date)
+    };
+    let end = stocks.iter().filter_map(|stock| last_bar(stock)).max()?;
+    // A few days may be a weekend or another market's holiday.
+    let is_early = |last: &Date| end.duration_since(*last).as_hours() > 5 * 24;
+    let ended = stocks.iter().filter_map(|stock| {
+        Some(format!("{} on {}", stock.ticker, last_bar(stock).filter(is_early)?))
+    });
+    let ended = some_of(ended, MOST_NAMED);
+    (!ended.is_empty()).then(|| format!("These stocks' bars stop before the span does, and each is valued at its last close: {ended}."))
+}
+
+/// Each episode begins in cash, so nobody holds the stock from one's last close to the next one's first.
+fn moves_between(measured: &Measured) -> Option<String> {
+    let (played, mut moves) = (played(measured), Vec::new());
+    for (facts, stock) in measured.real() {
+        let (first, others) = (facts.bars.start, &played[stock.ticker.as_str()]);
+        let earlier = others[..others.partition_point(|bars| bars.start < first)].last();
+        if earlier.is_some_and(|bars| bars.end == first) {
+            let change = stock.bars()[first].close / stock.bars()[first - 1].close - 1.0;
+            moves.extend((change.abs() >= LARGE_MOVE).then_some((
+                change,
+                &stock.ticker,
+                facts.span.first,
+            )));
+        }
+    }
+    moves.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
+    let named = moves
+        .iter()
+        .map(|(change, ticker, day)| format!("{ticker} {:+.0}% on {day}", 100.0 * change));
+    (!moves.is_empty()).then(|| {
+        format!("Large moves fell between two episodes, where nobody holds the stock: {}. --walk-forward holds through them.", some_of(named, 5))
+    })
+}
+
+fn in_training(run: &Run<'_>, measured: &Measured) -> Option<String> {
+    let Span { last, .. } = run.catalog.split_span(Split::Train)?;
+    measured.real().any(|(facts, _)| facts.span.first <= last).then(|| {
+        format!("The days up to {last} are in the train split, and are no fair test of what was trained or tuned on it. --split test has later ones.")
+    })
+}

@@ -1,0 +1,124 @@
+//! What the data or the terms kept a policy from doing.
+
+use std::collections::BTreeSet;
+
+use stocker_market::{Date, Stock};
+use stocker_schema::Specialist;
+use stocker_schema::text::{counted, some_of};
+
+use crate::evaluation::measure::{EpisodeFacts, Measured};
+use crate::evaluation::policy::Policy;
+use crate::evaluation::run::Run;
+
+/// Below this share of the cash in whole shares, all in is not what it says.
+const LEAST_INVESTABLE: f64 = 0.9;
+
+/// Something odd that `stocker data check` finds.
+#[derive(Clone, Debug)]
+pub struct DataFinding {
+    pub ticker: String,
+    pub day: Date,
+    pub what: String,
+}
+
+pub(super) fn warnings(
+    run: &Run<'_>,
+    measured: &Measured,
+    findings: &[DataFinding],
+) -> Vec<String> {
+    let warnings = failed_check(measured, findings).into_iter().chain(dear_shares(measured));
+    warnings.chain(short_history(run, measured)).chain(no_text(run, measured)).collect()
+}
+
+/// "3 of 75 episodes (AAPL, META)", if there are any.
+fn episodes_where(measured: &Measured, holds: impl Fn(&EpisodeFacts) -> bool) -> Option<String> {
+    let tickers: Vec<_> =
+        measured.episodes.iter().filter(|facts| holds(facts)).map(|facts| &facts.ticker).collect();
+    let (count, all) = (tickers.len(), counted(measured.episodes.len(), "episode"));
+    (count > 0).then(|| format!("{count} of {all} ({})", some_of(BTreeSet::from_iter(tickers), 10)))
+}
+
+fn failed_check(measured: &Measured, findings: &[DataFinding]) -> Option<String> {
+    measured.real().next()?;
+    let spans: BTreeSet<_> =
+        measured.real().map(|(facts, _)| (facts.ticker.as_str(), facts.span)).collect();
+    let is_played = |finding: &&DataFinding| {
+        let day = stocker_env::Span { first: finding.day, last: Date::MAX };
+        let begun = spans
+            .range(..=(finding.ticker.as_str(), day))
+            .rev()
+            .take_while(|(ticker, _)| *ticker == finding.ticker);
+        begun.map(|(_, span)| span.last).any(|last| last >= finding.day)
+    };
+    let played: Vec<_> = findings.iter().filter(is_played).collect();
+    let DataFinding { ticker, day, what } = played.first().copied().or(findings.first())?;
+    Some(format!(
+        "The data fails `stocker data check` in {}, {} of them on days that were played. One is {ticker} on {day}: {what}. Run that command, and mend what is wrong.",
+        counted(findings.len(), "place"),
+        played.len()
+    ))
+}
+
+fn dear_shares(measured: &Measured) -> Vec<String> {
+    let none = episodes_where(measured, |facts| facts.investable == 0.0).map(|episodes| {
+        format!("One share costs more than the starting cash in {episodes}, so no policy could buy there. Raise --starting-cash.")
+    });
+    let few = episodes_where(measured, |facts| facts.investable > 0.0 && facts.investable < LEAST_INVESTABLE).map(|episodes| {
+        format!("Whole shares leave over a tenth of the cash idle in {episodes}, for buy-and-hold too. Raise --starting-cash.")
+    });
+    none.into_iter().chain(few).collect()
+}
+
+fn short_history(run: &Run<'_>, measured: &Measured) -> Vec<String> {
+    let spec = &run.standing;
+    let lacking = |bars: usize| episodes_where(measured, |facts| facts.bars.start + 1 < bars);
+    let remedy = "Import earlier prices, or begin later with --from.";
+    let of_rule = |policy: &Policy| {
+        let Policy::Baseline(rule) = policy else { return None };
+        let bars = rule.bars_needed(&spec.parameters);
+        Some(format!(
+            "{policy} needs {bars} bars, and holds until it has them, in {}. {remedy}",
+            lacking(bars)?
+        ))
+    };
+    let asked = spec.options.history() as usize;
+    let of_option = lacking(asked).map(|episodes| {
+        format!("The history of {asked} bars is cut short at the start of {episodes}. {remedy}")
+    });
+    spec.all_policies().iter().filter_map(of_rule).chain(of_option).collect()
+}
+
+/// A specialist is named if it had nothing to read in most episodes.
+fn no_text(run: &Run<'_>, measured: &Measured) -> Vec<String> {
+    if !run.standing.all_policies().iter().any(Policy::has_votes) {
+        return Vec::new();
+    }
+    let macro_events = &run.catalog.dataset().macro_events;
+    let has_text = |name, stock: &Stock, facts: &EpisodeFacts| {
+        let (last, length) =
+            (facts.span.last, facts.span.last.duration_since(facts.span.first).as_hours() / 24);
+        // An observation shows a week of text, or two of macro events.
+        match name {
+            Specialist::News => !stock.news.recent(last, length + 7).is_empty(),
+            Specialist::ForumSentiment => !stock.posts.recent(last, length + 7).is_empty(),
+            _ => !macro_events.recent(last, length + 14).is_empty(),
+        }
+    };
+    let readers = [
+        (Specialist::News, "published headline", "news"),
+        (Specialist::ForumSentiment, "post", "forums"),
+        (Specialist::Geopolitics, "macro event", "macro"),
+    ];
+    let warning = |(name, text, table): (Specialist, &str, &str)| {
+        let without =
+            measured.real().filter(|(facts, stock)| !has_text(name, stock, facts)).count();
+        let (name, all) = (name.as_str(), measured.real().count());
+        (2 * without > all).then(|| {
+            format!(
+                "The {name} specialist has no {text} to read in {without} of {}. Add some with `stocker data import {table}`, or choose days that have them.",
+                counted(all, "episode")
+            )
+        })
+    };
+    readers.into_iter().filter_map(warning).collect()
+}

@@ -1,0 +1,100 @@
+//! Reads a file of dated decisions, which `stocker eval` plays and no dataset holds.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use stocker_data::{Manifest, Moment};
+use stocker_market::Date;
+use stocker_schema::text::one_line;
+
+use crate::batch::FileError;
+use crate::error::{ImportError, counted, some_of};
+use crate::formats;
+use crate::layout::Layout;
+use crate::merge::{Record, Sourced};
+use crate::names::Vocabulary;
+use crate::options::Options;
+use crate::reader::{self, Decision, Sheet};
+
+/// The importer's messages name its flags.
+const PLAIN_FORM: &str = "Those flags belong to `stocker data import`. Here, mend the file: name its columns date, \
+    ticker, and weight or side, and write dates like 2024-01-31 and numbers like 0.5";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct DecisionsFile {
+    /// For each ticker, the weight that it is given at the first close on or after each date.
+    pub weights: BTreeMap<String, BTreeMap<Date, f64>>,
+    /// All that was left out or assumed.
+    pub notes: Vec<String>,
+}
+
+/// `manifest` says when the exchange closes, for a decision that has a time.
+pub fn read_decisions(path: &Path, manifest: &Manifest) -> Result<DecisionsFile, ImportError> {
+    let refuse = |problem: String| {
+        let advice = if problem.contains(" --") || problem.contains("(--") {
+            format!("\n{PLAIN_FORM}")
+        } else {
+            String::new()
+        };
+        ImportError::in_file(&one_line(&path.to_string_lossy()), problem + &advice)
+    };
+    let (words, zone) = (Vocabulary::of_decisions(), manifest.exchange().time_zone);
+    let read = || {
+        let grid = formats::grid(formats::load(path)?, &words, None)?;
+        if grid.len() == 0 {
+            return Ok(Default::default());
+        }
+        let (layout, stem) =
+            (Layout::find(&grid, &words)?, path.file_stem().unwrap_or_default().to_string_lossy());
+        let options = &Options::default();
+        let sheet = Sheet {
+            grid: &grid,
+            layout: &layout,
+            words: &words,
+            options,
+            exchange_zone: &zone,
+            stem: &stem,
+            file: 0,
+        };
+        Ok::<_, FileError>(reader::read_decisions(&sheet)?)
+    };
+    let (rows, understood) = read().map_err(|error| refuse(error.to_string()))?;
+    let mut file = DecisionsFile { notes: understood.notes.clone(), ..DecisionsFile::default() };
+    file.notes.extend(understood.remarks.each().map(|(what, rows)| {
+        format!("{} {what}: {} {}", counted(rows.len(), "row"), understood.unit, some_of(rows, 10))
+    }));
+    for (ticker, mut rows) in rows {
+        rows.sort_by_key(|row| row.record.moment.sort_key());
+        if let Some([first, second]) = rows.array_windows().find(|[a, b]| contradict(a, b)) {
+            let [first, second] = [first, second]
+                .map(|row| format!("{} on {} {}", row.record.values(), understood.unit, row.row));
+            return Err(refuse(format!(
+                "{ticker} has two decisions for one moment: {first}, and {second}"
+            )));
+        }
+        let dated = |row: &Sourced<Decision>| {
+            Some((first_day(row.record.moment, manifest), row.record.weight?))
+        };
+        let weights: BTreeMap<_, _> = rows.iter().filter_map(dated).collect();
+        file.weights.extend((!weights.is_empty()).then_some((ticker, weights)));
+    }
+    if file.weights.is_empty() {
+        return Err(refuse("it has no decision but to hold".to_owned()));
+    }
+    Ok(file)
+}
+
+fn contradict(first: &Sourced<Decision>, second: &Sourced<Decision>) -> bool {
+    first.record.moment == second.record.moment && first.record.weight != second.record.weight
+}
+
+/// A decision that was made after a close cannot trade at it.
+fn first_day(moment: Moment, manifest: &Manifest) -> Date {
+    match moment {
+        Moment::Day(day) => day,
+        Moment::Instant(instant) => match manifest.dated_at(instant, ()) {
+            dated if dated.by_the_close => dated.date,
+            dated => dated.date.tomorrow().unwrap_or(dated.date),
+        },
+    }
+}

@@ -1,0 +1,90 @@
+//! Rows of dated decisions: a weight, or a side.
+
+use stocker_data::{ByTicker, Moment};
+use stocker_market::Date;
+
+use super::error::{ReadError, RowFault};
+use super::figures::number;
+use super::text::date_cell;
+use super::{Rejection, Sheet};
+use crate::dates::DateColumn;
+use crate::error::quoted;
+use crate::grid::{Row, is_missing};
+use crate::merge::{Record, Sourced};
+use crate::names::Field;
+use crate::numbers::DecimalMark;
+use crate::report::Understood;
+
+/// Sums of floats overshoot by this much.
+const ROUNDING: f64 = 1e-9;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Decision {
+    pub moment: Moment,
+    /// `None` holds.
+    pub weight: Option<f64>,
+}
+
+impl Record for Decision {
+    fn day(&self) -> Date {
+        self.moment.sort_key().0
+    }
+
+    fn values(&self) -> String {
+        self.weight.map_or("a hold".to_owned(), |weight| format!("a weight of {weight}"))
+    }
+}
+
+pub(crate) fn read_decisions(
+    sheet: &Sheet<'_>,
+) -> Result<(ByTicker<Sourced<Decision>>, Understood), ReadError> {
+    let (mut understood, first) = (Understood::default(), &sheet.layout.groups[0]);
+    let date_column = first.first(Field::Date).unwrap_or_default();
+    let cells = sheet.rows().map(|row| (row.number, date_cell(first, row, date_column)));
+    let dates = DateColumn::of_text(cells, &sheet.date_context(date_column)?)?;
+    let marks = sheet.decimal_marks(&[Field::Close], &mut understood)?;
+    if let Some(column) = first.first(Field::Volume).filter(|_| first.first(Field::Close).is_none())
+    {
+        let column = sheet.layout.name(column);
+        understood.notes.push(format!("the column {column} is not used: a buy is all in and a sale all out, unless you give a weight"));
+    }
+    let decisions = sheet.gather(&mut understood, |group, row, _| {
+        let cell = date_cell(first, row, date_column);
+        let moment = dates
+            .moment(&cell)
+            .ok_or_else(|| (Some(date_column), RowFault::NotAMoment(quoted(&cell))))?;
+        let filled = |field| group.first(field).filter(|column| !is_missing(row.get(*column)));
+        let weight = match (filled(Field::Close), filled(Field::Side)) {
+            (Some(column), _) => weight(row, column, &sheet.layout.names[column], marks[column])?,
+            (None, Some(column)) => side(row, column)?,
+            (None, None) => return Ok(None),
+        };
+        Ok(Some(Decision { moment, weight }))
+    })?;
+    Ok((decisions, understood))
+}
+
+fn weight(
+    row: Row<'_>,
+    column: usize,
+    header: &str,
+    mark: DecimalMark,
+) -> Result<Option<f64>, Rejection> {
+    let cell = row.get(column);
+    let whole = if cell.ends_with('%') || header.contains('%') { 100.0 } else { 1.0 };
+    match number(row, column, mark)?.map(|number| number / whole) {
+        Some(weight) if !(-ROUNDING..=1.0 + ROUNDING).contains(&weight) => {
+            Err((Some(column), RowFault::NotAWeight(quoted(cell))))
+        }
+        weight => Ok(weight.map(|weight| weight.clamp(0.0, 1.0))),
+    }
+}
+
+fn side(row: Row<'_>, column: usize) -> Result<Option<f64>, Rejection> {
+    match row.get(column).to_lowercase().as_str() {
+        "buy" | "long" => Ok(Some(1.0)),
+        "sell" | "flat" | "close" | "exit" => Ok(Some(0.0)),
+        "hold" => Ok(None),
+        _ => Err((Some(column), RowFault::NotASide(quoted(row.get(column))))),
+    }
+}
