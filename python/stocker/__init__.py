@@ -8,17 +8,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __version__ = "0.2.0"
-__all__ = ["ResetOptions", "StockerAction", "StockerEnv", "StockerObservation", "StockerState"]
+__all__ = [
+    "ResetOptions",
+    "StockerAction",
+    "StockerEnv",
+    "StockerObservation",
+    "StockerState",
+    "evaluate",
+]
 
 if TYPE_CHECKING:
     from stocker.client import StockerEnv
+    from stocker.evaluation import evaluate
     from stocker.models import ResetOptions, StockerAction, StockerObservation, StockerState
 else:
     # Hidden from type checkers, which would otherwise accept any misspelt name.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("stocker.client"), name)
+        module = "stocker.evaluation" if name == "evaluate" else "stocker.client"
+        return getattr(import_module(module), name)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

@@ -25,6 +25,7 @@ class ResetOptions(TypedDict, total=False):
     split: Literal["train", "validation", "test"]
     ticker: str
     start: str
+    until: str
     steps: int
     mask: bool
     starting_cash: float
@@ -32,6 +33,7 @@ class ResetOptions(TypedDict, total=False):
     slippage: float
     fill: Literal["close", "next_open"]
     drawdown_weight: float
+    history: int
 
 
 class StockerAction(Action):
@@ -81,6 +83,9 @@ class StockerObservation(Observation):
     step_number: int = Field(description="Counted from 1.")
     total_steps: int
     chart_path: str = Field(description="The URL path of a PNG of the bars up to this one.")
+    bars: list[parts.PastBar] = Field(
+        default_factory=list, description="With the option `history`, the latest bars."
+    )
 
     @field_validator("indicators", "peers", mode="before")
     @classmethod

@@ -26,6 +26,11 @@ class Candle(Part):
     volume: float
 
 
+class PastBar(Candle):
+    date: str
+    close: float
+
+
 class Fundamentals(Part):
     sector: str | None = None
     company: str | None = None

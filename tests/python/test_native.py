@@ -1,5 +1,7 @@
+import copy
 import json
 import pickle
+import shutil
 import sys
 from importlib.metadata import distribution
 from pathlib import Path
@@ -11,7 +13,7 @@ from transformers.utils import get_json_schema
 
 import stocker
 from commands import python
-from harness import run, serve
+from harness import ROOT, run, serve
 from stocker import _native
 from stocker.local import Dataset, Env, read_order
 from stocker.train.tools import StockerTools
@@ -34,6 +36,40 @@ def test_it_plays_as_the_server_does_and_they_share_snapshots() -> None:
         restored = Env(pickle.loads(pickle.dumps(Dataset())))
         restored.load_snapshot(server.get("/state").json())
     assert restored.state() == env.state()
+
+
+def test_a_reset_has_done_and_the_chart_is_the_servers() -> None:
+    env = Env()
+    result = env.reset(task_id="task_hard", history=3)
+    assert (result["done"], result["reward"], len(result["observation"]["bars"])) == (
+        False,
+        None,
+        3,
+    )
+    with serve() as url:
+        assert env.chart() == httpx.get(url + result["observation"]["chart_path"]).content
+
+
+def test_a_copy_of_an_environment_goes_on_by_itself() -> None:
+    env = Env()
+    assert copy.copy(env).is_done()
+    env.reset(task_id="sim_easy", history=2)
+    env.step({"target_weight": 0.5})
+    copies = [copy.copy(env), copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
+    results = [each.step({"target_weight": 1}) for each in copies]
+    assert env.state()["current_step"] == 1
+    assert results == [env.step({"target_weight": 1})] * 3
+
+
+def test_a_pickle_refuses_other_data(tmp_path: Path) -> None:
+    folder = shutil.copytree(ROOT / "data", tmp_path / "data")
+    env = Env(Dataset(folder))
+    env.reset()
+    pickled = pickle.dumps(env)
+    (folder / "news.parquet").unlink()
+    with pytest.raises(ValueError, match="pickled with other data"):
+        pickle.loads(pickled)
+    assert copy.deepcopy(env).state() == env.state()
 
 
 def test_bad_input_is_an_exception_that_names_the_cause(tmp_path: Path) -> None:

@@ -1,0 +1,70 @@
+"""The forms that an agent may take, behind one way of asking it."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+Observation = dict[str, Any]
+
+
+def name_of(agent: object) -> str:
+    if isinstance(agent, functools.partial):
+        return name_of(agent.func)
+    name = getattr(agent, "name", None) or getattr(agent, "__name__", None)
+    if not isinstance(name, str):
+        return type(agent).__name__
+    return "agent" if name == "<lambda>" else name
+
+
+def _act_of(agent: object) -> Callable[..., object] | None:
+    """Of a class, it is the method that its objects will have."""
+    if callable(act := getattr(agent, "act", None)):
+        return act  # type: ignore[no-any-return]
+    if inspect.isroutine(agent) or isinstance(agent, functools.partial):
+        return agent
+    kind = agent if isinstance(agent, type) else type(agent)
+    return agent.__call__ if "__call__" in dir(kind) else None  # type: ignore[operator, no-any-return]
+
+
+class Agent:
+    """A function, an object that is reset before each episode, or a class that is made anew."""
+
+    def __init__(self, given: object) -> None:
+        act = _act_of(given)
+        if act is None:
+            raise TypeError(
+                f"an agent is a function, or has a method `act`; {given!r} is neither. "
+                "Name a built-in policy with policies=[...]"
+            )
+        self._given = given
+        self._playing: dict[int, object] = {}
+        self.is_async = inspect.iscoroutinefunction(act)
+        # One object plays all the episodes, and keeps something from step to step.
+        self.is_reused = not isinstance(given, type) and callable(getattr(given, "reset", None))
+
+    def begin(self, episode: int) -> object:
+        """Returns what `reset` did, which may have to be awaited."""
+        player = self._given() if isinstance(self._given, type) else self._given
+        self._playing[episode] = player
+        return reset() if callable(reset := getattr(player, "reset", None)) else None
+
+    def act(self, episode: int, observation: Observation) -> object:
+        """Returns its reply, which may have to be awaited."""
+        player: Any = self._playing[episode]
+        return (
+            act(observation)
+            if callable(act := getattr(player, "act", None))
+            else player(observation)
+        )
+
+    def end(self, episode: int) -> None:
+        self._playing.pop(episode, None)
+
+
+def as_action(reply: object) -> object:
+    """A number is a target weight, and true and false are all in and all out."""
+    if callable(item := getattr(reply, "item", None)) and getattr(reply, "size", 1) == 1:
+        reply = item()
+    return {"target_weight": float(reply)} if isinstance(reply, Real) else reply
