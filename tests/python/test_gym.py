@@ -148,3 +148,5 @@ def test_misuse_is_refused() -> None:
         env.step(np.ones(1))
     with pytest.raises(ValueError, match="unknown reset options: fee"):
         make(fee=0)
+    with pytest.raises(ValueError, match="history: adds nothing"):
+        make(history=5).reset()

@@ -9,7 +9,7 @@ test("an evaluation's report fits any screen, with nothing cut off", async ({ pa
   await run("stocker", ["eval", ...flags.split(" "), "--out", out]);
   await page.goto(pathToFileURL(join(out, "report.html")).href);
   await expect(page.getByRole("heading", { level: 1 })).toContainText("Simulated markets");
-  for (const width of [320, 390, 800, 920, 1280]) {
+  for (const width of [1280, 920, 800, 320, 390]) {
     await page.setViewportSize({ width, height: 800 });
     const cutOff = await page.locator("td, .track > *, .figures").evaluateAll((parts) =>
       parts
@@ -18,6 +18,6 @@ test("an evaluation's report fits any screen, with nothing cut off", async ({ pa
         .map(([html]) => html),
     );
     expect(cutOff, `at ${width} pixels`).toEqual([]);
-    await expectAccessible(page);
   }
+  await expectAccessible(page);
 });

@@ -14,9 +14,8 @@ use crate::layout::Layout;
 use crate::merge::{Record, Sourced};
 use crate::names::Vocabulary;
 use crate::options::Options;
-use crate::reader::{self, Decision, Sheet};
+use crate::reader::{self, Decision, ReadError, Sheet};
 
-/// The importer's messages name its flags.
 const PLAIN_FORM: &str = "Those flags belong to `stocker data import`. Here, mend the file: name its columns date, \
     ticker, and weight or side, and write dates like 2024-01-31 and numbers like 0.5";
 
@@ -30,14 +29,8 @@ pub struct DecisionsFile {
 
 /// `manifest` says when the exchange closes, for a decision that has a time.
 pub fn read_decisions(path: &Path, manifest: &Manifest) -> Result<DecisionsFile, ImportError> {
-    let refuse = |problem: String| {
-        let advice = if problem.contains(" --") || problem.contains("(--") {
-            format!("\n{PLAIN_FORM}")
-        } else {
-            String::new()
-        };
-        ImportError::in_file(&one_line(&path.to_string_lossy()), problem + &advice)
-    };
+    let refuse =
+        |problem: String| ImportError::in_file(&one_line(&path.to_string_lossy()), problem);
     let (words, zone) = (Vocabulary::of_decisions(), manifest.exchange().time_zone);
     let read = || {
         let grid = formats::grid(formats::load(path)?, &words, None)?;
@@ -58,7 +51,7 @@ pub fn read_decisions(path: &Path, manifest: &Manifest) -> Result<DecisionsFile,
         };
         Ok::<_, FileError>(reader::read_decisions(&sheet)?)
     };
-    let (rows, understood) = read().map_err(|error| refuse(error.to_string()))?;
+    let (rows, understood) = read().map_err(|error| refuse(explained(error)))?;
     let mut file = DecisionsFile { notes: understood.notes.clone(), ..DecisionsFile::default() };
     file.notes.extend(understood.remarks.each().map(|(what, rows)| {
         format!("{} {what}: {} {}", counted(rows.len(), "row"), understood.unit, some_of(rows, 10))
@@ -79,9 +72,20 @@ pub fn read_decisions(path: &Path, manifest: &Manifest) -> Result<DecisionsFile,
         file.weights.extend((!weights.is_empty()).then_some((ticker, weights)));
     }
     if file.weights.is_empty() {
-        return Err(refuse("it has no decision but to hold".to_owned()));
+        return Err(refuse("it has no row with a weight, a buy or a sell".to_owned()));
     }
     Ok(file)
+}
+
+/// The importer's messages name its flags, which an evaluation lacks.
+fn explained(error: FileError) -> String {
+    match error {
+        FileError::Read(ReadError::BadRows(rows)) => {
+            format!("{} cannot be read:{}", counted(rows.count, "row"), rows.listed())
+        }
+        FileError::Format(error) => error.to_string(),
+        other => format!("{other}\n{PLAIN_FORM}"),
+    }
 }
 
 fn contradict(first: &Sourced<Decision>, second: &Sourced<Decision>) -> bool {

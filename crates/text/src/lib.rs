@@ -43,6 +43,16 @@ pub fn some_of(items: impl IntoIterator<Item = impl Display>, most: usize) -> St
     shown.join(", ")
 }
 
+/// "a, b and c"; `None` for no items.
+pub fn with_and(items: &[impl Display]) -> Option<String> {
+    let (last, others) = items.split_last()?;
+    Some(if others.is_empty() {
+        last.to_string()
+    } else {
+        format!("{} and {last}", some_of(others, usize::MAX))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -103,6 +103,11 @@ impl VectorEnv {
     ) -> Result<(), EnvError> {
         self.check_count("reset_mask", chosen.len())?;
         self.check_count("seed", seeds.len())?;
+        if options.history() > 0 {
+            let msg =
+                "adds nothing to the features; stocker.local and stocker.evaluate show the bars";
+            return Err(Invalid::field("history", msg, options.history()).into());
+        }
         let checkpoint = |((lane, chosen), seed): ((&Option<Lane>, &bool), &Option<u64>)| {
             let (seed, episodes) = match (seed, lane) {
                 (None, Some(lane)) => (lane.checkpoint.options.seed, lane.checkpoint.episodes + 1),

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
@@ -18,14 +17,14 @@ def name_of(agent: object) -> str:
     return "agent" if name == "<lambda>" else name
 
 
-def _act_of(agent: object) -> Callable[..., object] | None:
-    """Of a class, it is the method that its objects will have."""
+def _act_of(agent: object) -> object:
+    """What is called at each step, or None. Of a class, it is its objects' method."""
     if callable(act := getattr(agent, "act", None)):
-        return act  # type: ignore[no-any-return]
+        return act
     if inspect.isroutine(agent) or isinstance(agent, functools.partial):
         return agent
     kind = agent if isinstance(agent, type) else type(agent)
-    return agent.__call__ if "__call__" in dir(kind) else None  # type: ignore[operator, no-any-return]
+    return kind.__call__ if "__call__" in dir(kind) else None
 
 
 class Agent:

@@ -99,7 +99,7 @@ async fn a_file_that_cannot_be_played_is_refused_with_the_cause() {
             "name its columns date, ticker, and weight or side",
         ),
         ("date,ticker,weight\n2022-03-08,ACME,1\n", "Its own are for ACME, from 2022-03-08"),
-        ("", "it has no decision"),
+        ("", "it has no row with a weight"),
     ];
     for (contents, cause) in cases {
         let (ran, sandbox) = play(contents, "").await;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use stocker_env::Rules;
-use stocker_schema::text::{counted, some_of};
+use stocker_schema::text::{counted, some_of, with_and};
 use stocker_schema::{Fill, round_to};
 
 use super::measure::{EpisodeFacts, Measured};
@@ -12,9 +12,9 @@ use super::run::Run;
 
 pub(super) fn describe(run: &Run<'_>, measured: &Measured) -> String {
     let policies = run.manifest.spec.all_policies();
-    let named: Vec<_> = policies.iter().filter(|policy| policy.role() != Role::Benchmark).collect();
-    let who =
-        if named.is_empty() { "The benchmarks".to_owned() } else { some_of(named, usize::MAX) };
+    let named = policies.iter().filter(|policy| policy.role() != Role::Benchmark);
+    let who = with_and(&named.map(ToString::to_string).collect::<Vec<_>>())
+        .unwrap_or_else(|| "The benchmarks".to_owned());
     let markets: Vec<_> =
         [simulated(measured), historical(run, measured)].into_iter().flatten().collect();
     let lengths = measured.episodes.iter().map(|facts| facts.bars.len());

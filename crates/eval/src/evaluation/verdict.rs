@@ -1,6 +1,7 @@
 //! What may be concluded: who has an edge, and who passes a gate.
 
 use serde::Serialize;
+use stocker_schema::text::with_and;
 
 use super::figures::PolicyFigures;
 use super::policy::Role;
@@ -98,8 +99,11 @@ pub(super) fn conclusion(policies: &[PolicyFigures], periods: usize, failed: &[F
             format!("No evidence that any policy beats both cash and buy-and-hold ({basis}).")
         }
         (_, [winner]) => format!("{winner} beats both cash and buy-and-hold ({basis})."),
-        (_, [others @ .., last]) => {
-            format!("{} and {last} beat both cash and buy-and-hold ({basis}).", others.join(", "))
+        (_, several) => {
+            format!(
+                "{} beat both cash and buy-and-hold ({basis}).",
+                with_and(several).unwrap_or_default()
+            )
         }
     };
     failed.iter().fold(verdict, |text, failure| {
