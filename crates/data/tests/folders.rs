@@ -105,7 +105,7 @@ fn a_faulty_dataset_is_refused_with_the_file_and_the_cause() {
         ),
         (
             manifest("format_version = 3\nnovel = 1"),
-            "format_version is 3, and this Stocker reads up to 1",
+            "format_version is 3, and this Stocker reads up to 2",
         ),
         (manifest("format_version = 1\nnovel = 1"), "unknown field `novel`"),
         (manifest("format_version = 1\ntime_zone = 'Mars'"), "time_zone \"Mars\""),

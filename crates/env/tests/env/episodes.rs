@@ -94,7 +94,7 @@ fn a_window_needs_exactly_its_bars_and_moves_off_a_weekend() {
         (json!({"ticker": "X", "start": "01/05/2021"}), "start: must be a date"),
         (json!({"ticker": "Y"}), "ticker: must be a stock in the dataset: X"),
         (json!({"start": "2021-01-05"}), "ticker: must be"),
-        (json!({"split": "test"}), "split: has no tasks"),
+        (json!({"split": "train"}), "split: has no tasks"),
         (json!({}), "task_id: there is no task \"task_easy\""),
     ];
     for (asked, expected) in refusals {
