@@ -9,6 +9,7 @@ import empyrical
 import numpy as np
 import pandas as pd
 import pytest
+from betting import ENOUGH, stakes
 from runs import ROOT, RULES, Figures, evaluate, policy
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
@@ -37,6 +38,7 @@ class Run:
     steps: dict[str, pd.DataFrame]
     # A column for each policy, and a row for each period.
     periods: pd.DataFrame
+    real: bool
 
 
 def read_steps(out: Path) -> dict[str, pd.DataFrame]:
@@ -44,6 +46,7 @@ def read_steps(out: Path) -> dict[str, pd.DataFrame]:
     before = steps.groupby(["policy", "episode"]).portfolio_value.shift(fill_value=CASH)
     steps["gain"] = steps.portfolio_value - before
     steps["daily"] = steps.portfolio_value / before - 1
+    steps["weight"] = steps.position * steps.price / (before - steps.costs)
     # The close at which portfolio_value is taken.
     for column in ("price", "date"):
         later = steps.groupby(["policy", "episode"])[column].shift(-1)
@@ -55,20 +58,34 @@ def episode_returns(steps: pd.DataFrame) -> pd.Series:
     return steps.groupby("episode").portfolio_value.last() / CASH - 1
 
 
+def period_returns(steps: pd.DataFrame, real: bool) -> pd.Series:
+    first_days = steps.groupby("episode").date.first()
+    return episode_returns(steps).groupby(first_days if real else first_days.index).mean()
+
+
+def whole_days(steps: pd.DataFrame) -> pd.DataFrame:
+    """An episode's last step takes no time, so its cost is folded into the day before."""
+    episodes = steps.groupby("episode")
+    to_come = episodes.cumcount(ascending=False)
+    last_step = episodes.daily.transform("last").where(to_come == 1, 0)
+    days = steps.assign(daily=steps.daily + last_step * (1 + steps.daily))
+    return days[to_come > 0].reset_index(drop=True)
+
+
 @pytest.fixture(scope="module", params=["test", "sim_medium"])
 def run(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Run:
     out = tmp_path_factory.mktemp("figures") / "out"
-    if request.param == "test":
+    real = request.param == "test"
+    if real:
         summary = evaluate(out, RULES, "--split", "test", "--trials", TRIALS)
+        assert (summary["episodes"], summary["periods"]) == (84, 11)
     else:
         flags = ["--task", request.param, "--episodes", 150, "--trials", TRIALS]
         summary = evaluate(out, [*RULES, "filter"], *flags)
     steps = read_steps(out)
-    first_days = steps["cash"].groupby("episode").date.first()
-    period = first_days if request.param == "test" else first_days.index
-    means = {name: episode_returns(rows).groupby(period).mean() for name, rows in steps.items()}
+    means = {name: period_returns(rows, real) for name, rows in steps.items()}
     assert {figures["name"] for figures in summary["policies"]} == set(steps) >= set(RULES)
-    return Run(out, summary, steps, pd.DataFrame(means))
+    return Run(out, summary, steps, pd.DataFrame(means), real)
 
 
 def test_pyarrow_can_filter_the_steps_by_a_text_column(run: Run) -> None:
@@ -103,33 +120,90 @@ def interval(first: pd.Series, second: pd.Series) -> Figures:
     return {"mean": (first - second).mean(), "ci_low": low, "ci_high": high, "p_value": test.pvalue}
 
 
+def evidence(first: pd.DataFrame, second: pd.DataFrame, real: bool, margin: float = 0.0) -> float:
+    """Of the first policy's steps against the second's."""
+    first, second = whole_days(first), whole_days(second)
+    # The margin is spread over a period's days, also for a stock that ends before the period does.
+    period = first.groupby("episode").date.transform("first") if real else first.episode
+    length = first.groupby(period).step.transform("max")
+    days = pd.DataFrame(
+        {
+            "difference": first.daily - second.daily + margin / length,
+            "gap": (first.weight - second.weight).abs(),
+        }
+    )
+    if real:
+        days = days.groupby(first.next_date).mean()
+    factors = 1 + stakes(days.gap.to_numpy()) * days[["difference"]].to_numpy()
+    return np.maximum(0, factors).prod(axis=0).mean()
+
+
+def assert_evidence(found: Figures, expected: float, label: object) -> None:
+    # No absolute tolerance: the evidence for a losing policy is tiny.
+    assert found["evidence"] == pytest.approx(expected, rel=1e-9, abs=0), label
+
+
 def test_return_and_risk(run: Run) -> None:
     for name, steps in run.steps.items():
         drawdowns = -steps.groupby("episode").daily.apply(empyrical.max_drawdown)
-        expected = performance(steps.daily) | {
+        expected = performance(whole_days(steps).daily) | {
             "episodes": len(drawdowns),
             "mean_return": episode_returns(steps).mean(),
+            "period_return": run.periods[name].mean(),
             "max_drawdown": drawdowns.mean(),
             "worst_drawdown": drawdowns.max(),
         }
         assert_agrees(policy(run.summary, name), expected, name)
 
 
+def traded(steps: pd.DataFrame) -> pd.Series:
+    # From the position, so that a rejected order counts for nothing.
+    held = steps.position.astype(float)
+    return (held - held.groupby(steps.episode).shift(fill_value=0)).abs() * steps.price
+
+
 def test_trading(run: Run) -> None:
     for name, steps in run.steps.items():
         staked = CASH * steps.episode.nunique()
-        # From the position, so that a rejected order counts for nothing.
-        held = steps.position.astype(float)
-        traded = (held - held.groupby(steps.episode).shift(fill_value=0)).abs() * steps.price
         expected = {
-            "turnover": traded.sum() / staked,
+            "turnover": traded(steps).sum() / staked,
             "costs": steps.costs.sum() / staked,
-            "exposure": (held * steps.next_price / steps.portfolio_value).mean(),
+            "exposure": (steps.position * steps.next_price / steps.portfolio_value).mean(),
             "hold_share": (steps.side == "hold").mean(),
             "rejected_orders": steps.rejected.sum(),
         }
         assert_agrees(policy(run.summary, name), expected, name)
         assert expected["costs"] == pytest.approx(0.001 * expected["turnover"])
+
+
+def test_the_table_of_episodes(run: Run) -> None:
+    table = pd.read_parquet(run.out / "episodes.parquet").set_index(["policy", "episode"])
+    assert len(table) == len(run.steps) * run.summary["episodes"]
+    for name, steps in run.steps.items():
+        found, episodes = table.loc[name].sort_index(), steps.groupby("episode")
+        labels = {column: episodes[column].first() for column in ("task_id", "seed", "ticker")}
+        labels |= {
+            "start": episodes.date.min(),
+            "end": episodes.date.max(),
+            "steps": episodes.size(),
+        }
+        for column, expected in labels.items():
+            assert list(found[column]) == list(expected), (name, column)
+        figures = {
+            "return": episode_returns(steps),
+            "max_drawdown": -episodes.daily.apply(empyrical.max_drawdown),
+            "turnover": traded(steps).groupby(steps.episode).sum() / CASH,
+            "costs": episodes.costs.sum() / CASH,
+        }
+        for column, expected in figures.items():
+            assert list(found[column]) == pytest.approx(list(expected), rel=1e-9), (name, column)
+        means = found.groupby("period")["return"].mean()
+        assert list(means) == pytest.approx(list(run.periods[name]), rel=1e-9), name
+        overall = policy(run.summary, name)
+        assert_agrees(overall, {"score": found.score.mean()}, name)
+        for regime, returns in found.groupby("regime")["return"]:
+            expected = {"episodes": len(returns), "mean_return": returns.mean()}
+            assert_agrees(overall["regimes"][regime], expected, (name, regime))
 
 
 def test_intervals_against_the_benchmarks(run: Run) -> None:
@@ -148,18 +222,50 @@ def test_every_pair(run: Run) -> None:
         assert_agrees(row, interval(run.periods[name], run.periods[versus]), (name, versus))
 
 
-def test_holm(run: Run) -> None:
+def test_evidence(run: Run) -> None:
+    comparisons = [(row, row["policy"], row["versus"]) for row in run.summary["pairs"]]
+    for name in run.steps:
+        for key, versus in zip(["vs_cash", "vs_buy_and_hold"], BENCHMARKS, strict=True):
+            comparisons.append((policy(run.summary, name)[key], name, versus))
+    for found, name, versus in comparisons:
+        expected = evidence(run.steps[name], run.steps[versus], run.real)
+        assert_evidence(found, expected, (name, versus))
+
+
+# Each margin lets some candidates pass, and not all.
+@pytest.mark.parametrize(
+    ("markets", "margin"),
+    [(["--split", "test"], 0.05), (["--task", "sim_medium", "--episodes", 150], 0.02)],
+    ids=["test", "sim_medium"],
+)
+def test_a_gate_with_a_margin(markets: list[object], margin: float, tmp_path: Path) -> None:
+    flags = [*markets, "--baseline", "momentum", "--margin", margin]
+    candidates = evaluate(tmp_path / "out", RULES, *flags)["gate"]["candidates"]
+    steps, real = read_steps(tmp_path / "out"), "--split" in markets
+    baseline = steps["momentum"]
+    for candidate in candidates:
+        name = candidate["name"]
+        expected = interval(period_returns(steps[name], real), period_returns(baseline, real))
+        wealth = evidence(steps[name], baseline, real, margin)
+        assert_agrees(candidate["vs_baseline"], expected, name)
+        assert_evidence(candidate["vs_baseline"], wealth, name)
+        assert candidate["passed"] == (expected["ci_low"] > -margin and wealth >= ENOUGH), name
+    assert {candidate["passed"] for candidate in candidates} == {True, False}
+
+
+def test_edges(run: Run) -> None:
     def p_value(name: str) -> float:
         tests = [interval(run.periods[name], run.periods[versus]) for versus in BENCHMARKS]
         return max(test["p_value"] if test["mean"] > 0 else 1.0 for test in tests)
 
     names = [name for name in run.steps if name not in BENCHMARKS]
-    edges, corrected, *_ = multipletests(list(map(p_value, names)), alpha=0.05, method="holm")
-    for name, edge, expected in zip(names, edges, corrected, strict=True):
+    rejected, corrected, *_ = multipletests(list(map(p_value, names)), alpha=0.05, method="holm")
+    for name, significant, expected in zip(names, rejected, corrected, strict=True):
         figures = policy(run.summary, name)
         # No absolute tolerance: the p-values of a real edge are tiny.
         assert figures["edge_p_value"] == pytest.approx(expected, rel=1e-6, abs=0), name
-        assert figures["edge"] == edge, name
+        least = min(evidence(run.steps[name], run.steps[versus], run.real) for versus in BENCHMARKS)
+        assert figures["edge"] == (significant and least >= ENOUGH * len(names)), name
 
 
 def test_deflated_sharpe(run: Run) -> None:
@@ -230,7 +336,10 @@ def test_walk_forward(split: str, tmp_path: Path) -> None:
         }
         assert_agrees(account, expected, account["name"])
 
-    periods = {name: curves[name].iloc[::42].pct_change().iloc[1:] for name in steps}
+    # The last, shorter stretch is a period too.
+    cuts = [*days[:-1:42], days[-1]]
+    periods = {name: curves[name][cuts].pct_change().iloc[1:] for name in steps}
     assert summary["periods"] == len(periods["cash"])
     for row in summary["pairs"]:
         assert_agrees(row, interval(periods[row["policy"]], periods[row["versus"]]), row)
+        assert_evidence(row, evidence(steps[row["policy"]], steps[row["versus"]], real=True), row)
