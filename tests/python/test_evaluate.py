@@ -35,6 +35,11 @@ class Counting:
         return trend(observation)
 
 
+class Follower:
+    def act(self, observation):
+        return trend(observation)
+
+
 class CountingAsync(Counting):
     async def reset(self):
         super().reset()
@@ -116,8 +121,38 @@ def test_episodes_overlap_where_that_is_safe_even_within_a_notebooks_loop() -> N
     )
     with pytest.raises(ValueError, match="only one episode at a time"):
         stocker.evaluate(Counting(), concurrency=2, **SMALL)
-    warnings = stocker.evaluate(Counting(), task="all", steps=2).summary["warnings"]
-    assert any("may have remembered" in warning for warning in warnings)
+
+
+@pytest.mark.parametrize(
+    ("agent", "may_remember"),
+    [
+        (trend, False),
+        (Counting, False),
+        (Counting(), True),
+        (Follower(), True),
+        (Follower().act, True),
+    ],
+)
+def test_one_object_for_all_real_episodes_is_warned_of(agent, may_remember) -> None:
+    warnings = stocker.evaluate(agent, task="all", steps=2).summary["warnings"]
+    assert any("may have remembered" in warning for warning in warnings) == may_remember
+
+
+def test_crashing_when_it_loses_gains_an_agent_nothing(tmp_path: Path) -> None:
+    def tries_again(observation):
+        if observation["step_number"] == 1:
+            return 0 if (tmp_path / "lost").exists() else 1
+        if observation["portfolio_value"] < 10_000 and not (tmp_path / "lost").exists():
+            (tmp_path / "lost").touch()
+            raise RuntimeError
+        return {"side": "hold"}
+
+    options = {"task": "task_hard", "steps": 6, "out": tmp_path / "out"}
+    with pytest.raises(RuntimeError):
+        stocker.evaluate(tries_again, **options)
+    with pytest.warns(UserWarning, match="their orders stand"):
+        _, held, own = stocker.evaluate(tries_again, **options).summary["policies"]
+    assert own["mean_return"] == held["mean_return"] < 0
 
 
 def test_the_chart_is_shown_and_notes_are_kept() -> None:
@@ -127,6 +162,8 @@ def test_the_chart_is_shown_and_notes_are_kept() -> None:
     result = stocker.evaluate(looks, name="<b>", task="task_easy", steps=2, chart=True)
     assert result.steps[result.steps.policy == "<b>"].notes.tolist() == ["PNG", "PNG"]
     assert "<b>" not in result.report
+    odd = {"side": "hold", "notes": [float("nan"), datetime.date(2020, 1, 2)]}
+    assert stocker.evaluate(lambda _: odd, **SMALL).steps.notes.iloc[-1] == '[NaN, "2020-01-02"]'
 
 
 def test_an_agents_error_is_raised_and_the_run_resumes(tmp_path: Path) -> None:
@@ -141,7 +178,7 @@ def test_an_agents_error_is_raised_and_the_run_resumes(tmp_path: Path) -> None:
     with pytest.raises(KeyError, match="mine") as raised:
         stocker.evaluate(fragile, out=tmp_path, **SMALL)
     assert "at step 2 of sim_easy" in raised.value.__notes__[0]
-    with pytest.warns(UserWarning, match="2 episodes .* were played before"):
+    with pytest.warns(UserWarning, match="3 episodes .* were begun before"):
         result = stocker.evaluate(fragile, out=tmp_path, **SMALL)
     assert len(seen) == 12 + 2 * 5
     assert figures(result) == figures(stocker.evaluate(trend, **SMALL))

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use stocker_market::{Date, Stock};
+use stocker_market::{Dataset, Date, Stock};
 
 /// From one day to another, both included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,26 +48,51 @@ pub(crate) struct Period {
     pub days: usize,
 }
 
-/// The days on which most of the stocks then listed traded, so that one stray row adds no day.
+/// The days on which a market was open, as far as its stocks' bars tell. One stray row adds no day.
 #[derive(Debug)]
 pub(crate) struct Calendar(Vec<Date>);
 
 impl Calendar {
-    pub fn of<'a>(stocks: impl Iterator<Item = &'a Arc<Stock>> + Clone) -> Self {
+    /// The days on which most of the stocks then listed traded.
+    pub fn of_majority(dataset: &Dataset) -> Self {
+        Self::of(dataset.stocks.values(), |trading, listed| 2 * trading > listed)
+    }
+
+    /// The days of the dataset's stocks that keep the same week as most of `chosen`, five days or
+    /// seven. Half of them are enough for a day, so that no one stock's halt shows in the calendar.
+    pub fn like<'a>(
+        chosen: impl Iterator<Item = &'a Arc<Stock>> + Clone,
+        dataset: &Dataset,
+    ) -> Self {
+        let all_week =
+            2 * chosen.clone().filter(|stock| stock.trades_all_week()).count() > chosen.count();
+        let alike = dataset.stocks.values().filter(|stock| stock.trades_all_week() == all_week);
+        Self::of(alike, |trading, listed| 2 * trading >= listed)
+    }
+
+    fn of<'a>(
+        stocks: impl Iterator<Item = &'a Arc<Stock>> + Clone,
+        is_open: fn(usize, usize) -> bool,
+    ) -> Self {
         let mut bars_on: BTreeMap<Date, usize> = BTreeMap::new();
         for bar in stocks.clone().flat_map(|stock| stock.bars()) {
             *bars_on.entry(bar.date).or_default() += 1;
         }
         let lives: Vec<_> = stocks.map(|stock| stock.first_date()..=stock.last_date()).collect();
-        bars_on
-            .retain(|day, bars| 2 * *bars > lives.iter().filter(|life| life.contains(day)).count());
+        bars_on.retain(|day, bars| {
+            is_open(*bars, lives.iter().filter(|life| life.contains(day)).count())
+        });
         Self(bars_on.into_keys().collect())
     }
 
-    /// With the days of `other` after its own last, so that its end does not foretell a delisting.
+    /// With the days of `other` before its own first and after its last, so that its end does not
+    /// foretell a delisting.
     pub fn continued_by(mut self, other: &Self) -> Self {
-        let last = self.0.last().copied();
-        self.0.extend(other.0.iter().filter(|day| Some(**day) > last));
+        let own = self.0.first().copied().zip(self.0.last().copied());
+        let is_outside =
+            |day: &&Date| own.is_none_or(|(first, last)| !(first..=last).contains(day));
+        self.0.extend(other.0.iter().filter(is_outside));
+        self.0.sort_unstable();
         self
     }
 

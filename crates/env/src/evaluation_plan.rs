@@ -68,7 +68,14 @@ impl Planner<'_> {
         let mut plan = match (asked.task_ids, split) {
             _ if names_a_span => self.of_span(markets, asked)?,
             ([], None) if ticker.is_none() => return Err(PlanError::NothingChosen),
-            ([], None) => return Ok(self.of_tasks(markets, [None], asked.count)),
+            ([], None) => {
+                let from = self.terms.start.as_deref();
+                // A bad window is refused when it is opened, in the words of its options.
+                let scope = until
+                    .as_ref()
+                    .and_then(|_| self.scope(markets, Selection { from, ..asked }).ok());
+                return Ok(EvaluationPlan { scope, ..self.of_tasks(markets, [None], asked.count) });
+            }
             ([], Some(split)) if asked.whole_spans && asked.drawn_only => {
                 self.drawn_spans(markets, *split)
             }
@@ -135,15 +142,17 @@ impl Planner<'_> {
         let length = if asked.whole_spans { usize::MAX } else { self.terms.steps() as usize };
         let is_for_training = self.terms.split == Some(Split::Train);
         let warm_up = if is_for_training { markets.splits().warm_up } else { 0 };
-        let calendar = Calendar::of(scope.stocks.iter()).continued_by(&markets.splits().calendar);
+        let calendar = Calendar::like(scope.stocks.iter(), markets.dataset())
+            .continued_by(&markets.splits().calendar);
         let mut windows = Vec::new();
         for period in calendar.periods(scope.span, length) {
             for stock in &scope.stocks {
                 let bars = period.span.bars_of(stock);
                 let bars = bars.start.max(warm_up)..bars.end;
-                // A lone bar that was asked for looks no further than its period for a neighbour.
-                let reach = if length == 1 { period.span } else { scope.span };
-                windows.extend(TaskWindow::covering(stock, bars, period, reach));
+                // A bar alone has no return to play for, unless episodes of one step were asked for.
+                windows.extend(
+                    (bars.len() >= length.min(2)).then(|| TaskWindow::new(stock, bars, period)),
+                );
             }
         }
         if asked.count.is_some() && !asked.whole_spans {
@@ -159,7 +168,7 @@ impl Planner<'_> {
             // A stock that began late is told of the days that are left, and not of the whole period's.
             let left =
                 calendar.days_in(Span { first: task.span().first, ..task.period.span }).len();
-            let mut episode = self.custom(task, task.bars.max(left.min(task.period.days)));
+            let mut episode = self.custom(task, task.bars.max(left));
             episode.options.until = Some(task.span().last.to_string());
             PlannedEpisode { period: Some(task.period.span), ..episode }
         });

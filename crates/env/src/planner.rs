@@ -47,7 +47,7 @@ pub enum PlanError {
     UnknownTicker { ticker: String, known: String },
     #[error("{0} must be a date such as 2024-01-31")]
     NotADate(&'static str),
-    #[error("those stocks have no bars on the days that were asked for; choose from {} to {}", .0.first, .0.last)]
+    #[error("there is nothing to play on the days that were asked for; choose from {} to {}", .0.first, .0.last)]
     NoBars(Span),
     #[error(
         "--tickers, --from and --until choose their own episodes, and take no --task or --start"

@@ -2,6 +2,7 @@
 //!
 //! Snapshots and logs hold these tasks' ids, so the same data must always give the same ids.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use stocker_market::{Dataset, Date, SplitDates, Stock, TaskCut};
@@ -41,7 +42,13 @@ pub(crate) struct SplitTasks {
 
 impl Splits {
     pub fn cut(dataset: &Dataset) -> Self {
-        let calendar = Calendar::of(dataset.stocks.values());
+        let majority = Calendar::of_majority(dataset);
+        let calendar = match dataset.task_cut {
+            TaskCut::WholeFirst => majority,
+            TaskCut::Shuffled => {
+                Calendar::like(dataset.stocks.values(), dataset).continued_by(&majority)
+            }
+        };
         let warm_up = WARM_UP.min(calendar.days().len() / 4);
         let cutter = Cutter { dataset, calendar: &calendar, warm_up };
         let mut parts = spans(dataset, &calendar).unwrap_or_default();
@@ -77,7 +84,7 @@ fn spans(dataset: &Dataset, calendar: &Calendar) -> Option<[SplitTasks; 3]> {
     let within_data = |span: Option<Span>| span?.overlap(all);
     let before_a_gap = |first: Date, next: Date| {
         let gap = days.partition_point(|day| *day < next).saturating_sub(GAP);
-        let gap = days.get(gap).map_or(first, |day| first.max(*day));
+        let gap = days.get(gap).map_or(first, |day| first.max(next.min(*day)));
         SplitTasks {
             span: within_data(Span::before(first, gap)),
             gap: within_data(Span::before(gap, next)),
@@ -100,14 +107,17 @@ struct Cutter<'a> {
 }
 
 impl Cutter<'_> {
-    /// Every bar of every stock in the span is in one of these.
+    /// Every bar of every stock in the span is in one of these, unless it would be alone there.
     fn held_out(&self, span: Span) -> [Vec<TaskWindow>; 2] {
         let (mut whole, mut rest) = (Vec::new(), Vec::new());
         for period in self.calendar.periods(span, TASK_STEPS) {
             let days = self.calendar.days_in(period.span);
             for stock in self.dataset.stocks.values() {
                 let bars = period.span.bars_of(stock);
-                let cover = |bars| TaskWindow::covering(stock, bars, period, span);
+                // A bar alone has no return to play for.
+                let cover = |bars: Range<usize>| {
+                    (bars.len() > 1).then(|| TaskWindow::new(stock, bars, period))
+                };
                 match self.whole(stock, days) {
                     Some(task) => {
                         let first = task.window.first;

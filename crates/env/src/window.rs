@@ -69,22 +69,6 @@ impl TaskWindow {
         }
     }
 
-    /// The window for `bars`, which lie in one period of `span`; `None` if there are none. A bar
-    /// alone would have no return, so it takes a neighbour in the span along.
-    pub fn covering(
-        stock: &Arc<Stock>,
-        mut bars: Range<usize>,
-        period: Period,
-        span: Span,
-    ) -> Option<Self> {
-        if bars.len() == 1 {
-            let all = span.bars_of(stock);
-            let first = bars.start.saturating_sub(1).max(all.start);
-            bars = first..all.end.min(first + 2);
-        }
-        (!bars.is_empty()).then(|| Self::new(stock, bars, period))
-    }
-
     /// The length that an agent is told. The true one would foretell a halt or a delisting.
     pub fn planned_steps(&self) -> usize {
         self.bars.max(self.period.days)

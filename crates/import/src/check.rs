@@ -67,7 +67,7 @@ pub fn check(files: &Files) -> Result<Checked, ImportError> {
 }
 
 /// What `check` finds in the prices and the series, each with its ticker and day. `dataset` is that
-/// of `files`, and spares reading the prices again.
+/// of `files`, and spares reading the prices again. A coin's weekends are passed over.
 pub fn findings(
     files: &Files,
     dataset: &Dataset,
@@ -75,6 +75,7 @@ pub fn findings(
     let (manifest, series) = (files.manifest()?, files.series()?);
     let of_stocks = dataset.stocks.iter().map(|(ticker, stock)| {
         let mut found = single_bars(stock.bars());
+        found.retain(|finding| finding.kind != Kind::Calendar || !stock.trades_all_week());
         found.extend(jumps(ticker, stock.bars(), &manifest));
         (ticker, found)
     });

@@ -72,6 +72,12 @@ impl Stock {
         self.bars[self.bars.len() - 1].date
     }
 
+    /// As a coin does.
+    pub fn trades_all_week(&self) -> bool {
+        let days = self.last_date().duration_since(self.first_date()).as_hours() / 24 + 1;
+        days > 14 && self.bars.len() as f64 > 0.9 * days as f64
+    }
+
     /// The index of the first bar on or after `date`; the number of bars if there is none.
     pub fn index_from(&self, date: Date) -> usize {
         self.bars.partition_point(|bar| bar.date < date)

@@ -72,7 +72,7 @@ impl Evaluation {
         }
     }
 
-    /// How many episodes had been played before. Raises `ValueError` if the run did not finish.
+    /// How many episodes had been begun before. Raises `ValueError` if the run did not finish.
     fn result(&self, py: Python<'_>) -> PyResult<usize> {
         while locked(&self.thread).as_ref().is_some_and(|thread| !thread.is_finished()) {
             py.check_signals()?;

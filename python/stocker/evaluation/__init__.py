@@ -68,7 +68,7 @@ def evaluate(
         result = Result.read(folder)
     if resumed:
         warnings.warn(
-            f"{resumed} episodes in {out} were played before, and not again; "
+            f"{resumed} episodes in {out} were begun before, and their orders stand; "
             "if the agent has changed since, choose another folder",
             stacklevel=2,
         )
@@ -91,13 +91,12 @@ def _enter_baseline(baseline: object, named: dict[str, object]) -> str:
 
 
 def _concurrency(agents: Mapping[str, Agent], asked: int | None) -> int:
-    reused = [name for name, agent in agents.items() if agent.is_reused]
     if asked is None:
-        are_async = all(agent.is_async for agent in agents.values())
-        return CONCURRENCY if are_async and not reused else 1
-    if asked > 1 and reused:
+        is_safe = all(agent.is_async and not agent.is_reused for agent in agents.values())
+        return CONCURRENCY if is_safe else 1
+    if asked > 1 and (stateful := [name for name, one in agents.items() if one.needs_reset]):
         raise ValueError(
-            f"{reused[0]} has a reset, and so can play only one episode at a time; "
+            f"{stateful[0]} has a reset, and so can play only one episode at a time; "
             "pass its class to get an object for each"
         )
     return asked

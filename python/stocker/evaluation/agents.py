@@ -2,6 +2,8 @@
 
 import functools
 import inspect
+import json
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -40,8 +42,11 @@ class Agent:
         self._given = given
         self._playing: dict[int, object] = {}
         self.is_async = inspect.iscoroutinefunction(act)
-        # One object plays all the episodes, and keeps something from step to step.
-        self.is_reused = not isinstance(given, type) and callable(getattr(given, "reset", None))
+        # One object plays all the episodes, and may keep something from one to the next.
+        self.is_reused = not (
+            isinstance(given, type | functools.partial) or inspect.isfunction(given)
+        )
+        self.needs_reset = self.is_reused and callable(getattr(given, "reset", None))
 
     def begin(self, episode: int) -> object:
         """Returns what `reset` did, which may have to be awaited."""
@@ -66,4 +71,7 @@ def as_action(reply: object) -> object:
     """A number is a target weight, and true and false are all in and all out."""
     if callable(item := getattr(reply, "item", None)) and getattr(reply, "size", 1) == 1:
         reply = item()
+    if isinstance(reply, Mapping) and not isinstance(reply.get("notes"), str | None):
+        # Notes are only kept, so a NaN or a date in them need not end the run.
+        return {**reply, "notes": json.dumps(reply["notes"], default=str)}
     return {"target_weight": float(reply)} if isinstance(reply, Real) else reply

@@ -1,4 +1,4 @@
-"""Answers an evaluation's questions: on the calling thread, on a pool, or on an event loop."""
+"""Answers an evaluation's questions: on the calling thread, on others, or on an event loop."""
 
 import asyncio
 import functools
@@ -6,8 +6,9 @@ import inspect
 import os
 import threading
 from collections.abc import Awaitable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import closing, contextmanager
+from queue import SimpleQueue
 
 from stocker._native import Evaluation, Question
 from stocker.evaluation.agents import Agent, Observation, as_action
@@ -28,7 +29,9 @@ async def _awaited(value: object) -> object:
 class Answering:
     def __init__(self, agents: Mapping[str, Agent], concurrency: int) -> None:
         self._agents = agents
-        self._pool = ThreadPoolExecutor(concurrency) if concurrency > 1 else None
+        self._most_threads = concurrency if concurrency > 1 else 0
+        self._threads = 0
+        self._waiting: SimpleQueue[tuple[Question, Observation] | None] = SimpleQueue()
         self._under_way: set[Future[object]] = set()
         # The first error of each agent that had one.
         self.errors: dict[str, BaseException] = {}
@@ -39,16 +42,24 @@ class Answering:
             agent.end(question.episode)
         elif agent.is_async:
             self._start(self._answer_async(question, observation))
-        elif self._pool:
-            self._pool.submit(self._answer, question, observation)
+        elif self._most_threads:
+            self._waiting.put((question, observation))
+            if self._threads < self._most_threads and observation["step_number"] == 1:
+                # The threads of a `ThreadPoolExecutor` would keep the process alive after Ctrl-C.
+                threading.Thread(target=self._work, daemon=True).start()
+                self._threads += 1
         else:
             self._answer(question, observation)
 
     def close(self) -> None:
         for future in self._under_way.copy():
             future.cancel()
-        if self._pool:
-            self._pool.shutdown(wait=False, cancel_futures=True)
+        for _ in range(self._threads):
+            self._waiting.put(None)
+
+    def _work(self) -> None:
+        while turn := self._waiting.get():
+            self._answer(*turn)
 
     def _answer(self, question: Question, observation: Observation) -> None:
         agent = self._agents[question.agent]
@@ -88,7 +99,7 @@ class Answering:
 
 
 def answer_all(run: Evaluation, agents: Mapping[str, Agent], concurrency: int) -> int:
-    """Returns how many episodes had been played before. If every agent raises, so does this."""
+    """Returns how many episodes had been begun before. If every agent raises, so does this."""
     with closing(Answering(agents, concurrency)) as answering, closing(run):
         while question := run.next_question():
             answering.take(question)

@@ -109,6 +109,24 @@ async fn an_agent_that_crashes_gets_no_verdict_and_costs_the_others_nothing() {
 }
 
 #[tokio::test]
+async fn a_crash_undoes_no_order() {
+    let sandbox = Sandbox::new();
+    // It buys and crashes in its first run, and only holds after that.
+    let script = r#"if [ -e again ]; then while read -r line; do echo '{"side": "hold"}'; done; else read -r line; echo '{"target_weight": 1}'; fi"#;
+    finish(exec(&sandbox, script, "--concurrency 1 --out run").await)
+        .await
+        .failed(1, "at step 2 of task_easy");
+    sandbox.write("again", "");
+    assert_has(
+        finish(exec(&sandbox, script, "--out run").await).await.ok().err,
+        "has changed since",
+    );
+    let sides =
+        rows(&sandbox.path().join("run/steps.parquet"), &format!("exec:{script}"), &["side"]);
+    assert_eq!(sides.concat()[..4], ["buy", "hold", "hold", "hold"]);
+}
+
+#[tokio::test]
 async fn agents_play_side_by_side() {
     // None answers until all three have started.
     let script = r#"echo . >> starts; until [ "$(/usr/bin/wc -l < starts)" = 3 ]; do /bin/sleep 0.05; done; while read -r line; do echo '{"side": "hold"}'; done"#;

@@ -34,6 +34,10 @@ async fn a_decision_trades_at_the_first_close_that_it_could_have_known() {
             r#"[{"date": "2022-03-08", "ticker": "AAPL", "target_weight": 0.5}]"#,
             "hold buy hold hold hold hold",
         ),
+        (
+            "date,ticker,side,weight\n2022-03-08,AAPL,buy,0.5\n2022-03-10,AAPL,sell,0\n",
+            "hold buy hold sell hold hold",
+        ),
         // From before the span, and on a Saturday.
         (
             "date,ticker,weight\n2021-01-04,AAPL,1\n2022-03-12,AAPL,0\n",
@@ -86,6 +90,14 @@ async fn a_file_that_cannot_be_played_is_refused_with_the_cause() {
         (
             "date,ticker,weight\n2022-03-08,AAPL,-0.2\n",
             "line 2, column \"weight\": \"-0.2\" is not a weight from 0 to 1",
+        ),
+        (
+            "date,ticker,side,weight\n2022-03-08,AAPL,short,0.9\n",
+            "does not agree with the row's weight",
+        ),
+        (
+            "date,ticker,side,weight\n2022-03-08,AAPL,sell,0.5\n",
+            "does not agree with the row's weight",
         ),
         ("date,ticker,side\n2022-03-08,AAPL,short\n", "\"short\" is not buy, sell or hold"),
         ("date,ticker,signal\n2022-03-08,AAPL,-1\n", "a number belongs in a column named weight"),

@@ -11,7 +11,7 @@ use jiff::civil::date;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
-use stocker_env::{Catalog, Settings, StockerEnv};
+use stocker_env::{Catalog, Planner, Selection, Settings, StockerEnv};
 use stocker_eval::evaluation::{Evaluation, Manifest, Players, Spec, Summary};
 use stocker_market::{Bar, Dataset, Date, SplitDates, Stock, TaskCut};
 use stocker_schema::{ResetOptions, Split};
@@ -141,6 +141,53 @@ fn an_agent_is_shown_nothing_that_foretells_a_delisting_or_a_halt() {
 }
 
 #[test]
+fn the_lengths_of_a_spans_episodes_foretell_no_halt_of_a_chosen_stock() {
+    let told = |halt: std::ops::Range<usize>, tickers: &[String], whole_spans| {
+        let own = stock("H", 700, |number| {
+            (is_weekday(number) && !halt.contains(&number)).then_some(50.0)
+        });
+        let catalog = catalog([steady("A"), own], TaskCut::Shuffled, None);
+        let asked =
+            Selection { tickers, from: Some("2019-07-15"), whole_spans, ..Selection::default() };
+        let planner = Planner { games: catalog.games(), terms: &ResetOptions::default() };
+        let plan = planner.for_evaluation(&catalog, asked).unwrap();
+        plan.episodes.iter().map(|planned| planned.options.steps).collect::<Vec<_>>()
+    };
+    for tickers in [vec!["H".to_owned()], vec![]] {
+        for whole_spans in [false, true] {
+            assert_eq!(told(570..598, &tickers, whole_spans), told(0..0, &tickers, whole_spans));
+        }
+    }
+}
+
+#[tokio::test]
+async fn days_that_were_asked_for_and_are_not_there_are_named() {
+    let cases = [
+        ("--tickers TSLA --from 2022-11-01 --until 2023-09-01", "TSLA on 2022-12-29"),
+        ("--ticker TSLA --start 2022-12-01 --until 2023-06-01", "TSLA on 2022-12-29"),
+        (
+            "--tickers AAPL --split test --from 2021-01-01 --until 2022-02-01",
+            "the test split has only 2022-01-01 to 2022-02-01",
+        ),
+        (
+            "--tickers AAPL --from 2023-01-03 --until 2023-01-06 --steps 2",
+            "50% of these days' returns",
+        ),
+        (
+            "--tickers AAPL --from 2023-06-01 --until 2023-08-02",
+            "AAPL (1 bar from 2023-08-02 to 2023-08-02)",
+        ),
+        ("--ticker AAPL --start 2015-01-05 --steps 2", "are in the train split"),
+    ];
+    for (flags, warning) in cases {
+        assert_has(
+            Sandbox::new().stocker(&format!("eval --policy cash {flags} --out run")).await.ok().err,
+            warning,
+        );
+    }
+}
+
+#[test]
 fn stocks_with_calendars_of_their_own_all_get_their_tasks() {
     let with_holidays = |ticker, offset| {
         stock(ticker, 2800, move |number| {
@@ -226,7 +273,7 @@ async fn what_the_data_keeps_a_policy_from_doing_is_said_with_the_remedy() {
         "The history of 5 bars is cut short at the start of 2 of 4 episodes",
         "The news specialist has no published headline to read in 4 of 4 episodes. Add some with `stocker data import news`",
         "The data fails `stocker data check` in 1 place, 1 of them on days that were played. One is SPLIT on 2018-01-15",
-        "Large moves fell between two episodes, where nobody holds the stock: SPLIT -50% on 2018-01-15",
+        "Large moves came on the day after an episode ended, when nobody holds the stock: SPLIT -50% on 2018-01-15",
         "are in the train split",
     ];
     expected.into_iter().for_each(|warning| assert_has(summary["warnings"].to_string(), warning));
@@ -243,7 +290,7 @@ async fn a_span_that_cannot_be_played_is_refused_with_the_cause() {
     let cases = [
         ("--tickers AAPL,ACME", "no stock \"ACME\"; it has AAPL, AMZN"),
         ("--from 2031-01-01", "choose from 2013-01-02 to 2024-12-30"),
-        ("--from 2022-01-01 --until 2021-01-01", "no bars on the days"),
+        ("--from 2022-01-01 --until 2021-01-01", "nothing to play on the days"),
         ("--tickers TSLA --from 2023-06-01", "to 2022-12-29"),
         ("--split test --until 2021-01-01", "choose from 2022-01-01 to 2023-09-21"),
         ("--from yesterday", "--from must be a date"),
@@ -329,8 +376,8 @@ proptest! {
         let bars = calendars.iter().enumerate().flat_map(|(at, days)| days.range(asked.clone()).map(move |number| vec![format!("S{at}"), day(*number).to_string()]));
         let (bars, out): (BTreeSet<_>, _) = (bars.collect(), tempfile::tempdir().unwrap());
         let Some(summary) = evaluate_here(catalog, manifest, out.path()) else {
-            // Only a validation split may be all gap.
-            prop_assert!(bars.is_empty() || split == Some("validation"));
+            // There is nothing to play in lone bars, or in a validation split that is all gap.
+            prop_assert!(bars.len() <= calendars.len() || split == Some("validation"));
             return Ok(());
         };
 
@@ -342,6 +389,7 @@ proptest! {
         }
         prop_assert_eq!(summary.unplayed.iter().map(|run| run.bars).sum::<usize>(), unplayed.len());
         let is_cut_short = split.is_some() && (is_version_1 || steps.is_some()) || episodes.is_some();
-        prop_assert!(unplayed.is_empty() || is_cut_short || split == Some("validation"), "{unplayed:?}");
+        let are_alone = summary.unplayed.iter().all(|run| run.bars == 1) || steps.is_some_and(|steps| steps < 9);
+        prop_assert!(are_alone || is_cut_short || split == Some("validation"), "{unplayed:?}");
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use serde_json::{Value, json};
-use stocker_market::Bar;
 use stocker_market::sim::{self, Level};
+use stocker_market::{Bar, Stock};
 
 use super::{figure, policy, summary};
 use crate::support::assert_has;
@@ -30,6 +30,14 @@ fn write_decisions(
 
 fn foresight(bars: &[Bar], step: usize) -> f64 {
     f64::from(bars.get(step + 1).is_some_and(|next| next.close > bars[step].close))
+}
+
+fn write_foresight(sandbox: &Sandbox, stock: &Stock) {
+    let row = |(step, bar): (usize, &Bar)| {
+        format!("{},{},{}\n", bar.date, stock.ticker, foresight(stock.bars(), step))
+    };
+    let rows: String = stock.bars().iter().enumerate().map(row).collect();
+    sandbox.write("agent.csv", format!("date,ticker,weight\n{rows}"));
 }
 
 fn warnings(summary: &Value) -> String {
@@ -79,12 +87,7 @@ async fn a_look_at_the_future_has_an_edge_and_is_called_implausible() {
 #[tokio::test]
 async fn in_one_period_the_evidence_alone_decides_and_repeating_the_days_adds_none() {
     let (sandbox, dataset) = (Sandbox::new(), stocker_data::bundle().unwrap());
-    let bars = dataset.stocks["TSLA"].bars();
-    let rows = bars
-        .iter()
-        .enumerate()
-        .map(|(step, bar)| format!("{},TSLA,{}\n", bar.date, foresight(bars, step)));
-    sandbox.write("agent.csv", "date,ticker,weight\n".to_owned() + &rows.collect::<String>());
+    write_foresight(&sandbox, &dataset.stocks["TSLA"]);
     let run = "eval --policy file:agent.csv --baseline cash --ticker TSLA --start 2021-01-04";
     let ran = sandbox.stocker(&format!("{run} --steps 150 --out long")).await.ok();
     assert_has(
@@ -100,6 +103,20 @@ async fn in_one_period_the_evidence_alone_decides_and_repeating_the_days_adds_no
     let [once, often] = ["once", "often"]
         .map(|out| figure(&summary(&sandbox, out), "/policies/2/vs_cash/evidence"));
     assert!(once > 1.0 && (once - often).abs() < 1e-9);
+}
+
+#[tokio::test]
+async fn evidence_on_a_stock_that_can_jump_comes_with_a_warning() {
+    let (sandbox, dataset) = (Sandbox::new(), stocker_data::bundle().unwrap());
+    for (ticker, can_jump) in [("NFLX", true), ("AMZN", false)] {
+        write_foresight(&sandbox, &dataset.stocks[ticker]);
+        let run = format!(
+            "eval --policy file:agent.csv --ticker {ticker} --start 2021-01-04 --steps 200 --out {ticker}"
+        );
+        let ran = sandbox.stocker(&run).await.ok();
+        assert_has(ran.out, "beats both");
+        assert_eq!(ran.err.contains("can move over 25% in a day"), can_jump);
+    }
 }
 
 #[tokio::test]

@@ -59,6 +59,12 @@ async fn its_finished_evaluation_reopens_and_repeats_with_the_same_figures() {
         for out in ["finished", "repeated"] {
             let summary = format!("{out}/summary.json");
             assert_nothing_lost(&release, &sandbox, "finished/summary.json", &summary);
+            // Each of its episodes has five steps, which were taken for five days and are four.
+            let [old, new] = [release.join("finished/summary.json"), sandbox.path().join(&summary)]
+                .map(|path| {
+                    1.0 + read_json(&path)["policies"][1]["annualised_return"].as_f64().unwrap()
+                });
+            assert!((new - old.powf(5.0 / 4.0)).abs() < 1e-9 || !release.ends_with("28c1af2"));
             let table = std::fs::read_to_string(release.join("finished/summary.csv")).unwrap();
             assert_eq!(sandbox.read(&format!("{out}/summary.csv")), table);
         }

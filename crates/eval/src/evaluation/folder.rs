@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::error::EvalError;
 use super::manifest::{self, Manifest};
+use super::policy::Role;
 use crate::journal::{self, Contents, PlayedEpisode};
 
 const JOURNAL: &str = "journal.jsonl";
@@ -42,13 +43,20 @@ impl RunFolder {
         if let Err(fs::TryLockError::WouldBlock) = journal.try_lock() {
             return refuse("is in use by another evaluation".to_owned());
         }
-        let contents = journal::read(&mut journal, fits).map_err(EvalError::file(&journal_path))?;
+        let mut contents =
+            journal::read(&mut journal, fits).map_err(EvalError::file(&journal_path))?;
         let folder = Self { path: path.to_owned(), journal };
-        // A run that played nothing has nothing to lose.
-        if contents.whole_bytes == 0 {
-            folder.write_manifest(manifest)?;
-        } else if let Some(what) = Manifest::read(path)?.difference(manifest) {
-            return refuse(format!("holds a run with other {what}"));
+        let stored = (contents.whole_bytes > 0).then(|| Manifest::read(path)).transpose()?;
+        match stored.map(|stored| (stored.difference(manifest), stored)) {
+            Some((None, _)) => {}
+            Some((Some(what), stored)) if has_results(path, &stored)? => {
+                return refuse(format!("holds a run with other {what}"));
+            }
+            _ => {
+                contents = Contents::default();
+                folder.journal.set_len(0).map_err(&failed)?;
+                folder.write_manifest(manifest)?;
+            }
         }
         folder.journal.set_len(contents.whole_bytes).map_err(&failed)?;
         Ok((folder, contents))
@@ -95,6 +103,20 @@ impl RunFolder {
     }
 }
 
+/// A run whose only competitor finished no episode has nothing to lose.
+fn has_results(path: &Path, manifest: &Manifest) -> Result<bool, EvalError> {
+    let Contents { episodes, damaged_lines, .. } = read_journal(path, |_| true)?;
+    let competitors = manifest
+        .spec
+        .all_policies()
+        .iter()
+        .filter(|policy| policy.role() == Role::Competitor)
+        .count();
+    Ok(competitors != 1
+        || !damaged_lines.is_empty()
+        || episodes.values().any(PlayedEpisode::is_complete))
+}
+
 /// The manifest of the whole run that `sources` are shards of.
 pub(super) fn manifest_of_shards(sources: &[PathBuf]) -> Result<Manifest, EvalError> {
     let mut whole = None::<Manifest>;
@@ -113,7 +135,7 @@ pub(super) fn manifest_of_shards(sources: &[PathBuf]) -> Result<Manifest, EvalEr
     whole.ok_or_else(|| EvalError::refused("there is nothing to merge"))
 }
 
-pub(super) fn read_shard(
+pub(super) fn read_journal(
     source: &Path,
     fits: impl Fn(&PlayedEpisode) -> bool,
 ) -> Result<Contents, EvalError> {

@@ -4,6 +4,7 @@
 //! of that journal, so one run, a resumed run and merged shards all give the same figures.
 
 mod agents;
+mod attempt;
 mod bets;
 mod description;
 mod episodes;
@@ -111,7 +112,7 @@ impl Evaluation {
         let (mut episodes, mut cause) =
             (BTreeMap::new(), "one is missing or unfinished".to_owned());
         for source in sources {
-            let contents = folder::read_shard(source, |played| {
+            let contents = folder::read_journal(source, |played| {
                 plan::holds(&catalog, &plan, &entrants, played)
             })?;
             if let Some(line) = contents.damaged_lines.first() {
@@ -139,6 +140,11 @@ impl Evaluation {
     pub fn progress(&self) -> (usize, usize) {
         let complete = self.played.values().filter(|played| played.is_complete()).count();
         (complete, complete + self.remaining().len())
+    }
+
+    /// How many episodes the journal holds, with those in which an agent failed.
+    pub fn begun(&self) -> usize {
+        self.played.len()
     }
 
     /// The lines of the journal that were passed over. Their episodes are among those that remain.

@@ -52,7 +52,7 @@ pub(super) fn holds(
     let steps = |planned: &PlannedEpisode| planned.true_steps(catalog).ok();
     plan.episodes.get(played.episode).and_then(steps).is_some_and(|steps| {
         let is_whole = |(play, entrant): (&Play, &Entrant)| match play.failed {
-            Some(_) => entrant.policy.is_users_code(),
+            Some(_) => entrant.policy.is_users_code() && play.orders.len() <= steps,
             None => play.orders.len() == steps && [0, steps].contains(&play.votes.len()),
         };
         played.plays.len() == entrants.len() && played.plays.iter().zip(entrants).all(is_whole)

@@ -9,7 +9,6 @@ use tokio::task::JoinSet;
 use super::Evaluation;
 use super::error::EvalError;
 use super::players::Players;
-use crate::journal::Play;
 
 impl Evaluation {
     /// Plays the episodes that remain. It may be dropped at any moment, and only those under way are lost.
@@ -23,6 +22,7 @@ impl Evaluation {
         let (mut journalled_tokens, mut spent_budget) = (players.tokens(), None);
         loop {
             while spent_budget.is_none()
+                && players.check_standing().is_ok()
                 && under_way.len() < concurrency.get()
                 && let Some(episode) = waiting.next()
             {
@@ -53,7 +53,7 @@ impl Evaluation {
         for (entrant, cause) in players.stop().await {
             // Its answers were out of step, from an episode that is not known.
             for mut played in self.played.values().cloned().collect::<Vec<_>>() {
-                played.plays[entrant] = Play::failure(cause.clone());
+                played.plays[entrant].failed = Some(cause.clone());
                 self.record(played)?;
             }
         }

@@ -13,9 +13,8 @@ use stocker_rollout::{FnAgent, RolloutError, Watched, filter_for};
 use stocker_schema::{MarketObservation, Order};
 use tokio::sync::Mutex;
 
-use super::agents::{
-    Answers, Call, CouncilAgent, Decisions, Hosted, Launch, Subprocess, UsersAgent,
-};
+use super::agents::{Call, CouncilAgent, Decisions, Hosted, Launch, Subprocess};
+use super::attempt::Attempt;
 use super::error::EvalError;
 use super::manifest::Spec;
 use super::policy::{Entrant, Policy, Role};
@@ -149,7 +148,7 @@ impl Players {
             .filter(|(_, usage)| !usage.is_empty())
     }
 
-    /// Of an `earlier` attempt at the episode, only the plays that failed are made again.
+    /// Of an `earlier` attempt at the episode, only the plays that failed go on.
     pub(super) async fn play_episode(
         &self,
         catalog: Arc<Catalog>,
@@ -160,21 +159,11 @@ impl Players {
         let mut stage = Stage::new(catalog, episode, planned);
         let mut plays = Vec::new();
         for (index, (entrant, failure)) in self.entrants.iter().zip(&self.failures).enumerate() {
-            let kept = earlier
-                .as_ref()
-                .map(|earlier| &earlier.plays[index])
-                .filter(|play| play.failed.is_none());
-            plays.push(match (kept, failure.get()) {
-                (Some(play), _) => play.clone(),
-                (None, Some(cause)) => Play::failure(cause.clone()),
-                (None, None) => match self.play(entrant, &mut stage).await {
-                    Err(RolloutError::Other(cause)) if entrant.policy.is_users_code() => {
-                        Play::failure(failure.get_or_init(|| cause).clone())
-                    }
-                    played => played?,
-                },
-            });
-            self.check_standing()?;
+            let play = match earlier.as_ref().map(|earlier| &earlier.plays[index]) {
+                Some(play) if play.failed.is_none() => play.clone(),
+                earlier => self.play(entrant, Attempt { failure, earlier }, &mut stage).await?,
+            };
+            plays.push(play);
         }
         let inputs = earlier.map_or_else(|| stage.input_means(), |earlier| earlier.inputs);
         Ok(PlayedEpisode { episode, inputs, plays })
@@ -183,6 +172,7 @@ impl Players {
     async fn play(
         &self,
         Entrant { policy, without }: &Entrant,
+        attempt: Attempt<'_>,
         stage: &mut Stage,
     ) -> Result<Play, RolloutError> {
         let name = policy.to_string();
@@ -225,33 +215,30 @@ impl Players {
                 Ok(Play { left_out: council.left_out(), ..play })
             }
             Policy::Exec(command) => match self.reused.get(&name) {
-                Some(process) => self.play_users(&mut *process.lock().await, stage).await,
+                Some(process) => {
+                    attempt.play(&mut *process.lock().await, self.agents.chart, stage).await
+                }
                 None => {
                     let mut process = self.agents.process(command);
-                    let play = self.play_users(&mut process, stage).await?;
-                    process.stop().await.map(|()| play).map_err(RolloutError::Other)
+                    let mut play = attempt.play(&mut process, self.agents.chart, stage).await?;
+                    if let Err(cause) = process.stop().await {
+                        play.failed = Some(attempt.failure.get_or_init(|| cause).clone());
+                    }
+                    Ok(play)
                 }
             },
             Policy::Agent(name) => {
-                let host = self
-                    .agents
-                    .host
-                    .as_ref()
-                    .ok_or_else(|| RolloutError::Other(format!("nobody answers for {name}")))?;
-                self.play_users(&mut Hosted { name, episode: stage.episode, host }, stage).await
+                let nobody = || RolloutError::Other(format!("nobody answers for {name}"));
+                let host = self.agents.host.as_ref().ok_or_else(nobody)?;
+                attempt
+                    .play(
+                        &mut Hosted { name, episode: stage.episode, host },
+                        self.agents.chart,
+                        stage,
+                    )
+                    .await
             }
         }
-    }
-
-    async fn play_users(
-        &self,
-        source: &mut impl Answers,
-        stage: &mut Stage,
-    ) -> Result<Play, RolloutError> {
-        let mut agent =
-            UsersAgent { source, wants_chart: self.agents.chart, notes: BTreeMap::new() };
-        let play = stage.play(&mut agent, Kept::Orders).await?;
-        Ok(Play { notes: agent.notes, ..play })
     }
 
     /// Fails once every competitor has, since the benchmarks alone are not worth playing on for.

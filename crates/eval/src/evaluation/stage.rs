@@ -43,10 +43,20 @@ impl Stage {
     }
 
     pub async fn play(&mut self, agent: &mut impl Agent, kept: Kept) -> Result<Play, RolloutError> {
+        let (play, outcome) = self.attempt(agent, kept).await;
+        outcome.map(|()| play)
+    }
+
+    /// The play as far as it went, and why it stopped if that was before its end.
+    pub async fn attempt(
+        &mut self,
+        agent: &mut impl Agent,
+        kept: Kept,
+    ) -> (Play, Result<(), RolloutError>) {
         let inputs = self.inputs.is_none().then(|| self.inputs.insert(Inputs::default()));
         let mut recorder = Recorder { play: Play::default(), inputs, kept };
-        rollout(&mut self.env, agent, &self.planned.options, &mut recorder).await?;
-        Ok(recorder.play)
+        let outcome = rollout(&mut self.env, agent, &self.planned.options, &mut recorder).await;
+        (recorder.play, outcome)
     }
 
     pub fn input_means(&self) -> Vec<Option<f64>> {

@@ -24,6 +24,12 @@ pub struct Contents<M = SignedShares> {
     pub whole_bytes: u64,
 }
 
+impl<M> Default for Contents<M> {
+    fn default() -> Self {
+        Self { episodes: BTreeMap::new(), damaged_lines: Vec::new(), whole_bytes: 0 }
+    }
+}
+
 /// Adds a line, in one write.
 pub fn append<M: Serialize>(
     journal: &mut impl Write,

@@ -42,7 +42,7 @@ pub struct Play<M = SignedShares> {
     /// What the agent said of its moves, by step, counted from 1.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub notes: BTreeMap<u64, String>,
-    /// Why a user's agent did not finish the episode, or was not asked to. There are no orders then.
+    /// Why a user's agent did not finish the episode, or was not asked to. The orders are then those that it had given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failed: Option<String>,
 }
@@ -73,10 +73,6 @@ impl<M> Default for Play<M> {
 }
 
 impl<M> Play<M> {
-    pub fn failure(cause: String) -> Self {
-        Self { failed: Some(cause), ..Self::default() }
-    }
-
     pub fn push_votes(&mut self, votes: &[SpecialistVote]) {
         let mut row = [[0; 2]; 7];
         for vote in votes {

@@ -54,10 +54,22 @@ pub(crate) fn read_decisions(
             .moment(&cell)
             .ok_or_else(|| (Some(date_column), RowFault::NotAMoment(quoted(&cell))))?;
         let filled = |field| group.first(field).filter(|column| !is_missing(row.get(*column)));
-        let weight = match (filled(Field::Close), filled(Field::Side)) {
-            (Some(column), _) => weight(row, column, &sheet.layout.names[column], marks[column])?,
-            (None, Some(column)) => side(row, column)?,
+        let by_weight = filled(Field::Close)
+            .map(|column| weight(row, column, &sheet.layout.names[column], marks[column]));
+        let weight = match (by_weight.transpose()?, filled(Field::Side)) {
             (None, None) => return Ok(None),
+            (None, Some(column)) => side(row, column)?,
+            (Some(weight), None) => weight,
+            // A weight beside a sale could be its size or its target.
+            (Some(weight), Some(column)) => {
+                if side(row, column).ok().flatten() != weight.map(f64::ceil) {
+                    return Err((
+                        Some(column),
+                        RowFault::SideAgainstWeight(quoted(row.get(column))),
+                    ));
+                }
+                weight
+            }
         };
         Ok(Some(Decision { moment, weight }))
     })?;

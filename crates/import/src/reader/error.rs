@@ -43,6 +43,10 @@ pub(super) enum RowFault {
     NotAWeight(String),
     #[error("{0} is not buy, sell or hold; a number belongs in a column named weight")]
     NotASide(String),
+    #[error(
+        "{0} does not agree with the row's weight; if that is the share to hold, remove this column"
+    )]
+    SideAgainstWeight(String),
     #[error("there is no close")]
     NoClose,
     #[error(transparent)]

@@ -19,7 +19,7 @@ pub struct Request(Args);
 #[derive(Debug)]
 pub struct Evaluated {
     pub summary: Summary,
-    /// How many episodes had been played before.
+    /// How many episodes had been begun before.
     pub resumed: usize,
 }
 

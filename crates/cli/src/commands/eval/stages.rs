@@ -34,7 +34,7 @@ pub(super) struct Finished {
     pub summary: Summary,
     /// A run that has been played to its end gets its report even if a council hardly answered.
     pub answered: Result<(), UselessRun>,
-    /// How many episodes had been played before.
+    /// How many episodes had been begun before.
     pub resumed: usize,
 }
 
@@ -61,7 +61,7 @@ pub(super) async fn evaluate(
     Ok(Finished { summary, answered, resumed })
 }
 
-/// Also returns how many episodes had been played before.
+/// Also returns how many episodes had been begun before.
 async fn play(
     args: &Args,
     catalog: Arc<Catalog>,
@@ -92,7 +92,8 @@ async fn play(
             "warning: journal.jsonl is damaged on line {lines}; what it lacks is played again"
         ));
     }
-    if played > 0 {
+    let begun = evaluation.begun();
+    if begun > 0 {
         note(format_args!("Resuming: {played} of {episodes} episodes were played before."));
         if asked.spec.executes_a_command() {
             note("warning: if the exec: agent has changed since, these figures mix its versions");
@@ -105,7 +106,7 @@ async fn play(
         note(format_args!("{}\n{}\n", one_line(name), usage_table(&usage)));
     }
     match outcome {
-        Ok(()) => Ok((evaluation, played)),
+        Ok(()) => Ok((evaluation, begun)),
         Err(EvalError::Rollout(error)) => Err(args.model.explain(error)),
         Err(error) => Err(error.into()),
     }

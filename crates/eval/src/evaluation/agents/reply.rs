@@ -1,10 +1,13 @@
 //! What a user's agent answers, however it is reached: an action, and perhaps notes.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 use stocker_rollout::{Agent, RolloutError, Turn};
-use stocker_schema::{Invalid, MarketObservation, TradeAction, UnknownKeys};
+use stocker_schema::{Invalid, MarketObservation, Order, TradeAction, UnknownKeys};
+
+use crate::journal::SignedShares;
 
 pub(super) const MAX_REPLY_BYTES: usize = 1 << 20;
 
@@ -45,6 +48,11 @@ pub(crate) trait Answers: Send {
 pub(crate) struct UsersAgent<'a, A> {
     pub source: &'a mut A,
     pub wants_chart: bool,
+    /// Set once it has failed in any episode, after which it is asked nothing.
+    pub failure: &'a OnceLock<String>,
+    /// The orders that it gave before it failed in an earlier run. They stand, or a crash would
+    /// undo a loss. It is asked for those steps all the same, since it may keep a state.
+    pub given: &'a [SignedShares],
     pub notes: BTreeMap<u64, String>,
 }
 
@@ -59,10 +67,16 @@ impl<A: Answers> Agent for UsersAgent<'_, A> {
         chart: Option<&[u8]>,
     ) -> Result<Turn, RolloutError> {
         let MarketObservation { task_id, step_number, market, .. } = observation;
+        if let Some(cause) = self.failure.get() {
+            return Err(RolloutError::Other(cause.clone()));
+        }
         let Reply { action, notes } = self.source.answer(observation, chart).await.map_err(|problem| {
             let (name, ticker, date) = (self.source.name(), &market.ticker, &market.date);
             RolloutError::Other(format!("the agent {name:?}, at step {step_number} of {task_id} ({ticker}, {date}), {problem}"))
         })?;
+        if let Some(order) = self.given.get(*step_number as usize - 1) {
+            return Ok(Turn::plain(Order::from(*order)));
+        }
         self.notes.extend(notes.map(|notes| (*step_number, notes)));
         Ok(Turn::plain(action))
     }

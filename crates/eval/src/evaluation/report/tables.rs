@@ -260,6 +260,9 @@ fn gate(gate: &Gate, summary: &Summary) -> Section {
             (true, _) => "passed",
             _ if has_crashed(&candidate.name) => "failed: it did not finish",
             _ if has_crashed(&gate.baseline) => "failed: the baseline did not finish",
+            (false, true) if candidate.vs_baseline.ci_low > Some(-gate.margin) => {
+                "failed: too little evidence; play more episodes"
+            }
             (false, true) => "failed",
             (false, false) => "failed: it abstained too often",
         };

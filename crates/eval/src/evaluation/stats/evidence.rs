@@ -6,8 +6,8 @@
 /// Each is one gambler's stake on the day's difference. They do not scale with the agent's own
 /// bets, so a gain of dust is no evidence.
 const STAKES: [f64; 6] = [1.0, 2.0, 4.0, 8.0, 16.0, 32.0];
-/// No stake is so large that a move of under 25% could ruin its gambler.
-const MOST_EXPOSURE: f64 = 4.0;
+/// No stake is so large that a smaller move than this could ruin its gambler. The bound needs that.
+pub(crate) const LARGEST_SAFE_MOVE: f64 = 0.25;
 /// JSON has no infinity.
 const MOST_REPORTED: f64 = 1e300;
 
@@ -32,7 +32,7 @@ impl Evidence {
     /// `difference` is the policy's return on a day less its rival's. `gap` is the distance between
     /// their weights, and must have been known before the day.
     pub fn push(&mut self, difference: f64, gap: f64) {
-        let most = MOST_EXPOSURE / gap;
+        let most = 1.0 / LARGEST_SAFE_MOVE / gap;
         for ((factor, logarithm), stake) in
             self.factors.iter_mut().zip(&mut self.logarithms).zip(STAKES)
         {

@@ -7,10 +7,8 @@ use super::Moments;
 
 pub(crate) const TRADING_DAYS: f64 = 252.0;
 
-/// 365 for what trades on every day of the week, such as a coin.
 pub(crate) fn days_in_a_year(stock: &Stock) -> f64 {
-    let days = stock.last_date().duration_since(stock.first_date()).as_hours() / 24 + 1;
-    if days > 14 && stock.bars().len() as f64 > 0.9 * days as f64 { 365.0 } else { TRADING_DAYS }
+    if stock.trades_all_week() { 365.0 } else { TRADING_DAYS }
 }
 
 #[derive(Clone, Copy, Debug)]

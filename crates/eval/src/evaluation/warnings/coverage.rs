@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::Serialize;
-use stocker_env::{Scope, Span};
+use stocker_env::{Scope, Span, Task, parse_date};
 use stocker_market::{Date, Stock};
 use stocker_schema::Split;
 use stocker_schema::text::{counted, some_of};
 
-use crate::evaluation::measure::Measured;
+use crate::evaluation::measure::{EpisodeFacts, Measured};
 use crate::evaluation::run::Run;
 
+/// With fewer bars than this, over a tenth of all returns fall between episodes.
+const SHORT_EPISODE: usize = 10;
 const MOST_NAMED: usize = 20;
 /// A move of this size between two episodes is named.
 const LARGE_MOVE: f64 = 0.1;
@@ -61,7 +63,7 @@ pub(crate) fn unplayed(run: &Run<'_>, measured: &Measured) -> Vec<Unplayed> {
 }
 
 pub(super) fn warnings(run: &Run<'_>, measured: &Measured, unplayed: &[Unplayed]) -> Vec<String> {
-    let Some(scope) = &run.plan.scope else { return Vec::new() };
+    let Some(scope) = &run.plan.scope else { return Vec::from_iter(in_training(run, measured)) };
     let (in_span, in_gap): (Vec<_>, Vec<_>) =
         unplayed.iter().partition(|bars| bars.from <= scope.span.last);
     let gap = (!in_gap.is_empty()).then(|| {
@@ -71,16 +73,26 @@ pub(super) fn warnings(run: &Run<'_>, measured: &Measured, unplayed: &[Unplayed]
         let count = counted(in_span.iter().map(|bars| bars.bars).sum(), "bar");
         format!(
             "{count} of the span went unplayed, {}: {}. `unplayed` in summary.json lists them all.",
-            causes(run, measured),
+            causes(run, measured, &in_span),
             by_stock(&in_span)
         )
     });
-    let others =
-        [absent(run, scope), ended(scope), moves_between(measured), in_training(run, measured)];
+    let others = [
+        clipped(run, scope),
+        absent(run, scope),
+        ended(scope),
+        short_episodes(measured),
+        moves_between(measured, scope),
+        in_training(run, measured),
+    ];
     [rest, gap].into_iter().chain(others).flatten().collect()
 }
 
-fn causes(Run { manifest, catalog, .. }: &Run<'_>, measured: &Measured) -> String {
+fn causes(
+    Run { manifest, catalog, .. }: &Run<'_>,
+    measured: &Measured,
+    unplayed: &[&Unplayed],
+) -> String {
     let spec = &manifest.spec;
     let is_shortened = spec.options.steps.is_some()
         && measured.episodes.iter().any(|facts| facts.task.split().is_some());
@@ -93,6 +105,16 @@ fn causes(Run { manifest, catalog, .. }: &Run<'_>, measured: &Measured) -> Strin
             is_shortened,
             "--steps shortens a split's tasks (add --from to cut all of the span that short)",
         ),
+        (
+            spec.options.steps.is_some()
+                && spec.options.ticker.is_some()
+                && manifest.from.is_none(),
+            "--steps ends the window",
+        ),
+        (
+            unplayed.iter().any(|run| run.bars == 1),
+            "a bar that is alone in its period has no return",
+        ),
         (manifest.shard.is_some(), "this is one shard"),
         (
             manifest.format_version == 1 && spec.options.split.is_some_and(has_undrawn),
@@ -101,7 +123,14 @@ fn causes(Run { manifest, catalog, .. }: &Run<'_>, measured: &Measured) -> Strin
     ];
     let causes: Vec<_> =
         causes.into_iter().filter_map(|(holds, cause)| holds.then_some(cause)).collect();
-    format!("since {}", causes.join(", and "))
+    format!(
+        "since {}",
+        if causes.is_empty() {
+            "each is alone in its period".to_owned()
+        } else {
+            causes.join(", and ")
+        }
+    )
 }
 
 /// Stocks that lack the same days are named together.
@@ -124,6 +153,27 @@ fn by_stock(unplayed: &[&Unplayed]) -> String {
     some_of(each, MOST_NAMED)
 }
 
+/// A few days may be a weekend or another market's holiday.
+fn is_well_before(day: Date, other: Date) -> bool {
+    other.duration_since(day).as_hours() > 5 * 24
+}
+
+fn clipped(Run { manifest, .. }: &Run<'_>, Scope { span, gap, .. }: &Scope) -> Option<String> {
+    let [from, until] =
+        [&manifest.from, &manifest.spec.options.until].map(|day| parse_date(day.as_deref()?));
+    let (Span { first, last }, end) = (span, gap.unwrap_or(*span).last);
+    let is_clipped = from.is_some_and(|from| is_well_before(from, *first))
+        || until.is_some_and(|until| is_well_before(end, until));
+    let source = manifest
+        .spec
+        .options
+        .split
+        .map_or("dataset".to_owned(), |split| format!("{} split", split.as_str()));
+    is_clipped.then(|| {
+        format!("Of the days that were asked for, the {source} has only {first} to {last}.")
+    })
+}
+
 fn absent(run: &Run<'_>, Scope { stocks, span, .. }: &Scope) -> Option<String> {
     let absent = some_of(
         stocks.iter().filter(|stock| span.bars_of(stock).is_empty()).map(|stock| &stock.ticker),
@@ -139,9 +189,7 @@ fn ended(Scope { stocks, span, .. }: &Scope) -> Option<String> {
     let last_bar = |stock: &Stock| {
         stock.bars().get(span.bars_of(stock)).and_then(<[_]>::last).map(|bar| bar.date)
     };
-    let end = stocks.iter().filter_map(|stock| last_bar(stock)).max()?;
-    // A few days may be a weekend or another market's holiday.
-    let is_early = |last: &Date| end.duration_since(*last).as_hours() > 5 * 24;
+    let is_early = |last: &Date| is_well_before(*last, span.last);
     let ended = stocks.iter().filter_map(|stock| {
         Some(format!("{} on {}", stock.ticker, last_bar(stock).filter(is_early)?))
     });
@@ -150,32 +198,39 @@ fn ended(Scope { stocks, span, .. }: &Scope) -> Option<String> {
 }
 
 /// Each episode begins in cash, so nobody holds the stock from one's last close to the next one's first.
-fn moves_between(measured: &Measured) -> Option<String> {
-    let (played, mut moves) = (played(measured), Vec::new());
-    for (facts, stock) in measured.real() {
-        let (first, others) = (facts.bars.start, &played[stock.ticker.as_str()]);
-        let earlier = others[..others.partition_point(|bars| bars.start < first)].last();
-        if earlier.is_some_and(|bars| bars.end == first) {
-            let change = stock.bars()[first].close / stock.bars()[first - 1].close - 1.0;
-            moves.extend((change.abs() >= LARGE_MOVE).then_some((
-                change,
-                &stock.ticker,
-                facts.span.first,
-            )));
-        }
-    }
+fn short_episodes(measured: &Measured) -> Option<String> {
+    let (count, bars) = (
+        measured.episodes.len(),
+        measured.episodes.iter().map(|facts| facts.bars.len()).sum::<usize>(),
+    );
+    (measured.periods.len() > 1 && bars < SHORT_EPISODE * count).then(|| {
+        let share = 100.0 * count as f64 / bars as f64;
+        format!("An episode of N days holds N − 1 returns, so {share:.0}% of these days' returns were held by nobody. Raise --steps, or use --walk-forward.")
+    })
+}
+
+fn moves_between(measured: &Measured, scope: &Scope) -> Option<String> {
+    let after_the_end = |(facts, stock): (&EpisodeFacts, &Stock)| {
+        let next = stock.bars().get(facts.bars.end).filter(|next| next.date <= scope.span.last)?;
+        let change = next.close / stock.bars()[facts.bars.end - 1].close - 1.0;
+        (change.abs() >= LARGE_MOVE).then(|| (change, facts.ticker.clone(), next.date))
+    };
+    let mut moves: Vec<_> = measured.real().filter_map(after_the_end).collect();
     moves.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
     let named = moves
         .iter()
         .map(|(change, ticker, day)| format!("{ticker} {:+.0}% on {day}", 100.0 * change));
     (!moves.is_empty()).then(|| {
-        format!("Large moves fell between two episodes, where nobody holds the stock: {}. --walk-forward holds through them.", some_of(named, 5))
+        format!("Large moves came on the day after an episode ended, when nobody holds the stock: {}. --walk-forward holds through them.", some_of(named, 5))
     })
 }
 
 fn in_training(run: &Run<'_>, measured: &Measured) -> Option<String> {
     let Span { last, .. } = run.catalog.split_span(Split::Train)?;
-    measured.real().any(|(facts, _)| facts.span.first <= last).then(|| {
+    let has_no_split = run.manifest.spec.options.split.is_none();
+    let is_early =
+        |(facts, _): (&EpisodeFacts, _)| facts.task == Task::Custom && facts.span.first <= last;
+    (has_no_split && measured.real().any(is_early)).then(|| {
         format!("The days up to {last} are in the train split, and are no fair test of what was trained or tuned on it. --split test has later ones.")
     })
 }

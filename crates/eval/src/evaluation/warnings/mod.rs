@@ -22,12 +22,13 @@ pub(super) fn all(
     findings: &[DataFinding],
 ) -> Vec<String> {
     let failures = run.failed.iter().map(|failure| {
-        format!("{} has no figures, since {}. Run it again in the same folder to play only what it lacks.", failure.name, failure.cause)
+        format!("{} has no figures, since {}. Run it again in the same folder to go on from where it stopped.", failure.name, failure.cause)
     });
     let of_policies =
         policies.iter().zip(&measured.tallies).flat_map(|(policy, tally)| policy.warnings(tally));
     failures
         .chain(plausibility::warnings(run, measured))
+        .chain(plausibility::jumps(measured, policies))
         .chain(of_policies)
         .chain(caveats(run, measured))
         .chain(coverage::warnings(run, measured, unplayed))
