@@ -1,11 +1,10 @@
 //! `steps.parquet`: one row for each step of each entrant in each episode.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
+use std::sync::LazyLock;
 use std::sync::mpsc::{SyncSender, sync_channel};
 
-use serde::Serialize;
 use stocker_data::{Cells, TableWriter};
 use stocker_env::{Episode, Scenario, Task, Transition};
 use stocker_schema::{Order, Specialist};
@@ -90,16 +89,26 @@ impl StepSink {
 
 /// `{"news":{"signal":0.5,"confidence":0.8},…}`. An abstention has a confidence of 0.
 fn votes_as_json(votes: &[[i16; 2]; 7]) -> String {
-    #[derive(Serialize)]
-    struct Vote {
-        signal: f64,
-        confidence: f64,
-    }
-    let each = Specialist::ALL.into_iter().zip(votes).map(|(name, vote)| {
-        let [signal, confidence] = vote.map(|thousandths| f64::from(thousandths) / 1000.0);
-        (name, Vote { signal, confidence })
+    // Formatting these afresh in each row was a third of the work of measuring a run.
+    static THOUSANDTHS: LazyLock<Vec<String>> = LazyLock::new(|| {
+        (-1000..=1000).map(|count| format!("{:?}", f64::from(count) / 1000.0)).collect()
     });
-    serde_json::to_string(&each.collect::<BTreeMap<_, _>>()).unwrap_or_default()
+    let mut json = String::with_capacity(400);
+    for (name, vote) in Specialist::ALL.into_iter().zip(votes) {
+        let [signal, confidence] =
+            vote.map(|count| THOUSANDTHS[(count.clamp(-1000, 1000) + 1000) as usize].as_str());
+        let opening = if json.is_empty() { r#"{""# } else { r#",""# };
+        json.extend([
+            opening,
+            name.as_str(),
+            r#"":{"signal":"#,
+            signal,
+            r#","confidence":"#,
+            confidence,
+            "}",
+        ]);
+    }
+    json + "}"
 }
 
 pub(super) fn write<T>(
