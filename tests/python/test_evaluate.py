@@ -192,6 +192,15 @@ def test_one_of_several_agents_may_fail_and_another_be_the_baseline() -> None:
     assert result.summary["gate"]["baseline"] == "Counting"
 
 
+@pytest.fixture
+def interruptible():
+    """A shell's background job ignores Ctrl-C, and Python then does too."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("is_async", [False, True])
 def test_ctrl_c_stops_an_episode_and_frees_the_folder(is_async, tmp_path: Path) -> None:
     def interrupts(_):
@@ -199,7 +208,7 @@ def test_ctrl_c_stops_an_episode_and_frees_the_folder(is_async, tmp_path: Path) 
 
     async def hangs(observation):
         interrupts(observation)
-        await asyncio.Event().wait()
+        await asyncio.sleep(60)
 
     with pytest.raises(KeyboardInterrupt):
         stocker.evaluate(hangs if is_async else interrupts, out=tmp_path, task="task_easy")
