@@ -8,26 +8,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __version__ = "0.2.0"
-__all__ = [
-    "ResetOptions",
-    "StockerAction",
-    "StockerEnv",
-    "StockerObservation",
-    "StockerState",
-    "evaluate",
-]
+# `evaluate` is left out, or a star import would fail in a package without the native module.
+__all__ = ["ResetOptions", "StockerAction", "StockerEnv", "StockerObservation", "StockerState"]
 
 if TYPE_CHECKING:
     from stocker.client import StockerEnv
-    from stocker.evaluation import evaluate
+    from stocker.evaluation import evaluate as evaluate
     from stocker.models import ResetOptions, StockerAction, StockerObservation, StockerState
 else:
     # Hidden from type checkers, which would otherwise accept any misspelt name.
     def __getattr__(name: str) -> object:
+        if name == "evaluate":
+            return import_module("stocker.evaluation").evaluate
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = "stocker.evaluation" if name == "evaluate" else "stocker.client"
-        return getattr(import_module(module), name)
+        return getattr(import_module("stocker.client"), name)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

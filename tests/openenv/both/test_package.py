@@ -32,6 +32,13 @@ def test_without_openenv_the_error_names_the_extra() -> None:
     assert ran.stderr.splitlines()[-1].endswith("install openenv-stocker[openenv]")
 
 
+def test_a_star_import_needs_no_native_module() -> None:
+    # The sources alone are what a Space's package holds.
+    script = "from stocker import *; print(StockerAction(side='hold').side)"
+
+    assert run(sys.executable, "-B", "-c", script, cwd=ROOT / "python").stdout == "hold\n"
+
+
 def test_auto_env_finds_it(url: str, tmp_path: Path) -> None:
     script = f"""
 from openenv import AutoAction, AutoEnv
