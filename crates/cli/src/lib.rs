@@ -9,7 +9,7 @@ mod report;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-pub use crate::commands::eval::{Evaluated, Host, Request};
+pub use crate::commands::eval::{Host, Request};
 
 /// A step makes dozens of small strings, and the system allocator took a fifth of the time.
 #[global_allocator]

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use stocker_market::{
-    Bar, Dataset, Dated, MacroItem, NewsItem, Post, Profile, Series, SeriesKind, Stock, Timeline,
+    Bar, Dataset, MacroItem, NewsItem, Post, Profile, Series, SeriesKind, Stock, Timeline,
 };
 
 use crate::columns::ByTicker;
 use crate::error::DataError;
 use crate::files::{Files, MANIFEST};
 use crate::manifest::{Manifest, ManifestError};
-use crate::rows::{Moment, PRICES, SERIES, TextRow, TextTable};
+use crate::rows::{PRICES, SERIES, TextRow, TextTable};
 
 const DEFAULT_PEERS: usize = 2;
 
@@ -69,19 +69,12 @@ impl Files {
     }
 }
 
-fn dated<T>(moment: Moment, manifest: &Manifest, item: T) -> Dated<T> {
-    match moment {
-        Moment::Day(date) => Dated::on(date, item),
-        Moment::Instant(instant) => manifest.dated_at(instant, item),
-    }
-}
-
 fn timeline<T>(
     rows: Option<Vec<TextRow>>,
     manifest: &Manifest,
     item: fn(TextRow) -> T,
 ) -> Timeline<T> {
-    rows.into_iter().flatten().map(|row| dated(row.moment, manifest, item(row))).collect()
+    rows.into_iter().flatten().map(|row| row.moment.dated_in(manifest, item(row))).collect()
 }
 
 fn macro_events(by_country: ByTicker<TextRow>, manifest: &Manifest) -> Timeline<MacroItem> {
@@ -100,7 +93,7 @@ fn macro_events(by_country: ByTicker<TextRow>, manifest: &Manifest) -> Timeline<
     };
     let mut rows: Vec<_> = by_country.into_iter().flat_map(of_country).collect();
     rows.sort_by_key(|(moment, _)| moment.sort_key());
-    rows.into_iter().map(|(moment, item)| dated(moment, manifest, item)).collect()
+    rows.into_iter().map(|(moment, item)| moment.dated_in(manifest, item)).collect()
 }
 
 /// One for each stock, in order. Defaults depend on no price, which would be a look at the future.

@@ -1,10 +1,9 @@
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
 use jiff::civil::{Time, time};
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Deserializer};
-use stocker_market::{Bar, Date, Dated, Exchange, SeriesKind, SplitDates, TaskCut};
+use stocker_market::{Bar, Date, Exchange, SeriesKind, SplitDates, TaskCut};
 
 /// The newest dataset format that this release reads. Version 2 adds `task_cut` and `early_closes`.
 pub const FORMAT_VERSION: u32 = 2;
@@ -114,13 +113,10 @@ impl Manifest {
         Exchange { time_zone: self.time_zone.clone(), close }
     }
 
-    /// `item`, visible at the first close at or after `instant`, by the early closes listed here too.
-    pub fn dated_at<T>(&self, instant: Timestamp, item: T) -> Dated<T> {
-        let mut exchange = self.exchange();
-        if let Some(early) = self.early_closes.get(&self.time_zone.to_datetime(instant).date()) {
-            exchange.close = *early;
-        }
-        Dated::at(instant, &exchange, item)
+    /// With the early close that is listed for `day`, if there is one.
+    pub(crate) fn exchange_on(&self, day: Date) -> Exchange {
+        let usual = self.exchange();
+        Exchange { close: self.early_closes.get(&day).copied().unwrap_or(usual.close), ..usual }
     }
 
     pub fn stock_splits(&self, ticker: &str) -> &[StockSplit] {

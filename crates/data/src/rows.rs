@@ -8,6 +8,7 @@ use stocker_market::{Bar, Date, Dated, Exchange, Point};
 use crate::columns::{ByTicker, CellError, Columns, TableError};
 use crate::error::DataError;
 use crate::files::Files;
+use crate::manifest::Manifest;
 use crate::parquet::Parquet;
 use crate::write::{Cells, TableWriter};
 
@@ -59,6 +60,12 @@ impl Moment {
             Self::Day(date) => Dated::on(date, item),
             Self::Instant(instant) => Dated::at(instant, exchange, item),
         }
+    }
+
+    /// The same, at a dataset's exchange and with the early closes that its manifest lists.
+    pub fn dated_in<T>(self, manifest: &Manifest, item: T) -> Dated<T> {
+        let day = self.dated(&manifest.exchange(), ()).date;
+        self.dated(&manifest.exchange_on(day), item)
     }
 
     fn parse(text: &str) -> Result<Self, CellError> {

@@ -63,4 +63,5 @@ pub use task::{
     CUSTOM_TASK, DEFAULT_TASK, ListedTask, NAMED_TASKS, NamedTask, Task, expand_task_ids,
 };
 pub use toolbox::{Show, TRADE_TOOL, Tool, ToolError, Toolbox, View};
+pub use view::{MACRO_TEXT_DAYS, STOCK_TEXT_DAYS};
 pub use window::TASK_STEPS;

@@ -7,8 +7,9 @@ use stocker_schema::{
     MarketSeries, MarketView, Origin, Peer, Peers, SeriesKind, Trailing,
 };
 
-const STOCK_TEXT_DAYS: i64 = 7;
-const MACRO_TEXT_DAYS: i64 = 14;
+/// How far back an observation's text reaches, in calendar days.
+pub const STOCK_TEXT_DAYS: i64 = 7;
+pub const MACRO_TEXT_DAYS: i64 = 14;
 const SAME_MONTH_YEARS: i16 = 5;
 
 // These keep an observation to a few kilobytes, whatever a dataset holds.

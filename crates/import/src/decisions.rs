@@ -96,7 +96,7 @@ fn contradict(first: &Sourced<Decision>, second: &Sourced<Decision>) -> bool {
 fn first_day(moment: Moment, manifest: &Manifest) -> Date {
     match moment {
         Moment::Day(day) => day,
-        Moment::Instant(instant) => match manifest.dated_at(instant, ()) {
+        Moment::Instant(_) => match moment.dated_in(manifest, ()) {
             dated if dated.by_the_close => dated.date,
             dated => dated.date.tomorrow().unwrap_or(dated.date),
         },

@@ -14,7 +14,6 @@ pub(crate) struct Dataset {
     pub catalog: Arc<Catalog>,
     #[pyo3(get)]
     folder: Option<PathBuf>,
-    sha256: String,
     pub files: Files,
 }
 
@@ -26,27 +25,22 @@ impl Dataset {
         let folder = folder.map(std::path::absolute).transpose()?;
         let open = || {
             let files = Files::read_or_bundle(folder.as_deref())?;
-            files.dataset().map(|dataset| (dataset, files.digest(), files))
+            files.dataset().map(|dataset| (dataset, files))
         };
-        let (dataset, sha256, files) = py.detach(open).map_err(refusal)?;
-        Ok(Self {
-            catalog: Arc::new(Catalog::new(dataset, Settings::default())),
-            folder,
-            sha256,
-            files,
-        })
+        let (dataset, files) = py.detach(open).map_err(refusal)?;
+        Ok(Self { catalog: Arc::new(Catalog::new(dataset, Settings::default())), folder, files })
     }
 
     /// The SHA-256 of its files, as an evaluation's manifest holds it.
-    fn sha256(&self) -> &str {
-        &self.sha256
+    fn sha256(&self) -> String {
+        self.files.digest()
     }
 
     /// A pickle names the folder, and is refused if that holds other data by then.
     fn __reduce__<'py>(
         this: &Bound<'py, Self>,
     ) -> (Bound<'py, PyType>, (Option<PathBuf>,), String) {
-        (this.get_type(), (this.get().folder.clone(),), this.get().sha256.clone())
+        (this.get_type(), (this.get().folder.clone(),), this.get().sha256())
     }
 
     fn __setstate__(&self, sha256: &str) -> PyResult<()> {
@@ -54,7 +48,7 @@ impl Dataset {
             self.folder.as_ref().map_or("the bundle".into(), |folder| folder.to_string_lossy());
         let changed =
             || refusal(format!("this was pickled with other data than {place} holds now"));
-        (sha256 == self.sha256).then_some(()).ok_or_else(changed)
+        (sha256 == self.sha256()).then_some(()).ok_or_else(changed)
     }
 
     /// It never changes, so its copies may be itself.

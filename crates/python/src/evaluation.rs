@@ -10,7 +10,7 @@ use std::time::Duration;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use serde_json::Value;
-use stocker::{Evaluated, Host, Request};
+use stocker::{Host, Request};
 use stocker_eval::evaluation::Call;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
@@ -23,7 +23,7 @@ const TIME_BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(50);
 #[pyclass(frozen, module = "stocker._native")]
 pub(crate) struct Evaluation {
     calls: Mutex<Receiver<Call>>,
-    thread: Mutex<Option<JoinHandle<anyhow::Result<Evaluated>>>>,
+    thread: Mutex<Option<JoinHandle<anyhow::Result<usize>>>>,
     stop: CancellationToken,
 }
 
@@ -80,7 +80,7 @@ impl Evaluation {
         }
         let ended = locked(&self.thread).take().and_then(|thread| thread.join().ok());
         let ended = ended.ok_or_else(|| PyRuntimeError::new_err("the evaluation has no result"))?;
-        ended.map(|evaluated| evaluated.resumed).map_err(|error| refusal(format!("{error:#}")))
+        ended.map_err(|error| refusal(format!("{error:#}")))
     }
 
     /// Stops the run, and returns once it has let go of its folder.

@@ -56,9 +56,9 @@ pub(crate) fn holding_keys() -> Vec<String> {
                 || stocker_llm::key_variables().any(|known| known == name)
         }
     };
-    let set = env::vars_os()
-        .map(|pair| <[_; 2]>::from(pair).map(|text| text.to_string_lossy().into_owned()));
-    set.map(|[name, value]| (name, value)).filter(holds_one).map(|(name, _)| name).collect()
+    let text = |text: OsString| text.to_string_lossy().into_owned();
+    let set = env::vars_os().map(|(name, value)| (text(name), text(value)));
+    set.filter(holds_one).map(|(name, _)| name).collect()
 }
 
 pub(crate) fn warn_of_retired() {

@@ -1,7 +1,7 @@
 //! A run's folder. Nothing is written outside it, and another run's folder is never touched.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
 use super::error::EvalError;
@@ -46,26 +46,28 @@ impl RunFolder {
         let mut contents =
             journal::read(&mut journal, fits).map_err(EvalError::file(&journal_path))?;
         let folder = Self { path: path.to_owned(), journal };
-        let stored = (contents.whole_bytes > 0).then(|| Manifest::read(path)).transpose()?;
-        match stored.map(|stored| (stored.difference(manifest), stored)) {
-            Some((None, _)) => {}
-            Some((Some(what), stored)) if has_results(path, &stored)? => {
-                return refuse(format!("holds a run with other {what}"));
-            }
-            _ => {
+        if contents.whole_bytes > 0 {
+            let stored = Manifest::read(path)?;
+            if let Some(what) = stored.difference(manifest) {
+                if has_results(path, &stored)? {
+                    return refuse(format!("holds a run with other {what}"));
+                }
                 contents = Contents::default();
-                folder.journal.set_len(0).map_err(&failed)?;
-                folder.write_manifest(manifest)?;
             }
         }
         folder.journal.set_len(contents.whole_bytes).map_err(&failed)?;
+        if contents.whole_bytes == 0 {
+            folder.write_manifest(manifest)?;
+        }
         Ok((folder, contents))
     }
 
     /// The format of the run that has begun in `path`, if it is the one that `manifest` describes.
     pub fn begun_version(path: &Path, manifest: &Manifest) -> Option<u64> {
-        let has_begun = fs::read(path.join(JOURNAL)).is_ok_and(|bytes| bytes.contains(&b'\n'));
-        let stored = Manifest::read(path).ok().filter(|_| has_begun)?;
+        let mut first_line = Vec::new();
+        let mut journal = BufReader::new(File::open(path.join(JOURNAL)).ok()?);
+        journal.read_until(b'\n', &mut first_line).ok()?;
+        let stored = Manifest::read(path).ok().filter(|_| first_line.ends_with(b"\n"))?;
         stored.difference(manifest).is_none().then_some(stored.format_version)
     }
 

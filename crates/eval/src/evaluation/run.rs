@@ -6,7 +6,6 @@ use serde::Serialize;
 use stocker_env::{Catalog, EvaluationPlan};
 
 use super::manifest::{Manifest, Spec};
-use super::policy::Policy;
 use crate::journal::PlayedEpisode;
 
 pub(super) struct Run<'a> {
@@ -45,9 +44,5 @@ impl<'a> Run<'a> {
             failed.insert(0, Failure { name: policy.to_string(), cause });
         }
         Self { catalog, manifest, plan, standing, played, failed }
-    }
-
-    pub fn has_failed(&self, policy: &Policy) -> bool {
-        self.failed.iter().any(|failure| failure.name == policy.to_string())
     }
 }

@@ -17,6 +17,8 @@ pub(super) struct Stage {
     pub episode: usize,
     pub planned: PlannedEpisode,
     env: Local,
+    /// Kept once an entrant has needed it, since a simulated market is slow to make.
+    opening: Option<Episode>,
     /// They are the same for every entrant, and are taken from the first.
     inputs: Option<Inputs>,
     /// Each council's votes at each step, which its ablations reuse.
@@ -34,12 +36,15 @@ pub(super) enum Kept {
 impl Stage {
     pub fn new(catalog: Arc<Catalog>, episode: usize, planned: PlannedEpisode) -> Self {
         let env = Local::reusing_markets(Arc::clone(&catalog));
-        Self { catalog, episode, planned, env, inputs: None, votes: BTreeMap::new() }
+        Self { catalog, episode, planned, env, opening: None, inputs: None, votes: BTreeMap::new() }
     }
 
     /// The episode before its first step, with all its future.
-    pub fn opening(&self) -> Result<Episode, EnvError> {
-        Ok(self.catalog.stock_episode(&self.planned.options)?.1)
+    pub fn opening(&mut self) -> Result<&Episode, EnvError> {
+        Ok(match &mut self.opening {
+            Some(opening) => opening,
+            unmade => unmade.insert(self.catalog.stock_episode(&self.planned.options)?.1),
+        })
     }
 
     pub async fn play(&mut self, agent: &mut impl Agent, kept: Kept) -> Result<Play, RolloutError> {

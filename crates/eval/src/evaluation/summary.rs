@@ -121,7 +121,7 @@ fn gate(
     let place = |policy: &Policy| standing.iter().position(|other| other == policy);
     let judge = |policy: &Policy| match place(policy).zip(place(baseline)) {
         Some((on, against)) => Candidate::judged(&policies[on], versus(on, against), margin),
-        None => Candidate::unjudged(policy.to_string(), !run.has_failed(policy)),
+        None => Candidate::unjudged(policy.to_string(), place(policy).is_some()),
     };
     let all = spec.all_policies();
     let candidates =

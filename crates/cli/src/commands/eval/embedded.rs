@@ -6,7 +6,6 @@ use std::sync::Arc;
 use anyhow::anyhow;
 use stocker_data::Files;
 use stocker_env::{Catalog, Settings};
-use stocker_eval::evaluation::Summary;
 use tokio_util::sync::CancellationToken;
 
 use super::args::Args;
@@ -15,13 +14,6 @@ use crate::args::variables;
 
 #[derive(Debug)]
 pub struct Request(Args);
-
-#[derive(Debug)]
-pub struct Evaluated {
-    pub summary: Summary,
-    /// How many episodes had been begun before.
-    pub resumed: usize,
-}
 
 impl Request {
     pub fn parse(flags: Vec<OsString>) -> anyhow::Result<Self> {
@@ -35,12 +27,13 @@ impl Request {
     }
 
     /// Blocks until the results are in the folder, or until `stop`. Without `data`, the flags choose it.
+    /// Returns how many episodes had been begun before.
     pub fn run(
         self,
         data: Option<(Arc<Catalog>, Files)>,
         host: Host,
         stop: &CancellationToken,
-    ) -> anyhow::Result<Evaluated> {
+    ) -> anyhow::Result<usize> {
         let (catalog, files) = data.map_or_else(|| self.0.data.open(Settings::default()), Ok)?;
         let finished = tokio::runtime::Runtime::new()?.block_on(evaluate(
             &self.0,
@@ -49,8 +42,8 @@ impl Request {
             Some(host),
             stop,
         ));
-        let Finished { summary, answered, resumed } = finished?;
+        let Finished { answered, resumed, .. } = finished?;
         answered?;
-        Ok(Evaluated { summary, resumed })
+        Ok(resumed)
     }
 }

@@ -11,7 +11,7 @@ use stocker_schema::text::one_line;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::args::Args;
-pub use self::embedded::{Evaluated, Request};
+pub use self::embedded::Request;
 pub use self::stages::Host;
 use self::stages::{Finished, evaluate};
 use crate::process::{Stopped, note, print};

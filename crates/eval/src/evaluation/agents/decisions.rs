@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sha2::{Digest, Sha256};
 use stocker_env::{Catalog, Scenario};
 use stocker_market::Date;
 use stocker_schema::text::some_of;
@@ -105,8 +104,7 @@ impl Decisions {
             warnings.push(format!("{policy} has no decision for {idle}, and stays in cash there; --tickers chooses the stocks."));
         }
         warnings.extend(self.notes.iter().map(|note| format!("In {policy}, {note}.")));
-        let digest = Sha256::digest(serde_json::json!(self.weights).to_string());
-        let sha256 = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+        let sha256 = stocker_llm::sha256(serde_json::json!(self.weights).to_string().as_bytes());
         Ok(DecisionsRecord { sha256, warnings })
     }
 }

@@ -1,7 +1,8 @@
 //! What the data or the terms kept a policy from doing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use stocker_env::{MACRO_TEXT_DAYS, STOCK_TEXT_DAYS};
 use stocker_market::{Date, Stock};
 use stocker_schema::Specialist;
 use stocker_schema::text::{counted, some_of};
@@ -40,15 +41,12 @@ fn episodes_where(measured: &Measured, holds: impl Fn(&EpisodeFacts) -> bool) ->
 
 fn failed_check(measured: &Measured, findings: &[DataFinding]) -> Option<String> {
     measured.real().next()?;
-    let spans: BTreeSet<_> =
-        measured.real().map(|(facts, _)| (facts.ticker.as_str(), facts.span)).collect();
-    let is_played = |finding: &&DataFinding| {
-        let day = stocker_env::Span { first: finding.day, last: Date::MAX };
-        let begun = spans
-            .range(..=(finding.ticker.as_str(), day))
-            .rev()
-            .take_while(|(ticker, _)| *ticker == finding.ticker);
-        begun.map(|(_, span)| span.last).any(|last| last >= finding.day)
+    let mut days: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+    for (facts, _) in measured.real() {
+        days.entry(&facts.ticker).or_default().push(facts.span.first..=facts.span.last);
+    }
+    let is_played = |DataFinding { ticker, day, .. }: &&DataFinding| {
+        days.get(ticker.as_str()).is_some_and(|spans| spans.iter().any(|span| span.contains(day)))
     };
     let played: Vec<_> = findings.iter().filter(is_played).collect();
     let DataFinding { ticker, day, what } = played.first().copied().or(findings.first())?;
@@ -97,11 +95,12 @@ fn no_text(run: &Run<'_>, measured: &Measured) -> Vec<String> {
     let has_text = |name, stock: &Stock, facts: &EpisodeFacts| {
         let (last, length) =
             (facts.span.last, facts.span.last.duration_since(facts.span.first).as_hours() / 24);
-        // An observation shows a week of text, or two of macro events.
         match name {
-            Specialist::News => !stock.news.recent(last, length + 7).is_empty(),
-            Specialist::ForumSentiment => !stock.posts.recent(last, length + 7).is_empty(),
-            _ => !macro_events.recent(last, length + 14).is_empty(),
+            Specialist::News => !stock.news.recent(last, length + STOCK_TEXT_DAYS).is_empty(),
+            Specialist::ForumSentiment => {
+                !stock.posts.recent(last, length + STOCK_TEXT_DAYS).is_empty()
+            }
+            _ => !macro_events.recent(last, length + MACRO_TEXT_DAYS).is_empty(),
         }
     };
     let readers = [

@@ -51,6 +51,9 @@ pub(super) fn jumps(measured: &Measured, policies: &[PolicyFigures]) -> Option<S
                 .iter()
                 .any(|versus| versus.evidence >= Some(ENOUGH_EVIDENCE))
     };
+    if !policies.iter().any(has_passed) {
+        return None;
+    }
     let stocks: BTreeMap<_, _> = measured.real().map(|(_, stock)| (&stock.ticker, stock)).collect();
     let has_jumped = |stock: &Stock| {
         stock
@@ -62,7 +65,7 @@ pub(super) fn jumps(measured: &Measured, policies: &[PolicyFigures]) -> Option<S
         stocks.into_iter().filter(|(_, stock)| has_jumped(stock)).map(|(ticker, _)| ticker),
         10,
     );
-    (policies.iter().any(has_passed) && !jumpy.is_empty()).then(|| {
+    (!jumpy.is_empty()).then(|| {
         format!("The evidence is weaker than it looks, since {jumpy} can move over 25% in a day. A policy may be paid for the risk of a jump that did not come.")
     })
 }
