@@ -15,6 +15,7 @@ use crate::merge::{Record, Sourced};
 use crate::names::Vocabulary;
 use crate::options::Options;
 use crate::reader::{self, Decision, ReadError, Sheet};
+use crate::report::Remarks;
 
 const PLAIN_FORM: &str = "Those flags belong to `stocker data import`. Here, mend the file: name its columns date, \
     ticker, and weight or side, and write dates like 2024-01-31 and numbers like 0.5";
@@ -51,13 +52,13 @@ pub fn read_decisions(path: &Path, manifest: &Manifest) -> Result<DecisionsFile,
         };
         Ok::<_, FileError>(reader::read_decisions(&sheet)?)
     };
-    let (rows, understood) = read().map_err(|error| refuse(explained(error)))?;
+    let (rows, mut understood) = read().map_err(|error| refuse(explained(error)))?;
     let mut file = DecisionsFile { notes: understood.notes.clone(), ..DecisionsFile::default() };
-    file.notes.extend(understood.remarks.each().map(|(what, rows)| {
-        format!("{} {what}: {} {}", counted(rows.len(), "row"), understood.unit, some_of(rows, 10))
-    }));
     for (ticker, mut rows) in rows {
-        rows.sort_by_key(|row| row.record.moment.sort_key());
+        // A decision without a time is made at its close, so it follows the timed ones for that close.
+        rows.sort_by_key(|row| {
+            (matches!(row.record.moment, Moment::Day(_)), row.record.moment.sort_key())
+        });
         if let Some([first, second]) = rows.array_windows().find(|[a, b]| contradict(a, b)) {
             let [first, second] = [first, second]
                 .map(|row| format!("{} on {} {}", row.record.values(), understood.unit, row.row));
@@ -65,16 +66,32 @@ pub fn read_decisions(path: &Path, manifest: &Manifest) -> Result<DecisionsFile,
                 "{ticker} has two decisions for one moment: {first}, and {second}"
             )));
         }
-        let dated = |row: &Sourced<Decision>| {
-            Some((first_day(row.record.moment, manifest), row.record.weight?))
-        };
-        let weights: BTreeMap<_, _> = rows.iter().filter_map(dated).collect();
+        let weights = last_for_each_day(&rows, manifest, &mut understood.remarks);
         file.weights.extend((!weights.is_empty()).then_some((ticker, weights)));
     }
     if file.weights.is_empty() {
         return Err(refuse("it has no row with a weight, a buy or a sell".to_owned()));
     }
+    file.notes.extend(understood.remarks.each().map(|(what, rows)| {
+        format!("{} {what}: {} {}", counted(rows.len(), "row"), understood.unit, some_of(rows, 10))
+    }));
     Ok(file)
+}
+
+fn last_for_each_day(
+    rows: &[Sourced<Decision>],
+    manifest: &Manifest,
+    remarks: &mut Remarks,
+) -> BTreeMap<Date, f64> {
+    let mut last = BTreeMap::new();
+    for row in rows {
+        let Some(weight) = row.record.weight else { continue };
+        let earlier = last.insert(first_day(row.record.moment, manifest), (weight, row.row));
+        if let Some((_, replaced)) = earlier.filter(|(earlier, _)| *earlier != weight) {
+            remarks.add("replaced by a later decision for the same close", replaced);
+        }
+    }
+    last.into_iter().map(|(day, (weight, _))| (day, weight)).collect()
 }
 
 /// The importer's messages name its flags, which an evaluation lacks.

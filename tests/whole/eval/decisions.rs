@@ -48,6 +48,11 @@ async fn a_decision_trades_at_the_first_close_that_it_could_have_known() {
             "timestamp,ticker,side\n2022-03-08 15:59,AAPL,buy\n2022-03-09T21:01:00Z,AAPL,sell\n",
             "hold buy hold sell hold hold",
         ),
+        // The evening before is already the next day in UTC, and yet the earlier of the two.
+        (
+            "date,ticker,side\n2022-03-08 21:00,AAPL,sell\n2022-03-09,AAPL,buy\n",
+            "hold hold buy hold hold hold",
+        ),
     ];
     for (contents, expected) in cases {
         let (ran, sandbox) = play(contents, "").await;
@@ -56,6 +61,15 @@ async fn a_decision_trades_at_the_first_close_that_it_could_have_known() {
     }
     let (ran, masked) = play(cases[0].0, "--mask").await;
     assert_eq!((ran.code, sides(&masked).as_str()), (Some(0), cases[0].1));
+}
+
+#[tokio::test]
+async fn a_decision_that_a_later_one_replaces_before_the_close_is_named() {
+    let contents = "time,ticker,side\n2022-03-08 15:00,AAPL,sell\n2022-03-08 10:00,AAPL,buy\n\
+        2022-03-10 10:00,AAPL,buy\n2022-03-10 11:00,AAPL,buy\n2022-03-10 12:00,AAPL,hold\n";
+    let (ran, sandbox) = play(contents, "").await;
+    assert_has(ran.ok().err, "1 row replaced by a later decision for the same close: line 3.");
+    assert_eq!(sides(&sandbox), "hold hold hold buy hold hold");
 }
 
 #[tokio::test]
