@@ -48,6 +48,16 @@ pub struct Scope {
     pub span: Span,
     /// The days after the span that were asked for too, and that part its split from the next.
     pub gap: Option<Span>,
+    /// How many of each stock's first bars are only history. It is 0 outside `train`.
+    pub warm_up: usize,
+}
+
+impl Scope {
+    /// Whether some stock has bars in the span that are only history.
+    pub fn has_warm_up(&self) -> bool {
+        let firsts = self.stocks.iter().filter_map(|stock| self.span.bars_of(stock).next());
+        firsts.min().is_some_and(|first| first < self.warm_up)
+    }
 }
 
 impl Planner<'_> {
@@ -140,15 +150,13 @@ impl Planner<'_> {
         }
         let scope = self.scope(markets, asked)?;
         let length = if asked.whole_spans { usize::MAX } else { self.terms.steps() as usize };
-        let is_for_training = self.terms.split == Some(Split::Train);
-        let warm_up = if is_for_training { markets.splits().warm_up } else { 0 };
         let calendar = Calendar::like(scope.stocks.iter(), markets.dataset())
             .continued_by(&markets.splits().calendar);
         let mut windows = Vec::new();
         for period in calendar.periods(scope.span, length) {
             for stock in &scope.stocks {
                 let bars = period.span.bars_of(stock);
-                let bars = bars.start.max(warm_up)..bars.end;
+                let bars = bars.start.max(scope.warm_up)..bars.end;
                 // A bar alone has no return to play for, unless episodes of one step were asked for.
                 windows.extend(
                     (bars.len() >= length.min(2)).then(|| TaskWindow::new(stock, bars, period)),
@@ -158,6 +166,9 @@ impl Planner<'_> {
         if asked.count.is_some() && !asked.whole_spans {
             // The first few in order would all lie in the first period.
             windows.sort_by_cached_key(|task| task.window.code());
+        }
+        if windows.is_empty() && scope.has_warm_up() {
+            return Err(PlanError::OnlyWarmUp(scope.warm_up));
         }
         if windows.is_empty() {
             return Err(
@@ -172,10 +183,7 @@ impl Planner<'_> {
             episode.options.until = Some(task.span().last.to_string());
             PlannedEpisode { period: Some(task.period.span), ..episode }
         });
-        Ok(EvaluationPlan {
-            episodes: episodes.collect(),
-            scope: (!is_for_training).then_some(scope),
-        })
+        Ok(EvaluationPlan { episodes: episodes.collect(), scope: Some(scope) })
     }
 
     fn scope(self, markets: &Markets, asked: Selection<'_>) -> Result<Scope, PlanError> {
@@ -193,7 +201,9 @@ impl Planner<'_> {
         };
         let offered = offered.ok_or(PlanError::EmptySplit)?;
         let span = offered.overlap(days).ok_or(PlanError::NoBars(offered))?;
-        Ok(Scope { stocks, span, gap: gap.and_then(|gap| gap.overlap(days)) })
+        let is_for_training = self.terms.split == Some(Split::Train);
+        let warm_up = if is_for_training { markets.splits().warm_up } else { 0 };
+        Ok(Scope { stocks, span, gap: gap.and_then(|gap| gap.overlap(days)), warm_up })
     }
 
     /// For each stock, one episode from the first day of its drawn tasks in the split to the last.
@@ -232,7 +242,7 @@ fn period_of(markets: &Markets, task: Task) -> Option<Span> {
 fn held_out_scope(markets: &Markets, split: Split) -> Option<Scope> {
     let (tasks, stocks) = (markets.splits().of(split), markets.dataset().stocks.values());
     let span = tasks.span.filter(|_| split != Split::Train)?;
-    Some(Scope { stocks: stocks.cloned().collect(), span, gap: tasks.gap })
+    Some(Scope { stocks: stocks.cloned().collect(), span, gap: tasks.gap, warm_up: 0 })
 }
 
 /// Each once, in the dataset's order, and all of them if none is named.

@@ -50,6 +50,11 @@ pub enum PlanError {
     #[error("there is nothing to play on the days that were asked for; choose from {} to {}", .0.first, .0.last)]
     NoBars(Span),
     #[error(
+        "the train split keeps each stock's first {0} bars as history, which leaves nothing to play on those days; \
+         leave out --split to play them"
+    )]
+    OnlyWarmUp(usize),
+    #[error(
         "--tickers, --from and --until choose their own episodes, and take no --task or --start"
     )]
     SpanWithTask,

@@ -178,6 +178,10 @@ async fn days_that_were_asked_for_and_are_not_there_are_named() {
             "AAPL (1 bar from 2023-08-02 to 2023-08-02)",
         ),
         ("--ticker AAPL --start 2015-01-05 --steps 2", "are in the train split"),
+        (
+            "--tickers AAPL --split train --until 2014-03-31",
+            "first bars as history (leave out --split to play them): AAPL (280 bars from 2013-01-02",
+        ),
     ];
     for (flags, warning) in cases {
         assert_has(
@@ -293,6 +297,7 @@ async fn a_span_that_cannot_be_played_is_refused_with_the_cause() {
         ("--from 2022-01-01 --until 2021-01-01", "nothing to play on the days"),
         ("--tickers TSLA --from 2023-06-01", "to 2022-12-29"),
         ("--split test --until 2021-01-01", "choose from 2022-01-01 to 2023-09-21"),
+        ("--tickers AAPL --split train --until 2013-06-28", "first 280 bars as history"),
         ("--from yesterday", "--from must be a date"),
         ("--task sim_easy --until 2022-01-01", "take no --task"),
         (

@@ -39,7 +39,7 @@ fn played(measured: &Measured) -> BTreeMap<&str, Vec<Range<usize>>> {
 
 /// It is worked out from what was played, so that no way of choosing episodes can hide a bar.
 pub(crate) fn unplayed(run: &Run<'_>, measured: &Measured) -> Vec<Unplayed> {
-    let Some(Scope { stocks, span, gap }) = &run.plan.scope else { return Vec::new() };
+    let Some(Scope { stocks, span, gap, .. }) = &run.plan.scope else { return Vec::new() };
     let (played, mut unplayed) = (played(measured), Vec::new());
     for stock in stocks {
         let mut add = |bars: Range<usize>| {
@@ -89,7 +89,7 @@ pub(super) fn warnings(run: &Run<'_>, measured: &Measured, unplayed: &[Unplayed]
 }
 
 fn causes(
-    Run { manifest, catalog, .. }: &Run<'_>,
+    Run { manifest, catalog, plan, .. }: &Run<'_>,
     measured: &Measured,
     unplayed: &[&Unplayed],
 ) -> String {
@@ -100,6 +100,10 @@ fn causes(
         catalog.split_tasks(split).last().is_some_and(|task| !catalog.is_drawn(&task.task_id))
     };
     let causes = [
+        (
+            plan.scope.as_ref().is_some_and(Scope::has_warm_up),
+            "the train split keeps each stock's first bars as history (leave out --split to play them)",
+        ),
         (spec.episodes.is_some(), "--episodes limits the episodes"),
         (
             is_shortened,
