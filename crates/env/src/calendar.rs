@@ -34,6 +34,12 @@ impl Span {
         Self::new(self.first.max(other.first), self.last.min(other.last))
     }
 
+    /// Weekends and holidays too.
+    fn dates(self) -> impl Iterator<Item = Date> {
+        std::iter::successors(Some(self.first), |day| day.tomorrow().ok())
+            .take_while(move |day| *day <= self.last)
+    }
+
     /// The indices of the stock's bars within it.
     pub fn bars_of(self, stock: &Stock) -> Range<usize> {
         stock.index_from(self.first)..stock.bars().partition_point(|bar| bar.date <= self.last)
@@ -48,6 +54,14 @@ pub(crate) struct Period {
     pub days: usize,
 }
 
+impl Period {
+    /// The length that an agent is told of the stock's episode in it. The true one would foretell
+    /// a halt or a delisting.
+    pub fn planned_steps(self, stock: &Stock, true_bars: usize) -> usize {
+        true_bars.max(if stock.trades_all_week() { self.span.dates().count() } else { self.days })
+    }
+}
+
 /// The days on which a market was open, as far as its stocks' bars tell. One stray row adds no day.
 #[derive(Debug)]
 pub(crate) struct Calendar(Vec<Date>);
@@ -58,15 +72,17 @@ impl Calendar {
         Self::of(dataset.stocks.values(), |trading, listed| 2 * trading > listed)
     }
 
-    /// The days of the dataset's stocks that keep the same week as most of `chosen`, five days or
-    /// seven. Half of them are enough for a day, so that no one stock's halt shows in the calendar.
+    /// Every date, if most of `chosen` trade all week. Otherwise it has the days of the dataset's
+    /// stocks that do not. Half of them are enough for a day, so that no one stock's halt shows.
     pub fn like<'a>(
         chosen: impl Iterator<Item = &'a Arc<Stock>> + Clone,
         dataset: &Dataset,
     ) -> Self {
-        let all_week =
-            2 * chosen.clone().filter(|stock| stock.trades_all_week()).count() > chosen.count();
-        let alike = dataset.stocks.values().filter(|stock| stock.trades_all_week() == all_week);
+        let stocks = dataset.stocks.values();
+        if 2 * chosen.clone().filter(|stock| stock.trades_all_week()).count() > chosen.count() {
+            return Self(Span::of(stocks).into_iter().flat_map(Span::dates).collect());
+        }
+        let alike = stocks.filter(|stock| !stock.trades_all_week());
         Self::of(alike, |trading, listed| 2 * trading >= listed)
     }
 
@@ -103,6 +119,10 @@ impl Calendar {
     pub fn days_in(&self, span: Span) -> &[Date] {
         let days = &self.0[self.0.partition_point(|day| *day < span.first)..];
         &days[..days.partition_point(|day| *day <= span.last)]
+    }
+
+    pub fn period(&self, span: Span) -> Period {
+        Period { span, days: self.days_in(span).len() }
     }
 
     /// Cuts `span` into periods of `length` days and a last, shorter one. Every date is in one of

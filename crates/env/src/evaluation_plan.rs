@@ -177,9 +177,8 @@ impl Planner<'_> {
         }
         let episodes = windows.iter().map(|task| {
             // A stock that began late is told of the days that are left, and not of the whole period's.
-            let left =
-                calendar.days_in(Span { first: task.span().first, ..task.period.span }).len();
-            let mut episode = self.custom(task, task.bars.max(left));
+            let left = calendar.period(Span { first: task.span().first, ..task.period.span });
+            let mut episode = self.custom(task, left.planned_steps(&task.window.stock, task.bars));
             episode.options.until = Some(task.span().last.to_string());
             PlannedEpisode { period: Some(task.period.span), ..episode }
         });

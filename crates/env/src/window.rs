@@ -43,6 +43,8 @@ pub(crate) struct TaskWindow {
     pub window: Window,
     /// At least 1.
     pub bars: usize,
+    /// The length that an agent is told.
+    pub planned_steps: usize,
     pub period: Period,
 }
 
@@ -57,21 +59,21 @@ impl TaskWindow {
         let first = stock.index_from(start);
         let last = stock.bars().get(first + TASK_STEPS - 1)?.date;
         let period = Period { span: Span { first: start, last }, days: TASK_STEPS };
-        (stock.bars()[first].date == start)
-            .then(|| Self::new(stock, first..first + TASK_STEPS, period))
+        (stock.bars()[first].date == start).then(|| Self {
+            window: Window { stock: Arc::clone(stock), first },
+            bars: TASK_STEPS,
+            planned_steps: TASK_STEPS,
+            period,
+        })
     }
 
     pub fn new(stock: &Arc<Stock>, bars: Range<usize>, period: Period) -> Self {
         Self {
             window: Window { stock: Arc::clone(stock), first: bars.start },
             bars: bars.len(),
+            planned_steps: period.planned_steps(stock, bars.len()),
             period,
         }
-    }
-
-    /// The length that an agent is told. The true one would foretell a halt or a delisting.
-    pub fn planned_steps(&self) -> usize {
-        self.bars.max(self.period.days)
     }
 
     pub fn true_bars(&self) -> &[Bar] {

@@ -160,6 +160,60 @@ fn the_lengths_of_a_spans_episodes_foretell_no_halt_of_a_chosen_stock() {
     }
 }
 
+#[test]
+fn a_coin_beside_stocks_is_told_the_same_length_whatever_becomes_of_it() {
+    let splits =
+        Some(SplitDates { validation_from: day(420), test_from: day(560), test_until: None });
+    let told = |missing: std::ops::Range<usize>, task_cut| {
+        let coin = stock("COIN", 698, |number| (!missing.contains(&number)).then_some(50.0));
+        let catalog = catalog([steady("A"), steady("B"), coin], task_cut, splits);
+        let (alone, start) = (["COIN".to_owned()], day(560).to_string());
+        let of_span = |tickers, whole_spans| {
+            let asked =
+                Selection { tickers, from: Some(&start), whole_spans, ..Selection::default() };
+            let planner = Planner { games: catalog.games(), terms: &ResetOptions::default() };
+            let mut planned = planner.for_evaluation(&catalog, asked).unwrap().episodes.into_iter();
+            planned.find(|first| first.options.ticker.as_ref() == alone.first()).unwrap().options
+        };
+        let task = catalog
+            .split_tasks(Split::Test)
+            .find(|task| task.ticker == "COIN" && task.start == start)
+            .unwrap();
+        let window = json!({"ticker": "COIN", "start": start, "until": "2031-01-01"});
+        [
+            ResetOptions::task(&task.task_id),
+            ResetOptions::from_json(&window).unwrap(),
+            of_span(&[], false),
+            of_span(&[], true),
+            of_span(&alone, false),
+            of_span(&alone, true),
+        ]
+        .map(|options| {
+            StockerEnv::new(Arc::clone(&catalog)).reset(&options).unwrap().info.total_steps
+        })
+    };
+    for task_cut in [TaskCut::WholeFirst, TaskCut::Shuffled] {
+        for missing in [0..0, 570..580, 590..700] {
+            // 42 weekdays from a Monday span 58 dates.
+            assert_eq!(told(missing.clone(), task_cut), [58, 138, 58, 138, 42, 138], "{missing:?}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_late_start_and_a_crash_after_a_lone_bar_are_named() {
+    let late = stock("LATE", 700, |number| (is_weekday(number) && number >= 630).then_some(9.0));
+    // The second period begins on day 618.
+    let halted = stock("HALT", 700, |number| match number {
+        619..679 => None,
+        _ => is_weekday(number).then_some(if number < 679 { 100.0 } else { 70.0 }),
+    });
+    let sandbox = imported(&[steady("A"), halted, late], false).await;
+    let warnings = evaluated(&sandbox, "--from 2019-07-15").await["warnings"].to_string();
+    assert_has(&warnings, "bars begin after the span does: LATE on 2019-09-23.");
+    assert_has(&warnings, "nobody holds the stock: HALT -30% on 2019-11-11.");
+}
+
 #[tokio::test]
 async fn days_that_were_asked_for_and_are_not_there_are_named() {
     let cases = [
@@ -277,7 +331,7 @@ async fn what_the_data_keeps_a_policy_from_doing_is_said_with_the_remedy() {
         "The history of 5 bars is cut short at the start of 2 of 4 episodes",
         "The news specialist has no published headline to read in 4 of 4 episodes. Add some with `stocker data import news`",
         "The data fails `stocker data check` in 1 place, 1 of them on days that were played. One is SPLIT on 2018-01-15",
-        "Large moves came on the day after an episode ended, when nobody holds the stock: SPLIT -50% on 2018-01-15",
+        "Large moves came between episodes, when nobody holds the stock: SPLIT -50% on 2018-01-15",
         "are in the train split",
     ];
     expected.into_iter().for_each(|warning| assert_has(summary["warnings"].to_string(), warning));

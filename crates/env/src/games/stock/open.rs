@@ -70,7 +70,7 @@ fn historical(setup: &mut Setup<'_>) -> Result<Scenario, Invalid> {
 
 /// Settles the planned length of a split's task, and returns how many bars it truly has.
 fn in_split(setup: &mut Setup<'_>, task: &TaskWindow) -> Result<usize, Invalid> {
-    let planned = task.planned_steps();
+    let planned = task.planned_steps;
     let most = planned.max(TASK_STEPS);
     if setup.steps > most {
         let msg = format!("must be at most {most}, or the task would run out of its split");
@@ -85,7 +85,11 @@ fn up_to(setup: &mut Setup<'_>, window: &Window, last: Date) -> Result<usize, In
     let span = Span { first: window.start(), last };
     let bars = span.bars_of(&window.stock).len();
     if !setup.steps_were_asked {
-        setup.set_steps(bars.max(setup.markets.splits().calendar.days_in(span).len()))?;
+        let in_data = Span::of(setup.markets.dataset().stocks.values())
+            .and_then(|all| all.overlap(span))
+            .unwrap_or(span);
+        let period = setup.markets.splits().calendar.period(in_data);
+        setup.set_steps(period.planned_steps(&window.stock, bars))?;
     }
     Ok(bars.min(setup.steps))
 }

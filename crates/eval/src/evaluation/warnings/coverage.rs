@@ -80,6 +80,7 @@ pub(super) fn warnings(run: &Run<'_>, measured: &Measured, unplayed: &[Unplayed]
     let others = [
         clipped(run, scope),
         absent(run, scope),
+        began_late(run, scope),
         ended(scope),
         short_episodes(measured),
         moves_between(measured, scope),
@@ -189,6 +190,16 @@ fn absent(run: &Run<'_>, Scope { stocks, span, .. }: &Scope) -> Option<String> {
     })
 }
 
+fn began_late(run: &Run<'_>, Scope { stocks, span, .. }: &Scope) -> Option<String> {
+    let late = stocks.iter().filter_map(|stock| {
+        let first = stock.bars().get(span.bars_of(stock))?.first()?.date;
+        is_well_before(span.first, first).then(|| format!("{} on {first}", stock.ticker))
+    });
+    let late = some_of(late, MOST_NAMED);
+    (run.manifest.from.is_some() && !late.is_empty())
+        .then(|| format!("These stocks' bars begin after the span does: {late}."))
+}
+
 fn ended(Scope { stocks, span, .. }: &Scope) -> Option<String> {
     let last_bar = |stock: &Stock| {
         stock.bars().get(span.bars_of(stock)).and_then(<[_]>::last).map(|bar| bar.date)
@@ -214,18 +225,24 @@ fn short_episodes(measured: &Measured) -> Option<String> {
 }
 
 fn moves_between(measured: &Measured, scope: &Scope) -> Option<String> {
-    let after_the_end = |(facts, stock): (&EpisodeFacts, &Stock)| {
-        let next = stock.bars().get(facts.bars.end).filter(|next| next.date <= scope.span.last)?;
-        let change = next.close / stock.bars()[facts.bars.end - 1].close - 1.0;
-        (change.abs() >= LARGE_MOVE).then(|| (change, facts.ticker.clone(), next.date))
-    };
-    let mut moves: Vec<_> = measured.real().filter_map(after_the_end).collect();
+    let (played, mut moves) = (played(measured), Vec::new());
+    for stock in &scope.stocks {
+        let (bars, in_span) = (stock.bars(), scope.span.bars_of(stock));
+        let episodes = played.get(stock.ticker.as_str()).map_or(&[][..], Vec::as_slice);
+        let is_held = |day| episodes.iter().any(|held| held.start < day && day < held.end);
+        for day in in_span.start.max(scope.warm_up) + 1..in_span.end {
+            let change = bars[day].close / bars[day - 1].close - 1.0;
+            if change.abs() >= LARGE_MOVE && !is_held(day) {
+                moves.push((change, &stock.ticker, bars[day].date));
+            }
+        }
+    }
     moves.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
     let named = moves
         .iter()
         .map(|(change, ticker, day)| format!("{ticker} {:+.0}% on {day}", 100.0 * change));
     (!moves.is_empty()).then(|| {
-        format!("Large moves came on the day after an episode ended, when nobody holds the stock: {}. --walk-forward holds through them.", some_of(named, 5))
+        format!("Large moves came between episodes, when nobody holds the stock: {}. --walk-forward holds through them.", some_of(named, 5))
     })
 }
 
