@@ -39,6 +39,7 @@ const PUBLISHED: &str = "date, published, published at, published utc, published
     created at, created utc, posted, posted at, post date, release date, released, release time, acceptance date time, datetime, \
     datetime utc, date utc, timestamp, timestamp utc, time, time utc, datum, data, fecha, дата, 日期, 日付";
 const CLOCK: &str = "time, time utc, hour, uhrzeit, zeit, heure, hora, ora, время, 时间";
+const ZONE: &str = "zone, time zone, tz";
 const OPEN: &str = "open, open price, opening price, opening, px open, o, eröffnung, eröffnungskurs, eroeffnung, \
     erster, ouverture, ouv, apertura, abertura, otwarcie, öppen, açılış, открытие, откр, 开盘, 开盘价, 始値, 시가";
 const HIGH: &str = "high, high price, highest, day high, px high, max, maximum, h, hoch, tageshoch, höchst, \
@@ -70,9 +71,8 @@ const QUANTITY: &str = "quantity, qty, shares, size, amount";
 
 fn fields(table: Table) -> Vec<(Field, &'static str)> {
     use Field::*;
-    let text = |key, rest: &[_]| {
-        [&[key, (Date, PUBLISHED), (Time, CLOCK), (Zone, "zone, time zone, tz")], rest].concat()
-    };
+    let text =
+        |key, rest: &[_]| [&[key, (Date, PUBLISHED), (Time, CLOCK), (Zone, ZONE)], rest].concat();
     match table {
         Table::Prices => vec![
             (Ticker, TICKER),
@@ -137,6 +137,7 @@ impl Vocabulary {
             (Ticker, TICKER),
             (Date, DAY),
             (Time, CLOCK),
+            (Zone, ZONE),
             (Close, WEIGHT),
             (Side, SIDE),
             (Volume, QUANTITY),

@@ -48,6 +48,10 @@ async fn a_decision_trades_at_the_first_close_that_it_could_have_known() {
             "timestamp,ticker,side\n2022-03-08 15:59,AAPL,buy\n2022-03-09T21:01:00Z,AAPL,sell\n",
             "hold buy hold sell hold hold",
         ),
+        (
+            "date,time,zone,ticker,side\n2022-03-08,14:00,America/Los_Angeles,AAPL,buy\n",
+            "hold hold buy hold hold hold",
+        ),
         // The evening before is already the next day in UTC, and yet the earlier of the two.
         (
             "date,ticker,side\n2022-03-08 21:00,AAPL,sell\n2022-03-09,AAPL,buy\n",
@@ -70,6 +74,12 @@ async fn a_decision_that_a_later_one_replaces_before_the_close_is_named() {
     let (ran, sandbox) = play(contents, "").await;
     assert_has(ran.ok().err, "1 row replaced by a later decision for the same close: line 3.");
     assert_eq!(sides(&sandbox), "hold hold hold buy hold hold");
+}
+
+#[tokio::test]
+async fn a_column_that_is_not_read_is_named() {
+    let contents = "date,created_at,ticker,weight\n2022-03-08,2022-03-08T22:00:00Z,AAPL,1\n";
+    assert_has(play(contents, "").await.0.ok().err, "nothing is read from \"created_at\"");
 }
 
 #[tokio::test]

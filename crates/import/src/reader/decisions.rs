@@ -1,5 +1,7 @@
 //! Rows of dated decisions: a weight, or a side.
 
+use std::collections::BTreeSet;
+
 use stocker_data::{ByTicker, Moment};
 use stocker_market::Date;
 
@@ -8,8 +10,9 @@ use super::figures::number;
 use super::text::date_cell;
 use super::{Rejection, Sheet};
 use crate::dates::DateColumn;
-use crate::error::quoted;
+use crate::error::{quoted, some_of};
 use crate::grid::{Row, is_missing};
+use crate::layout::Layout;
 use crate::merge::{Record, Sourced};
 use crate::names::Field;
 use crate::numbers::DecimalMark;
@@ -48,6 +51,7 @@ pub(crate) fn read_decisions(
         let column = sheet.layout.name(column);
         understood.notes.push(format!("the column {column} is not used: a buy is all in and a sale all out, unless you give a weight"));
     }
+    understood.notes.extend(unused_columns(sheet.layout));
     let decisions = sheet.gather(&mut understood, |group, row, _| {
         let cell = date_cell(first, row, date_column);
         let moment = dates
@@ -74,6 +78,16 @@ pub(crate) fn read_decisions(
         Ok(Some(Decision { moment, weight }))
     })?;
     Ok((decisions, understood))
+}
+
+/// One of them may hold the time at which a decision was really made.
+fn unused_columns(layout: &Layout) -> Option<String> {
+    let used: BTreeSet<_> =
+        layout.groups.iter().flat_map(|group| group.columns.values().flatten()).collect();
+    let unused = layout.names.iter().enumerate();
+    let unused = unused.filter(|(column, name)| !name.is_empty() && !used.contains(column));
+    let unused = some_of(unused.map(|(_, name)| quoted(name)), 10);
+    (!unused.is_empty()).then(|| format!("nothing is read from {unused}"))
 }
 
 fn weight(
