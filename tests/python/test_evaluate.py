@@ -2,6 +2,7 @@
 
 import asyncio
 import datetime
+import functools
 import html
 import re
 import signal
@@ -91,6 +92,8 @@ def test_it_gives_the_commands_figures(tmp_path: Path) -> None:
         (lambda seen: trend_async(seen), "agent", None),  # noqa: PLW0108
         (lambda seen: np.float32(trend(seen)["target_weight"]), "agent", None),
         (Counting(), "Counting", None),
+        (Counting().act, "act", None),
+        (functools.partial(CountingAsync().act), "act", None),
         (Counting, "Counting", 3),
         (CountingAsync(), "CountingAsync", None),
         (CountingAsync, "CountingAsync", None),
@@ -119,8 +122,9 @@ def test_episodes_overlap_where_that_is_safe_even_within_a_notebooks_loop() -> N
         ]
         == 4
     )
-    with pytest.raises(ValueError, match="only one episode at a time"):
-        stocker.evaluate(Counting(), concurrency=2, **SMALL)
+    for stateful in (Counting(), Counting().act):
+        with pytest.raises(ValueError, match="only one episode at a time"):
+            stocker.evaluate(stateful, concurrency=2, **SMALL)
 
 
 @pytest.mark.parametrize(
@@ -131,6 +135,8 @@ def test_episodes_overlap_where_that_is_safe_even_within_a_notebooks_loop() -> N
         (Counting(), True),
         (Follower(), True),
         (Follower().act, True),
+        (functools.partial(trend), False),
+        (functools.partial(Follower().act), True),
     ],
 )
 def test_one_object_for_all_real_episodes_is_warned_of(agent, may_remember) -> None:

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -29,6 +29,19 @@ def _act_of(agent: object) -> object:
     return kind.__call__ if "__call__" in dir(kind) else None
 
 
+def _owner_of(agent: object) -> object:
+    """What holds the agent's state: itself, or the object behind a method or a partial."""
+    if isinstance(agent, functools.partial):
+        return _owner_of(agent.func)
+    return agent.__self__ if inspect.ismethod(agent) else agent
+
+
+def _reset_of(agent: object) -> Callable[[], object] | None:
+    owner = _owner_of(agent)
+    reset = getattr(owner, "reset", None)
+    return reset if callable(reset) and not isinstance(owner, type) else None
+
+
 class Agent:
     """A function, an object that is reset before each episode, or a class that is made anew."""
 
@@ -43,16 +56,14 @@ class Agent:
         self._playing: dict[int, object] = {}
         self.is_async = inspect.iscoroutinefunction(act)
         # One object plays all the episodes, and may keep something from one to the next.
-        self.is_reused = not (
-            isinstance(given, type | functools.partial) or inspect.isfunction(given)
-        )
-        self.needs_reset = self.is_reused and callable(getattr(given, "reset", None))
+        self.is_reused = not (isinstance(given, type) or inspect.isfunction(_owner_of(given)))
+        self.needs_reset = _reset_of(given) is not None
 
     def begin(self, episode: int) -> object:
         """Returns what `reset` did, which may have to be awaited."""
         player = self._given() if isinstance(self._given, type) else self._given
         self._playing[episode] = player
-        return reset() if callable(reset := getattr(player, "reset", None)) else None
+        return reset() if (reset := _reset_of(player)) else None
 
     def act(self, episode: int, observation: Observation) -> object:
         """Returns its reply, which may have to be awaited."""
