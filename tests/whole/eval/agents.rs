@@ -109,6 +109,23 @@ async fn an_agent_that_crashes_gets_no_verdict_and_costs_the_others_nothing() {
 }
 
 #[tokio::test]
+async fn the_summary_of_a_crash_does_not_pass_for_that_of_the_mended_run() {
+    let sandbox = Sandbox::new();
+    let script = r#"[ -e mended ] && while read -r line; do echo '{"side": "hold"}'; done"#;
+    let run = async || finish(exec(&sandbox, script, "--policy momentum --out run").await).await;
+    run().await.failed(1, "ended without an answer");
+    // This stops the next run between its last episode and its summary, as Ctrl-C could.
+    let obstacle = sandbox.path().join("run/steps.parquet");
+    std::fs::remove_file(&obstacle).unwrap();
+    std::fs::create_dir(&obstacle).unwrap();
+    sandbox.write("mended", "");
+    run().await.failed(1, "steps.parquet");
+    std::fs::remove_dir(&obstacle).unwrap();
+    run().await.ok();
+    assert_eq!(summary(&sandbox, "run")["failed"], json!([]));
+}
+
+#[tokio::test]
 async fn a_crash_undoes_no_order() {
     let sandbox = Sandbox::new();
     // It buys and crashes in its first run, and only holds after that.

@@ -76,6 +76,12 @@ impl RunFolder {
         written.map_err(EvalError::file(&self.path.join(JOURNAL)))
     }
 
+    /// Does nothing if there is no such file.
+    pub fn remove(&self, name: &str) -> Result<(), EvalError> {
+        let path = self.path.join(name);
+        if path.exists() { fs::remove_file(&path).map_err(EvalError::file(&path)) } else { Ok(()) }
+    }
+
     pub fn write_manifest(&self, manifest: &Manifest) -> Result<(), EvalError> {
         self.write(manifest::FILE, format!("{:#}\n", serde_json::json!(manifest)).as_bytes())
     }

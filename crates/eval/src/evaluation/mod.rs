@@ -197,6 +197,8 @@ impl Evaluation {
     }
 
     fn record(&mut self, episode: PlayedEpisode) -> Result<(), EvalError> {
+        // A summary marks a run as finished, and one from before a failure was mended is out of date.
+        self.folder.remove(report::SUMMARY)?;
         if self.manifest.record_left_out(&episode) {
             self.folder.write_manifest(&self.manifest)?;
         }
