@@ -120,6 +120,24 @@ async fn evidence_on_a_stock_that_can_jump_comes_with_a_warning() {
 }
 
 #[tokio::test]
+async fn evidence_on_stocks_that_trade_on_different_days_comes_with_a_warning() {
+    let dataset = stocker_data::bundle().unwrap();
+    for offset in [0, 1] {
+        let (sandbox, mut prices) = (Sandbox::new(), "ticker,date,close\n".to_owned());
+        for (ticker, first) in [("A", 0), ("B", offset)] {
+            for bar in dataset.stocks["AAPL"].bars()[first..200].iter().step_by(2) {
+                writeln!(prices, "{ticker},{},100", bar.date).unwrap();
+            }
+        }
+        sandbox.import("prices", prices, "").await.ok();
+        // The margin gives evidence at the gate, and none against a benchmark.
+        let run = "eval --data d --policy momentum --baseline cash --margin 0.2 --from 2013-01-02";
+        let ran = sandbox.stocker(&format!("{run} --out run")).await.ok();
+        assert_eq!(ran.err.contains("the stocks trade on different days"), offset == 1);
+    }
+}
+
+#[tokio::test]
 async fn one_account_has_one_yearly_return_and_the_first_table_adds_up() {
     let sandbox = Sandbox::new();
     sandbox.write("agent.csv", "date,ticker,side\n2021-01-04,AAPL,buy\n2021-01-08,AAPL,sell\n");

@@ -82,7 +82,9 @@ impl Summary {
             .as_ref()
             .map(|accounts| accounts.figures(&names, run.catalog.dataset(), spec.cash_yield));
         let unplayed = warnings::unplayed(run, measured);
-        let mut warnings = warnings::all(run, measured, &policies, &unplayed, findings);
+        let gate = gate(run, &policies, |on, against| compare(Bet { on, against, at_gate: true }));
+        let mut warnings =
+            warnings::all(run, measured, &policies, gate.as_ref(), &unplayed, findings);
         let lacks_an_index =
             walk_forward.as_ref().is_some_and(|figures| figures.accounts.len() == names.len() + 2);
         warnings.extend(lacks_an_index.then(|| {
@@ -100,7 +102,7 @@ impl Summary {
                 .flat_map(|first| (0..first).map(move |second| (first, second)))
                 .map(pair)
                 .collect(),
-            gate: gate(run, &policies, |on, against| compare(Bet { on, against, at_gate: true })),
+            gate,
             policies,
             walk_forward,
             warnings,

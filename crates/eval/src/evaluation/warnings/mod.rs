@@ -3,6 +3,7 @@
 mod coverage;
 mod data;
 mod drift;
+mod evidence;
 mod plausibility;
 
 pub use self::coverage::Unplayed;
@@ -12,12 +13,14 @@ pub(super) use self::drift::Inputs;
 use super::figures::PolicyFigures;
 use super::measure::Measured;
 use super::run::Run;
+use super::verdict::Gate;
 
 /// The gravest come first.
 pub(super) fn all(
     run: &Run<'_>,
     measured: &Measured,
     policies: &[PolicyFigures],
+    gate: Option<&Gate>,
     unplayed: &[Unplayed],
     findings: &[DataFinding],
 ) -> Vec<String> {
@@ -28,7 +31,7 @@ pub(super) fn all(
         policies.iter().zip(&measured.tallies).flat_map(|(policy, tally)| policy.warnings(tally));
     failures
         .chain(plausibility::warnings(run, measured))
-        .chain(plausibility::jumps(measured, policies))
+        .chain(evidence::warnings(measured, policies, gate))
         .chain(of_policies)
         .chain(caveats(run, measured))
         .chain(coverage::warnings(run, measured, unplayed))

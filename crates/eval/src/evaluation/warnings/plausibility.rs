@@ -1,20 +1,17 @@
 //! Results that are too good. No test can tell a forecast from a look at the future, but their sizes differ.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use stocker_env::{EnvError, StockerEnv, TASK_STEPS};
-use stocker_market::Stock;
 use stocker_market::sim::Level;
 use stocker_rollout::filter_for;
 use stocker_schema::ResetOptions;
-use stocker_schema::text::some_of;
 
-use crate::evaluation::figures::{BUY_AND_HOLD, CASH, PolicyFigures};
+use crate::evaluation::figures::{BUY_AND_HOLD, CASH};
 use crate::evaluation::measure::Measured;
-use crate::evaluation::policy::{Policy, Role};
+use crate::evaluation::policy::Policy;
 use crate::evaluation::run::Run;
-use crate::evaluation::stats::{ENOUGH_EVIDENCE, Interval, LARGEST_SAFE_MOVE};
+use crate::evaluation::stats::Interval;
 
 /// `filter` takes about a fifth of hindsight's gain on the easiest simulated market.
 const PLAUSIBLE_SHARE: f64 = 1.0 / 3.0;
@@ -41,33 +38,6 @@ pub(super) fn warnings(run: &Run<'_>, measured: &Measured) -> Vec<String> {
         hindsight.into_iter().chain(filter)
     };
     suspects.into_iter().flat_map(of_policy).collect()
-}
-
-/// The betting test promises nothing where a stock can jump, and that matters once a policy has passed it.
-pub(super) fn jumps(measured: &Measured, policies: &[PolicyFigures]) -> Option<String> {
-    let has_passed = |policy: &PolicyFigures| {
-        policy.role == Role::Competitor
-            && [policy.vs_cash, policy.vs_buy_and_hold]
-                .iter()
-                .any(|versus| versus.evidence >= Some(ENOUGH_EVIDENCE))
-    };
-    if !policies.iter().any(has_passed) {
-        return None;
-    }
-    let stocks: BTreeMap<_, _> = measured.real().map(|(_, stock)| (&stock.ticker, stock)).collect();
-    let has_jumped = |stock: &Stock| {
-        stock
-            .bars()
-            .windows(2)
-            .any(|pair| (pair[1].close / pair[0].close - 1.0).abs() > LARGEST_SAFE_MOVE)
-    };
-    let jumpy = some_of(
-        stocks.into_iter().filter(|(_, stock)| has_jumped(stock)).map(|(ticker, _)| ticker),
-        10,
-    );
-    (!jumpy.is_empty()).then(|| {
-        format!("The evidence is weaker than it looks, since {jumpy} can move over 25% in a day. A policy may be paid for the risk of a jump that did not come.")
-    })
 }
 
 /// `None` if it is plausible.
