@@ -120,15 +120,18 @@ provide() {
     step "$* could not be installed" "$run/venv/bin/python" -m pip install --no-cache-dir "$@"
 }
 
+# By branch, since a mirror may hold a branch's files and not the commit that snapshot_download asks for.
 download_model() {
     say "downloading $model"
     provide huggingface_hub
     step "$model could not be downloaded" \
         env HF_HUB_CACHE="$run/hub" HF_XET_CACHE="$run/xet" "$run/venv/bin/python" -c '
 import sys
-from huggingface_hub import snapshot_download
-files = ["*.json", "*.txt", "*.jinja", "*.safetensors", "tokenizer.model"]
-snapshot_download(sys.argv[1], local_dir=sys.argv[2], allow_patterns=files, ignore_patterns="*/*")
+from huggingface_hub import hf_hub_download, list_repo_files
+kinds = (".json", ".txt", ".jinja", ".safetensors", "tokenizer.model")
+for file in list_repo_files(sys.argv[1]):
+    if file.endswith(kinds) and "/" not in file:
+        hf_hub_download(sys.argv[1], file, local_dir=sys.argv[2])
 ' "$model" "$run/weights"
 }
 
