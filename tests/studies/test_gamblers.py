@@ -152,6 +152,22 @@ def test_gamblers_rarely_pass_on_correlated_stocks(tmp_path: Path) -> None:
     assert_only_the_interval_is_fooled(count_passes(bars, STOCKS, markets))
 
 
+def test_holding_rarely_gains_evidence_when_each_stock_closes_on_its_own_weekday() -> None:
+    """Their weekly returns overlap, so every move of the market is in five of them."""
+
+    def has_evidence(index: int, folder: Path) -> bool:
+        prices = martingales(index, stocks=5)
+        weekday = pd.to_datetime(prices.date).dt.day_of_week
+        write_dataset(folder / "data", prices[weekday == prices.ticker.factorize()[0]])
+        span = ["--data", folder / "data", "--from", DAYS[TEST_FROM]]
+        summary = evaluate(folder / "out", ["buy-and-hold"], *span, *TERMS)
+        return policy(summary, "buy-and-hold")["vs_cash"]["evidence"] >= ENOUGH
+
+    passes = sum(repeat(has_evidence))
+    print(f"With staggered closes, holding has the evidence in {passes} of {EVALUATIONS}")
+    assert passes <= MOST_FALSE_CLAIMS
+
+
 def test_a_gambler_fares_live_as_it_does_from_its_file(tmp_path: Path) -> None:
     """Live, it is sent one close at a time. So its file cannot owe anything to a later one."""
     name, episodes = "bold", 30

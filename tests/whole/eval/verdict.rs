@@ -116,12 +116,20 @@ async fn evidence_on_a_stock_that_can_jump_comes_with_a_warning() {
         let ran = sandbox.stocker(&run).await.ok();
         assert_has(ran.out, "beats both");
         assert_eq!(ran.err.contains("can move over 25% in a day"), can_jump);
+
+        // The margin gives evidence at the gate, and none against a benchmark.
+        let run = format!(
+            "eval --policy momentum --baseline cash --margin 0.9 --ticker {ticker} --start 2021-01-04 --steps 200 --out gate-{ticker}"
+        );
+        let ran = sandbox.stocker(&run).await.ok();
+        assert_eq!(ran.err.contains("can move over 25% in a day"), can_jump);
     }
 }
 
 #[tokio::test]
-async fn evidence_on_stocks_that_trade_on_different_days_comes_with_a_warning() {
+async fn stocks_that_close_on_alternate_days_give_no_more_evidence_than_one() {
     let dataset = stocker_data::bundle().unwrap();
+    let mut evidence = Vec::new();
     for offset in [0, 1] {
         let (sandbox, mut prices) = (Sandbox::new(), "ticker,date,close\n".to_owned());
         for (ticker, first) in [("A", 0), ("B", offset)] {
@@ -130,11 +138,14 @@ async fn evidence_on_stocks_that_trade_on_different_days_comes_with_a_warning() 
             }
         }
         sandbox.import("prices", prices, "").await.ok();
-        // The margin gives evidence at the gate, and none against a benchmark.
+        // Prices are flat, so the margin is all that each return wins.
         let run = "eval --data d --policy momentum --baseline cash --margin 0.2 --from 2013-01-02";
-        let ran = sandbox.stocker(&format!("{run} --out run")).await.ok();
-        assert_eq!(ran.err.contains("the stocks trade on different days"), offset == 1);
+        sandbox.stocker(&format!("{run} --out run")).await.ok();
+        let summary = summary(&sandbox, "run");
+        evidence.push(figure(&summary, "/gate/candidates/0/vs_baseline/evidence").ln());
     }
+    // Counting each move twice would nearly double it. Tied-up money grows a little more slowly.
+    assert!((0.7..=1.0).contains(&(evidence[1] / evidence[0])), "{evidence:?}");
 }
 
 #[tokio::test]

@@ -1,11 +1,11 @@
 //! The betting test, for each comparison that a summary makes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use stocker_market::{Bar, Date};
 
 use super::manifest::Spec;
-use super::stats::Evidence;
+use super::stats::{Evidence, Outcome, Round};
 use super::tally::Path;
 
 /// A bet that one entrant beats another. At a gate, the first is given the margin too.
@@ -21,15 +21,15 @@ pub(super) struct Bets {
     /// For each bet, over the simulated days, which follow one another.
     simulated: Vec<Evidence>,
     simulated_days: usize,
-    /// Real episodes that share a date are one bet on it, or the same move would count many times.
-    real: BTreeMap<Date, SharedDay>,
+    /// Real returns between the same two closes are one bet, or the same move would count many times.
+    real: BTreeMap<[Date; 2], SharedDay>,
 }
 
 #[derive(Default)]
 struct SharedDay {
     episodes: f64,
     /// For each bet, the sums of the differences and of the gaps.
-    sums: Vec<[f64; 2]>,
+    sums: Vec<Outcome>,
 }
 
 impl Bets {
@@ -61,28 +61,27 @@ impl Bets {
             let [first, second] = [bet.on, bet.against].map(|entrant| paths[entrant].days[day]);
             let [overnight, by_day] =
                 [0, 1].map(|part| (first.weights[part] - second.weights[part]).abs());
-            [
-                first.gain - second.gain + if bet.at_gate { daily_margin } else { 0.0 },
-                overnight.max(by_day),
-            ]
+            Outcome {
+                difference: first.gain - second.gain + if bet.at_gate { daily_margin } else { 0.0 },
+                gap: overnight.max(by_day),
+            }
         };
         let days = 0..paths[0].days.len();
         let Some(bars) = real_bars else {
             self.simulated_days += days.len();
             for (bet, evidence) in self.bets.iter().zip(&mut self.simulated) {
-                days.clone()
-                    .map(|day| outcome(bet, day))
-                    .for_each(|[difference, gap]| evidence.push(difference, gap));
+                days.clone().for_each(|day| evidence.push(outcome(bet, day)));
             }
             return;
         };
         for day in days {
-            let shared = self.real.entry(bars[day + 1].date).or_default();
+            let shared = self.real.entry([bars[day].date, bars[day + 1].date]).or_default();
             shared.episodes += 1.0;
-            shared.sums.resize(self.bets.len(), [0.0; 2]);
+            shared.sums.resize(self.bets.len(), Outcome::default());
             for (bet, sums) in self.bets.iter().zip(&mut shared.sums) {
-                let [difference, gap] = outcome(bet, day);
-                *sums = [sums[0] + difference, sums[1] + gap];
+                let Outcome { difference, gap } = outcome(bet, day);
+                sums.difference += difference;
+                sums.gap += gap;
             }
         }
     }
@@ -90,14 +89,18 @@ impl Bets {
     pub fn evidence(&self, bet: Bet) -> Option<f64> {
         let index = self.bets.iter().position(|other| *other == bet)?;
         let mut evidence = self.simulated[index];
-        for SharedDay { episodes, sums } in self.real.values() {
-            evidence.push(sums[index][0] / episodes, sums[index][1] / episodes);
-        }
+        let rounds = self.real.iter().map(|(&[from, until], &SharedDay { episodes, ref sums })| {
+            let Outcome { difference, gap } = sums[index];
+            let outcome = Outcome { difference: difference / episodes, gap: gap / episodes };
+            Round { from, until, episodes, outcome }
+        });
+        evidence.push_rounds(&rounds.collect::<Vec<_>>());
         Some(evidence.value())
     }
 
     /// How many days were bet on.
     pub fn days(&self) -> usize {
-        self.simulated_days + self.real.len()
+        let real_days: BTreeSet<_> = self.real.keys().map(|[_, until]| until).collect();
+        self.simulated_days + real_days.len()
     }
 }

@@ -3,6 +3,8 @@
 //! A gambler bets each day that a policy will beat its rival. If it has no edge, the gambler's wealth
 //! is a martingale, and by Ville's inequality (1939) it ever grows 20-fold with a chance of at most 5%.
 
+use stocker_market::Date;
+
 /// Each is one gambler's stake on the day's difference. They do not scale with the agent's own
 /// bets, so a gain of dust is no evidence.
 const STAKES: [f64; 6] = [1.0, 2.0, 4.0, 8.0, 16.0, 32.0];
@@ -14,43 +16,99 @@ const MOST_REPORTED: f64 = 1e300;
 /// The evidence that one claim needs.
 pub(crate) const ENOUGH_EVIDENCE: f64 = 20.0;
 
+/// What a policy and its rival made between two closes, on average over the episodes that have both.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Round {
+    pub from: Date,
+    pub until: Date,
+    pub episodes: f64,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Outcome {
+    /// The policy's return less its rival's.
+    pub difference: f64,
+    /// The distance between their weights, which must have been known beforehand.
+    pub gap: f64,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Evidence {
-    /// Each gambler's wealth is its factor times the exponential of its logarithm. The factor is
-    /// moved into the logarithm before it can overflow, which is far cheaper than doing so daily.
-    factors: [f64; STAKES.len()],
-    logarithms: [f64; STAKES.len()],
+    gamblers: [Gambler; STAKES.len()],
 }
 
 impl Default for Evidence {
     fn default() -> Self {
-        Self { factors: [1.0; STAKES.len()], logarithms: [0.0; STAKES.len()] }
+        Self { gamblers: STAKES.map(|stake| Gambler { stake, factor: 1.0, logarithm: 0.0 }) }
     }
 }
 
 impl Evidence {
-    /// `difference` is the policy's return on a day less its rival's. `gap` is the distance between
-    /// their weights, and must have been known before the day.
-    pub fn push(&mut self, difference: f64, gap: f64) {
-        let most = 1.0 / LARGEST_SAFE_MOVE / gap;
-        for ((factor, logarithm), stake) in
-            self.factors.iter_mut().zip(&mut self.logarithms).zip(STAKES)
-        {
-            *factor *= (1.0 + stake.min(most) * difference).max(0.0);
-            if !(1e-100..1e100).contains(factor) {
-                *logarithm += std::mem::replace(factor, 1.0).ln();
-            }
-        }
+    /// Bets on a day that follows all those before it.
+    pub fn push(&mut self, outcome: Outcome) {
+        self.gamblers.iter_mut().for_each(|gambler| gambler.grow(gambler.gain(outcome)));
+    }
+
+    /// Bets on rounds that may overlap, which must be in the order of their starts.
+    pub fn push_rounds(&mut self, rounds: &[Round]) {
+        self.gamblers.iter_mut().for_each(|gambler| gambler.play(rounds));
     }
 
     /// The gamblers' mean wealth, from 1.
     pub fn value(&self) -> f64 {
-        let wealths = self
-            .factors
-            .iter()
-            .zip(self.logarithms)
-            .map(|(factor, logarithm)| (factor.ln() + logarithm).exp());
-        (wealths.sum::<f64>() / STAKES.len() as f64).min(MOST_REPORTED)
+        let wealths = self.gamblers.map(|gambler| (gambler.factor.ln() + gambler.logarithm).exp());
+        (wealths.iter().sum::<f64>() / STAKES.len() as f64).min(MOST_REPORTED)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Gambler {
+    stake: f64,
+    /// The wealth is the factor times the exponential of the logarithm. The factor is moved into
+    /// the logarithm before it can overflow, which is far cheaper than doing so daily.
+    factor: f64,
+    logarithm: f64,
+}
+
+/// A round that has begun, and the share of a gambler's wealth that is set aside for it.
+type OpenBet<'a> = (&'a Round, f64);
+
+impl Gambler {
+    /// The return on what is set aside for a bet.
+    fn gain(&self, outcome: Outcome) -> f64 {
+        (self.stake.min(1.0 / LARGEST_SAFE_MOVE / outcome.gap) * outcome.difference).max(-1.0)
+    }
+
+    fn grow(&mut self, gain: f64) {
+        self.factor *= 1.0 + gain;
+        if !(1e-100..1e100).contains(&self.factor) {
+            self.logarithm += std::mem::replace(&mut self.factor, 1.0).ln();
+        }
+    }
+
+    /// Money is set aside as a round begins, and is tied up until it ends. If winnings could be
+    /// staked on a round that is under way, one move of the market would pay several times.
+    fn play(&mut self, rounds: &[Round]) {
+        let mut open: Vec<OpenBet<'_>> = Vec::new();
+        for starting in rounds.chunk_by(|first, second| first.from == second.from) {
+            self.settle(&mut open, |round| round.until <= starting[0].from);
+            let free = 1.0 - open.iter().map(|(_, share)| share).sum::<f64>();
+            let old: f64 = open.iter().map(|(round, _)| round.episodes).sum();
+            let new: f64 = starting.iter().map(|round| round.episodes).sum();
+            let share = free.clamp(0.0, new / (old + new));
+            open.extend(starting.iter().map(|round| (round, share * round.episodes / new)));
+        }
+        self.settle(&mut open, |_| true);
+    }
+
+    fn settle(&mut self, open: &mut Vec<OpenBet<'_>>, has_ended: impl Fn(&Round) -> bool) {
+        let ended = open.extract_if(.., |(round, _)| has_ended(round));
+        let gain: f64 = ended.map(|(round, share)| share * self.gain(round.outcome)).sum();
+        self.grow(gain.max(-1.0));
+        if gain > -1.0 {
+            open.iter_mut().for_each(|(_, share)| *share /= 1.0 + gain);
+        }
     }
 }
 
@@ -60,7 +118,7 @@ mod tests {
 
     fn evidence(days: impl IntoIterator<Item = (f64, f64)>) -> f64 {
         let mut evidence = Evidence::default();
-        days.into_iter().for_each(|(difference, gap)| evidence.push(difference, gap));
+        days.into_iter().for_each(|(difference, gap)| evidence.push(Outcome { difference, gap }));
         evidence.value()
     }
 
@@ -78,5 +136,58 @@ mod tests {
         let wins = || std::iter::repeat_n((0.25, 1.0), 5000);
         assert_eq!(evidence(wins()), MOST_REPORTED);
         assert!(evidence(wins().chain(std::iter::repeat_n((-0.21, 1.0), 5000))) < 1e-20);
+    }
+
+    fn round(from: usize, until: usize, episodes: f64, difference: f64) -> Round {
+        let [from, until] =
+            [from, until].map(|day| format!("2024-01-{:02}", day + 1).parse().unwrap());
+        Round { from, until, episodes, outcome: Outcome { difference, gap: 1.0 } }
+    }
+
+    fn of_rounds(rounds: &[Round]) -> f64 {
+        let mut evidence = Evidence::default();
+        evidence.push_rounds(rounds);
+        evidence.value()
+    }
+
+    #[test]
+    fn rounds_that_follow_one_another_are_days() {
+        for days in [[0.01, -0.02, 0.03], [0.1, -0.5, 1.0]] {
+            let rounds = [0, 1, 2].map(|day| round(day, day + 1, 3.0, days[day]));
+            assert_eq!(of_rounds(&rounds), evidence(days.map(|difference| (difference, 1.0))));
+        }
+    }
+
+    #[test]
+    fn money_that_is_tied_up_is_not_staked_again() {
+        // One stock of four has a holiday, so a quarter stays with it. The rest is bet twice, and
+        // the second time it is held to three quarters of the wealth.
+        let rounds = [round(0, 1, 3.0, 0.1), round(0, 2, 1.0, -0.2), round(1, 2, 3.0, 0.05)];
+        let wealth = |stake: f64| {
+            let between = 1.0 + 0.75 * stake * 0.1;
+            between - 0.25 * stake * 0.2 + 0.75 * between * stake * 0.05
+        };
+        let expected = (wealth(1.0) + wealth(2.0) + 4.0 * wealth(4.0)) / 6.0;
+        assert!((of_rounds(&rounds) - expected).abs() < 1e-12);
+    }
+
+    #[test]
+    fn over_every_path_of_a_fair_market_the_mean_is_one_whatever_the_calendars() {
+        const DAYS: usize = 10;
+        let staggered: &[&[usize]] = &[&[0, 3, 6, 9], &[1, 4, 7, 10], &[2, 5, 8]];
+        let halted: &[&[usize]] = &[&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10], &[0, 1, 4, 5, 7, 10]];
+        for calendars in [staggered, halted] {
+            let of_path = |path: usize| {
+                let moves = |day: usize| if path >> day & 1 == 1 { 0.08 } else { -0.08 };
+                let closes = calendars.iter().flat_map(|closes| closes.array_windows());
+                let mut rounds: Vec<_> = closes
+                    .map(|&[from, until]| round(from, until, 1.0, (from..until).map(moves).sum()))
+                    .collect();
+                rounds.sort_by_key(|round| round.from);
+                of_rounds(&rounds)
+            };
+            let mean = (0..1 << DAYS).map(of_path).sum::<f64>() / f64::from(1 << DAYS);
+            assert!((mean - 1.0).abs() < 1e-12, "{mean}");
+        }
     }
 }

@@ -9,7 +9,7 @@ mod performance;
 mod rank;
 
 pub(crate) use self::deflated_sharpe::deflated_sharpe;
-pub(crate) use self::evidence::{ENOUGH_EVIDENCE, Evidence, LARGEST_SAFE_MOVE};
+pub(crate) use self::evidence::{ENOUGH_EVIDENCE, Evidence, LARGEST_SAFE_MOVE, Outcome, Round};
 pub(crate) use self::holm::holm;
 pub use self::interval::Interval;
 pub(crate) use self::interval::SIGNIFICANCE;

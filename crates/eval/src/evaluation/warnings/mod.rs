@@ -31,7 +31,7 @@ pub(super) fn all(
         policies.iter().zip(&measured.tallies).flat_map(|(policy, tally)| policy.warnings(tally));
     failures
         .chain(plausibility::warnings(run, measured))
-        .chain(evidence::warnings(measured, policies, gate))
+        .chain(evidence::jumps(measured, policies, gate))
         .chain(of_policies)
         .chain(caveats(run, measured))
         .chain(coverage::warnings(run, measured, unplayed))
