@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use jiff::ToSpan;
 use stocker_market::{Dataset, Date, Stock};
 
 /// From one day to another, both included.
@@ -36,8 +37,7 @@ impl Span {
 
     /// Weekends and holidays too.
     fn dates(self) -> impl Iterator<Item = Date> {
-        std::iter::successors(Some(self.first), |day| day.tomorrow().ok())
-            .take_while(move |day| *day <= self.last)
+        self.first.series(1.day()).take_while(move |day| *day <= self.last)
     }
 
     /// The indices of the stock's bars within it.
