@@ -34,6 +34,11 @@ class PastBar(Candle):
 class Fundamentals(Part):
     sector: str | None = None
     company: str | None = None
+    period_end: str | None = None
+    """The end of the latest period whose report has been filed. The ratios are as of that."""
+    revenue_growth: float | None = None
+    net_margin: float | None = None
+    earnings_yield: float | None = None
 
 
 class Headline(Part):
@@ -42,6 +47,9 @@ class Headline(Part):
     source: str
     """The publisher, or `derived` for a fact that Stocker read off the bars."""
     sentiment_label: str
+    summary: str | None = None
+    new: bool | None = None
+    """Whether it came out after the close before. Only a dataset that ranks its text says."""
 
 
 class ForumExcerpt(Part):
@@ -49,6 +57,7 @@ class ForumExcerpt(Part):
     subreddit: str
     score: int
     post_text: str
+    new: bool | None = None
 
 
 class MacroEvent(Part):
@@ -57,6 +66,7 @@ class MacroEvent(Part):
     headline: str
     policy_signal: str
     source: str
+    new: bool | None = None
 
 
 class Indicators(Part):

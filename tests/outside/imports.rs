@@ -87,7 +87,8 @@ async fn stocknets_posts_reach_the_specialist_and_none_early() {
         let post: Value = line.parse().unwrap();
         let at =
             Timestamp::strptime("%a %b %d %H:%M:%S %z %Y", post["created_at"].as_str().unwrap());
-        (post["text"].as_str().unwrap().to_owned(), at.unwrap())
+        let text = post["text"].as_str().unwrap();
+        (text.replace("&amp;", "&").replace("&gt;", ">").replace("&lt;", "<"), at.unwrap())
     };
     let posts: Vec<_> = std::fs::read_to_string(path).unwrap().lines().map(post).collect();
     let options = json!({"ticker": "INTC", "start": "2015-09-01", "steps": 85});
@@ -113,4 +114,51 @@ async fn stockbenchs_news_reaches_the_specialist_and_none_early() {
     let (shown, had_a_view) =
         shown_in_time(sandbox, options, ("headlines", "headline", 3), &news).await;
     assert!(shown > 45 && had_a_view, "{shown}");
+}
+
+/// The values of an import that `cases.json` knows by name.
+fn imported(table: &str, rows: &[String]) -> Value {
+    let cell = |row: usize, column: usize| rows[row].split(',').nth(column).unwrap();
+    let (last, number) = (rows.len() - 1, |row, column| cell(row, column).parse::<f64>().ok());
+    if table != "prices" {
+        return json!({"rows": rows.len(), "first_time": cell(0, 1), "first_text": cell(0, 2), "first_score": number(0, 4)});
+    }
+    json!({
+        "rows": rows.len(), "first_date": cell(0, 1), "last_date": cell(last, 1), "first_volume": number(0, 6),
+        "first_close": number(0, 5), "middle_close": number(last / 2, 5), "last_close": number(last, 5),
+    })
+}
+
+#[tokio::test]
+async fn every_file_that_was_misread_gives_its_right_values_or_its_true_cause() {
+    let cases = read_json("imports/cases.json");
+    assert!(cases.as_array().unwrap().len() >= 22);
+    for case in cases.as_array().unwrap() {
+        let [name, table, file] = ["name", "table", "file"].map(|key| case[key].as_str().unwrap());
+        let sandbox = Sandbox::new();
+        let mut command = sandbox.command(STOCKER, &format!("data import {table} --data d"));
+        command.args(case["flags"].as_array().unwrap().iter().map(|flag| flag.as_str().unwrap()));
+        let ran =
+            finish(command.arg(outside("imports").join(name).join(file)).spawn().unwrap()).await;
+        if case["expect"]["refusal"].is_string() {
+            let cause = if name == "intraday-bars" {
+                "intraday; Stocker needs daily bars"
+            } else {
+                "one more than the header"
+            };
+            assert!(!ran.failed(1, cause).err.contains("--map ticker"));
+            continue;
+        }
+        assert_eq!(ran.code, Some(0), "{name}: {}", ran.err);
+        let got = imported(table, &sandbox.exported(table).await);
+        for (key, expected) in
+            case["expect"].as_object().unwrap().iter().filter(|(key, _)| *key != "or_else")
+        {
+            assert_eq!(
+                (got[key].as_f64(), got[key].as_str()),
+                (expected.as_f64(), expected.as_str()),
+                "{key} of {name}"
+            );
+        }
+    }
 }

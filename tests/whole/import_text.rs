@@ -31,6 +31,8 @@ async fn a_headline_is_first_seen_at_the_first_close_after_it() {
         r#"[{"published_utc": "2024-07-15T19:00:00", "datetime": 1721077200, "title": "16", "tickers": ["Y", "X"], "source": "b"}]"#,
     ];
     let sandbox = Sandbox::new();
+    // Ranking would drop the headlines that repeat a day.
+    sandbox.write("d/manifest.toml", "format_version = 1");
     for file in files {
         sandbox.import("news", file, "--ticker X").await.ok();
     }

@@ -1,7 +1,7 @@
 //! Tables and progress bars, for people.
 
 use comfy_table::{CellAlignment, Row, Table, presets};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use stocker_council::{RoleUsage, Usage};
 use stocker_schema::text::one_line;
 
@@ -11,6 +11,17 @@ pub(crate) fn progress_bar(length: u64, unit: &'static str) -> ProgressBar {
     ProgressBar::new(length)
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
         .with_message(unit)
+}
+
+/// The same for a download, whose length may not be known.
+pub(crate) fn bytes_bar(length: Option<u64>) -> ProgressBar {
+    let (bar, template) = match length {
+        Some(length) => (ProgressBar::new(length), "{wide_bar} {bytes}/{total_bytes}, {eta} left"),
+        None => (ProgressBar::no_length(), "{spinner} {bytes} at {bytes_per_sec}"),
+    };
+    let style =
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    bar.with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
 /// The first `text_columns` columns are text, and the rest are figures.

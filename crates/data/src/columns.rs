@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use stocker_market::Date;
+
 use crate::parquet::{Column, Parquet, ParquetError, Value};
 
 /// Macro rows are grouped by country instead.
@@ -52,6 +54,18 @@ impl Columns {
         self.parsed(name, |text| Ok(text.to_owned()))
     }
 
+    /// The same for a column that a table may lack, and in which an empty text is no value.
+    pub fn optional<T: Clone>(
+        &self,
+        name: &str,
+        parse: impl Fn(&str) -> Result<T, CellError>,
+    ) -> Result<Vec<Option<T>>, TableError> {
+        if self.0.names().all(|column| column != name) {
+            return Ok(vec![None; self.0.rows()]);
+        }
+        self.parsed(name, |text| (!text.is_empty()).then(|| parse(text)).transpose())
+    }
+
     pub fn numbers(&self, name: &str) -> Result<Vec<f64>, TableError> {
         self.cells(name, |value| match value {
             Value::Real(number) => Ok(number),
@@ -98,4 +112,12 @@ impl Columns {
         }
         Ok(cells)
     }
+}
+
+pub(crate) fn date(text: &str) -> Result<Date, CellError> {
+    // The length check stops the parser from taking a timestamp and dropping its time.
+    text.parse()
+        .ok()
+        .filter(|_| text.len() == 10)
+        .ok_or_else(|| CellError::NotADate(text.to_owned()))
 }

@@ -28,6 +28,11 @@ static BUNDLE: [(&str, &[u8]); 6] = bundled!(
     "macro.parquet"
 );
 
+pub(crate) const DIVIDENDS: &str = "dividends.parquet";
+pub(crate) const FUNDAMENTALS: &str = "fundamentals.parquet";
+/// The tables that format 1 lacks.
+const ADDED: [&str; 2] = [DIVIDENDS, FUNDAMENTALS];
+
 /// A copy shares its bytes with the original.
 #[derive(Clone, Debug, Default)]
 pub struct Files {
@@ -52,7 +57,7 @@ impl Files {
 
     fn read_from(folder: &Folder<'_>) -> Result<Self, DataError> {
         let mut files = Self { folder: folder.path().to_owned(), ..Self::default() };
-        for (name, _) in BUNDLE {
+        for name in BUNDLE.map(|(name, _)| name).into_iter().chain(ADDED) {
             if let Some(bytes) = folder.read(name).map_err(|error| files.error(name, error))? {
                 files.set(name, bytes);
             }
@@ -68,6 +73,11 @@ impl Files {
         let mut hash = Sha256::new();
         for (name, _) in BUNDLE {
             hash.update(Sha256::digest(self.get(name).map_or(&[][..], Bytes::as_ref)));
+        }
+        // A dataset without these keeps the digest that stored runs know it by.
+        for (name, bytes) in ADDED.iter().filter_map(|name| Some((name, self.get(name)?))) {
+            hash.update(name);
+            hash.update(Sha256::digest(bytes));
         }
         hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }

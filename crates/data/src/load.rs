@@ -3,19 +3,21 @@
 use std::collections::BTreeMap;
 
 use stocker_market::{
-    Bar, Dataset, MacroItem, NewsItem, Post, Profile, Series, SeriesKind, Stock, Timeline,
+    Bar, Dataset, Dividend, Figure, MacroItem, NewsItem, Post, Profile, Series, SeriesKind,
+    SplitDates, Stock, Timeline,
 };
 
 use crate::columns::ByTicker;
 use crate::error::DataError;
-use crate::files::{Files, MANIFEST};
-use crate::manifest::{Manifest, ManifestError};
-use crate::rows::{PRICES, SERIES, TextRow, TextTable};
+use crate::files::{DIVIDENDS, FUNDAMENTALS, Files, MANIFEST};
+use crate::manifest::{Manifest, ManifestError, SplitsEntry, StockSplit};
+use crate::rows::{FiledFigure, PRICES, SERIES, SeriesRow};
+use crate::text_rows::{Article, TextRow, TextTable};
 
 const DEFAULT_PEERS: usize = 2;
 
 impl Files {
-    /// Text about a stock that has no prices is left out.
+    /// A row about a stock that has no prices is left out.
     pub fn dataset(&self) -> Result<Dataset, DataError> {
         let manifest = self.manifest()?;
         let prices = self.prices()?;
@@ -27,46 +29,121 @@ impl Files {
         let mut dataset = Dataset {
             series: self.profiled_series(&manifest)?,
             macro_events: macro_events(self.text(TextTable::Macro)?, &manifest),
-            splits: manifest.splits,
+            splits: manifest.splits.map(
+                |SplitsEntry { validation_from, test_from, test_until, .. }| SplitDates {
+                    validation_from,
+                    test_from,
+                    test_until,
+                },
+            ),
+            train_from: manifest.splits.and_then(|splits| splits.train_from),
+            text: manifest.text_settings(),
             task_cut: manifest.task_cut,
             ..Dataset::default()
         };
         check_references(&manifest, &prices, &dataset)
             .map_err(|problem| self.error(MANIFEST, problem))?;
         let profiles = profiles(&manifest, &prices, &dataset);
-        let (mut news, mut posts) = (self.text(TextTable::News)?, self.text(TextTable::Forums)?);
+        let (mut news, mut posts) = (self.articles()?, self.text(TextTable::Forums)?);
+        let (mut dividends, mut figures) = (self.dividends()?, self.fundamentals()?);
         for ((ticker, mut bars), profile) in prices.into_iter().zip(profiles) {
             manifest.adjust(&ticker, &mut bars);
             let mut stock = Stock::new(ticker.clone(), bars)
                 .map_err(|error| self.error(PRICES, format!("{ticker:?}: {error}")))?;
             stock.profile = profile;
-            stock.news = timeline(news.remove(&ticker), &manifest, |row| NewsItem {
-                headline: row.text,
-                source: row.source,
-                sentiment_label: row.label,
-            });
+            (stock.news, stock.summaries) =
+                news_and_summaries(news.remove(&ticker).unwrap_or_default(), &manifest);
             stock.posts = timeline(posts.remove(&ticker), &manifest, |row| Post {
                 forum: row.source,
                 score: row.score,
                 text: row.text,
             });
+            stock.dividends = self.restated_dividends(
+                &ticker,
+                dividends.remove(&ticker).unwrap_or_default(),
+                &manifest,
+            )?;
+            stock.figures = self.restated_figures(
+                &ticker,
+                figures.remove(&ticker).unwrap_or_default(),
+                &manifest,
+            )?;
             dataset.insert(stock);
         }
         Ok(dataset)
     }
 
+    fn restated_dividends(
+        &self,
+        ticker: &str,
+        mut dividends: Vec<Dividend>,
+        manifest: &Manifest,
+    ) -> Result<Vec<Dividend>, DataError> {
+        dividends.sort_by_key(|dividend| dividend.date);
+        for Dividend { date, amount } in &mut dividends {
+            if !Dividend::AMOUNTS.contains(amount) {
+                let problem = format!(
+                    "{ticker:?}: on {date} the amount is {amount}, but it must be from 1e-9 to 1e12"
+                );
+                return Err(self.error(DIVIDENDS, problem));
+            }
+            *amount /= StockSplit::shares_since(*date, manifest.stock_splits(ticker));
+        }
+        Ok(dividends)
+    }
+
+    /// A filing counts the shares of its own day, whatever period it is about.
+    fn restated_figures(
+        &self,
+        ticker: &str,
+        mut rows: Vec<FiledFigure>,
+        manifest: &Manifest,
+    ) -> Result<Timeline<Figure>, DataError> {
+        rows.sort_by_key(|row| row.moment.sort_key());
+        let restated = |row: FiledFigure| {
+            row.check()
+                .map_err(|problem| self.error(FUNDAMENTALS, format!("{ticker:?}: {problem}")))?;
+            let mut dated = row.moment.dated_in(manifest, row.figure);
+            if dated.item.is_per_share() {
+                dated.item.value /=
+                    StockSplit::shares_since(dated.date, manifest.all_splits(ticker));
+            }
+            Ok(dated)
+        };
+        rows.into_iter().map(restated).collect()
+    }
+
     fn profiled_series(&self, manifest: &Manifest) -> Result<BTreeMap<String, Series>, DataError> {
-        let build = |(ticker, points): (String, _)| {
+        let build = |(ticker, rows): (String, Vec<SeriesRow>)| {
+            let points = rows.iter().map(|row| row.point).collect();
             let entry = manifest.series.get(&ticker).cloned().unwrap_or_default();
             let mut series =
                 Series::new(entry.name.unwrap_or_else(|| ticker.clone()), entry.kind, points)
                     .map_err(|error| self.error(SERIES, format!("{ticker:?}: {error}")))?;
             series.after_close = entry.after_close;
             series.show_when_masked = entry.show_when_masked;
-            Ok((ticker, series))
+            let released: BTreeMap<_, _> =
+                rows.iter().filter_map(|row| Some((row.point.date, row.released?))).collect();
+            Ok((ticker, series.held_back(|day| released.get(&day).copied())))
         };
-        self.series()?.into_iter().map(build).collect()
+        self.series_rows()?.into_iter().map(build).collect()
     }
+}
+
+fn news_and_summaries(
+    articles: Vec<Article>,
+    manifest: &Manifest,
+) -> (Timeline<NewsItem>, Vec<String>) {
+    let dated = |Article { row: TextRow { moment, text, source, label, .. }, summary }| {
+        (
+            moment.dated_in(manifest, NewsItem { headline: text, source, sentiment_label: label }),
+            summary,
+        )
+    };
+    let mut rows: Vec<_> = articles.into_iter().map(dated).collect();
+    rows.sort_by_key(|(row, _)| row.order());
+    let (news, summaries): (Vec<_>, _) = rows.into_iter().unzip();
+    (news.into_iter().collect(), summaries)
 }
 
 fn timeline<T>(

@@ -1,110 +1,52 @@
-//! The rows of each table as they are stored, to and from parquet.
+//! The rows of the tables of numbers as they are stored.
 
-use std::{fmt, io};
+use stocker_market::{Bar, Date, Dividend, Figure, Point};
 
-use jiff::Timestamp;
-use stocker_market::{Bar, Date, Dated, Exchange, Point};
-
-use crate::columns::{ByTicker, CellError, Columns, TableError};
+use crate::codec::Cell;
+use crate::columns::{ByTicker, date};
 use crate::error::DataError;
-use crate::files::Files;
-use crate::manifest::Manifest;
-use crate::parquet::Parquet;
-use crate::write::{Cells, TableWriter};
+use crate::files::{DIVIDENDS, FUNDAMENTALS, Files};
+use crate::moment::Moment;
 
 pub(crate) const PRICES: &str = "prices.parquet";
 pub(crate) const SERIES: &str = "series.parquet";
 
-const ROWS_IN_A_GROUP: usize = 1 << 16;
-/// Fewer, so that long posts cannot overfill a page.
-const TEXT_ROWS_IN_A_GROUP: usize = 1 << 12;
-
-/// When a text was published.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Moment {
-    /// The hour is not known.
-    Day(Date),
-    Instant(Timestamp),
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SeriesRow {
+    pub point: Point,
+    /// The day on which it was published, if that is known.
+    pub released: Option<Date>,
 }
 
+/// A figure, and when it became public.
 #[derive(Clone, Debug, PartialEq)]
-pub struct TextRow {
+pub struct FiledFigure {
     pub moment: Moment,
-    pub text: String,
-    /// The publisher, or the forum.
-    pub source: String,
-    /// The sentiment or the policy signal; empty for a post.
-    pub label: String,
-    /// 0 unless it is a post.
-    pub score: i64,
+    pub figure: Figure,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TextTable {
-    News,
-    Forums,
-    Macro,
+/// Why a figure cannot be stored.
+#[derive(Debug, thiserror::Error)]
+pub enum FigureError {
+    #[error(
+        "it is dated {filed}, and its period ends on {period_end}; the date must be the day on which it became public"
+    )]
+    TooEarly { filed: Date, period_end: Date },
+    #[error("the value is not a finite number")]
+    NotFinite,
 }
 
-impl Moment {
-    /// Orders moments as their stored text does.
-    pub fn sort_key(self) -> (Date, Option<Timestamp>) {
-        match self {
-            Self::Day(date) => (date, None),
-            Self::Instant(at) => (jiff::tz::Offset::UTC.to_datetime(at).date(), Some(at)),
+impl FiledFigure {
+    /// A figure that is dated by its period would be shown weeks before anyone knew it.
+    pub fn check(&self) -> Result<(), FigureError> {
+        let (filed, Figure { period_end, value, .. }) = (self.moment.sort_key().0, &self.figure);
+        if filed <= *period_end {
+            return Err(FigureError::TooEarly { filed, period_end: *period_end });
         }
-    }
-
-    pub fn dated<T>(self, exchange: &Exchange, item: T) -> Dated<T> {
-        match self {
-            Self::Day(date) => Dated::on(date, item),
-            Self::Instant(instant) => Dated::at(instant, exchange, item),
-        }
-    }
-
-    /// The same, at a dataset's exchange and with the early closes that its manifest lists.
-    pub fn dated_in<T>(self, manifest: &Manifest, item: T) -> Dated<T> {
-        let day = self.dated(&manifest.exchange(), ()).date;
-        self.dated(&manifest.exchange_on(day), item)
-    }
-
-    fn parse(text: &str) -> Result<Self, CellError> {
-        date(text)
-            .map(Self::Day)
-            .or_else(|_| text.parse().map(Self::Instant))
-            .map_err(|_| CellError::NotAMoment(text.to_owned()))
+        value.is_finite().then_some(()).ok_or(FigureError::NotFinite)
     }
 }
 
-impl fmt::Display for Moment {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Day(date) => date.fmt(f),
-            Self::Instant(instant) => instant.fmt(f),
-        }
-    }
-}
-
-impl TextTable {
-    /// The names of the group, the date, the text, the source, and the label or score.
-    pub fn columns(self) -> [&'static str; 5] {
-        match self {
-            Self::News => ["ticker", "date", "headline", "source", "sentiment_label"],
-            Self::Forums => ["ticker", "date", "post_text", "subreddit", "score"],
-            Self::Macro => ["country", "date", "headline", "source", "policy_signal"],
-        }
-    }
-
-    fn file(self) -> &'static str {
-        match self {
-            Self::News => "news.parquet",
-            Self::Forums => "forums.parquet",
-            Self::Macro => "macro.parquet",
-        }
-    }
-}
-
-/// A table that has no file has no rows.
 impl Files {
     pub fn prices(&self) -> Result<ByTicker<Bar>, DataError> {
         self.decode(PRICES, |table| {
@@ -124,126 +66,93 @@ impl Files {
         })
     }
 
-    pub fn series(&self) -> Result<ByTicker<Point>, DataError> {
-        self.decode(SERIES, |table| {
-            let points = table.parsed("date", date)?.into_iter().zip(table.numbers("close")?);
-            table.group_by("ticker", points.map(|(date, value)| Point { date, value }))
-        })
-    }
-
-    pub fn text(&self, kind: TextTable) -> Result<ByTicker<TextRow>, DataError> {
-        let [group, date, text, source, extra] = kind.columns();
-        self.decode(kind.file(), |table| {
-            let moments = table.parsed(date, Moment::parse)?;
-            let texts = table.texts(text)?.into_iter().zip(table.texts(source)?);
-            let (labels, scores) = match kind {
-                TextTable::Forums => (Vec::new(), table.numbers(extra)?),
-                _ => (table.texts(extra)?, Vec::new()),
-            };
-            let (mut labels, mut scores) = (labels.into_iter(), scores.into_iter());
-            let rows = moments.into_iter().zip(texts).map(|(moment, (text, source))| TextRow {
-                moment,
-                text,
-                source,
-                label: labels.next().unwrap_or_default(),
-                score: scores.next().unwrap_or_default() as i64,
-            });
-            table.group_by(group, rows)
-        })
-    }
-
     pub fn set_prices(&mut self, prices: &ByTicker<Bar>) -> Result<(), DataError> {
-        let date = |bar: &Bar| bar.date.to_string();
-        self.encode(PRICES, "ticker", prices, ROWS_IN_A_GROUP, date, |bars| {
-            let column =
-                |cell: fn(&Bar) -> f64| Cells::Real(bars.iter().map(|bar| cell(bar)).collect());
-            vec![
-                ("open", column(|bar| bar.open)),
-                ("high", column(|bar| bar.high)),
-                ("low", column(|bar| bar.low)),
-                ("close", column(|bar| bar.close)),
-                ("volume", column(|bar| bar.volume)),
-            ]
-        })
+        let columns: [(_, Cell<Bar>); _] = [
+            ("date", Cell::Written(|bar| bar.date.to_string())),
+            ("open", Cell::Number(|bar| bar.open)),
+            ("high", Cell::Number(|bar| bar.high)),
+            ("low", Cell::Number(|bar| bar.low)),
+            ("close", Cell::Number(|bar| bar.close)),
+            ("volume", Cell::Number(|bar| bar.volume)),
+        ];
+        self.encode(PRICES, "ticker", prices, &columns)
+    }
+
+    /// Without the days of release, which [`series_rows`](Self::series_rows) has.
+    pub fn series(&self) -> Result<ByTicker<Point>, DataError> {
+        Ok(each_row(&self.series_rows()?, |row| row.point))
     }
 
     pub fn set_series(&mut self, series: &ByTicker<Point>) -> Result<(), DataError> {
-        let date = |point: &Point| point.date.to_string();
-        self.encode(SERIES, "ticker", series, ROWS_IN_A_GROUP, date, |points| {
-            vec![("close", Cells::Real(points.iter().map(|point| point.value).collect()))]
+        self.set_series_rows(&each_row(series, |point| SeriesRow { point: *point, released: None }))
+    }
+
+    pub fn series_rows(&self) -> Result<ByTicker<SeriesRow>, DataError> {
+        self.decode(SERIES, |table| {
+            let points = table.parsed("date", date)?.into_iter().zip(table.numbers("close")?);
+            let rows = points.zip(table.optional("released", date)?);
+            let row =
+                |((date, value), released)| SeriesRow { point: Point { date, value }, released };
+            table.group_by("ticker", rows.map(row))
         })
     }
 
-    pub fn set_text(&mut self, kind: TextTable, rows: &ByTicker<TextRow>) -> Result<(), DataError> {
-        let [group, _, text, source, extra] = kind.columns();
-        let date = |row: &TextRow| row.moment.to_string();
-        self.encode(kind.file(), group, rows, TEXT_ROWS_IN_A_GROUP, date, |rows| {
-            let column = |cell: fn(&TextRow) -> &str| {
-                Cells::Text(rows.iter().map(|row| cell(row)).collect())
-            };
-            let last = match kind {
-                TextTable::Forums => Cells::Real(rows.iter().map(|row| row.score as f64).collect()),
-                _ => column(|row| &row.label),
-            };
-            vec![
-                (text, column(|row| &row.text)),
-                (source, column(|row| &row.source)),
-                (extra, last),
-            ]
+    pub fn set_series_rows(&mut self, series: &ByTicker<SeriesRow>) -> Result<(), DataError> {
+        let mut columns: Vec<(_, Cell<SeriesRow>)> = vec![
+            ("date", Cell::Written(|row| row.point.date.to_string())),
+            ("close", Cell::Number(|row| row.point.value)),
+        ];
+        if series.values().flatten().any(|row| row.released.is_some()) {
+            let day = |row: &SeriesRow| row.released.map(|day| day.to_string()).unwrap_or_default();
+            columns.push(("released", Cell::Written(day)));
+        }
+        self.encode(SERIES, "ticker", series, &columns)
+    }
+
+    pub fn dividends(&self) -> Result<ByTicker<Dividend>, DataError> {
+        self.decode(DIVIDENDS, |table| {
+            let rows = table.parsed("date", date)?.into_iter().zip(table.numbers("amount")?);
+            table.group_by("ticker", rows.map(|(date, amount)| Dividend { date, amount }))
         })
     }
 
-    fn decode<T>(
-        &self,
-        name: &str,
-        read: impl FnOnce(&Columns) -> Result<ByTicker<T>, TableError>,
-    ) -> Result<ByTicker<T>, DataError> {
-        let Some(bytes) = self.get(name) else { return Ok(ByTicker::new()) };
-        let rows = Parquet::open(bytes.clone())
-            .map_err(TableError::from)
-            .and_then(|table| read(&Columns(table)));
-        rows.map_err(|problem| self.error(name, problem))
+    pub fn set_dividends(&mut self, dividends: &ByTicker<Dividend>) -> Result<(), DataError> {
+        let columns: [(_, Cell<Dividend>); _] = [
+            ("date", Cell::Written(|dividend| dividend.date.to_string())),
+            ("amount", Cell::Number(|dividend| dividend.amount)),
+        ];
+        self.encode(DIVIDENDS, "ticker", dividends, &columns)
     }
 
-    fn encode<'a, T>(
-        &mut self,
-        name: &'static str,
-        group: &'static str,
-        groups: &'a ByTicker<T>,
-        rows_in_a_group: usize,
-        date: impl Fn(&T) -> String,
-        rest: impl Fn(&[&'a T]) -> Vec<(&'static str, Cells<'a>)>,
-    ) -> Result<(), DataError> {
-        let mut all =
-            groups.iter().flat_map(|(key, rows)| rows.iter().map(move |row| (&**key, row)));
-        let mut bytes = Vec::new();
-        let mut write = || -> io::Result<()> {
-            let mut header =
-                vec![(group, Cells::Text(Vec::new())), ("date", Cells::Text(Vec::new()))];
-            header.extend(rest(&[]));
-            let mut table = TableWriter::new(&mut bytes, &header)?;
-            loop {
-                let (keys, rows): (Vec<_>, Vec<_>) = all.by_ref().take(rows_in_a_group).unzip();
-                if rows.is_empty() {
-                    return table.finish();
-                }
-                let dates: Vec<_> = rows.iter().map(|row| date(row)).collect();
-                let dates = Cells::Text(dates.iter().map(String::as_str).collect());
-                let mut columns = vec![(group, Cells::Text(keys)), ("date", dates)];
-                columns.extend(rest(&rows));
-                table.append(&columns)?;
-            }
-        };
-        write().map_err(|error| self.error(name, error))?;
-        self.set(name, bytes);
-        Ok(())
+    pub fn fundamentals(&self) -> Result<ByTicker<FiledFigure>, DataError> {
+        self.decode(FUNDAMENTALS, |table| {
+            let days = table
+                .parsed("date", Moment::parse)?
+                .into_iter()
+                .zip(table.parsed("period_end", date)?);
+            let rows = days.zip(table.texts("name")?.into_iter().zip(table.numbers("value")?));
+            let row = |((moment, period_end), (name, value))| FiledFigure {
+                moment,
+                figure: Figure { period_end, name, value },
+            };
+            table.group_by("ticker", rows.map(row))
+        })
+    }
+
+    pub fn set_fundamentals(&mut self, rows: &ByTicker<FiledFigure>) -> Result<(), DataError> {
+        let columns: [(_, Cell<FiledFigure>); _] = [
+            ("date", Cell::Written(|row| row.moment.to_string())),
+            ("period_end", Cell::Written(|row| row.figure.period_end.to_string())),
+            ("name", Cell::Text(|row| &row.figure.name)),
+            ("value", Cell::Number(|row| row.figure.value)),
+        ];
+        self.encode(FUNDAMENTALS, "ticker", rows, &columns)
     }
 }
 
-fn date(text: &str) -> Result<Date, CellError> {
-    // The length check stops the parser from taking a timestamp and dropping its time.
-    text.parse()
-        .ok()
-        .filter(|_| text.len() == 10)
-        .ok_or_else(|| CellError::NotADate(text.to_owned()))
+fn each_row<T, U>(table: &ByTicker<T>, convert: fn(&T) -> U) -> ByTicker<U> {
+    table
+        .iter()
+        .map(|(ticker, rows)| (ticker.clone(), rows.iter().map(convert).collect()))
+        .collect()
 }

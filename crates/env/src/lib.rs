@@ -51,6 +51,7 @@ pub use game::{Account, Action, Game, Info, Move, Observation, Position, Progres
 pub use games::{Games, Stock};
 pub use json_env::JsonEnv;
 pub use markets::{Markets, Settings};
+pub use mask::{Leaks, find_leaks, unnamed_text_warning};
 pub use planner::{PlanError, PlannedEpisode, Planner};
 pub use reward::Reward;
 pub use run::Run;

@@ -93,7 +93,7 @@ fn spans(dataset: &Dataset, calendar: &Calendar) -> Option<[SplitTasks; 3]> {
     };
     let test = within_data(Span::new(test_from, test_until.unwrap_or(all.last)));
     Some([
-        before_a_gap(all.first, validation_from),
+        before_a_gap(dataset.train_from.unwrap_or(all.first), validation_from),
         before_a_gap(validation_from, test_from),
         SplitTasks { span: test, ..SplitTasks::default() },
     ])

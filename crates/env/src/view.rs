@@ -1,23 +1,24 @@
 //! Turns as-of views of a dataset into what an agent sees of the market.
 
-use stocker_market::{self as market, AsOf, Dataset, Date, Series};
+use stocker_market::{
+    self as market, AsOf, Dataset, Date, Ratios, Series, Shown, TextLimits, TextSettings,
+};
 use stocker_schema::text::clip;
 use stocker_schema::{
     Attention, Candle, ForumExcerpt, Fundamentals, Headline, IndicatorValues, MacroEvent,
     MarketSeries, MarketView, Origin, Peer, Peers, SeriesKind, Trailing,
 };
 
-/// How far back an observation's text reaches, in calendar days.
-pub const STOCK_TEXT_DAYS: i64 = 7;
-pub const MACRO_TEXT_DAYS: i64 = 14;
+/// How far back an observation's text reaches, in calendar days, unless its dataset says otherwise.
+pub const STOCK_TEXT_DAYS: i64 = TextSettings::USUAL.news.days;
+pub const MACRO_TEXT_DAYS: i64 = TextSettings::USUAL.macro_events.days;
 const SAME_MONTH_YEARS: i16 = 5;
 
-// These keep an observation to a few kilobytes, whatever a dataset holds.
+// These keep an observation small, whatever a dataset holds.
 const MAX_ROWS: usize = 10;
-pub(crate) const MAX_TEXT_CHARS: usize = 280;
 const MAX_LABEL_CHARS: usize = 60;
 
-/// Every date in the view goes through `shown_date`, which is where a mask changes it.
+/// The dates of the bar and of its text go through `shown_date`, which is where a mask changes them.
 pub(crate) fn market_view(
     dataset: &Dataset,
     stock: AsOf<'_>,
@@ -25,8 +26,7 @@ pub(crate) fn market_view(
 ) -> MarketView {
     let day = |date| shown_date(date).to_string();
     let market::Bar { date, open, high, low, close, volume } = *stock.bar();
-    let (profile, posts) = (stock.profile(), stock.posts(STOCK_TEXT_DAYS));
-    let macro_events = dataset.macro_events.recent(date, MACRO_TEXT_DAYS);
+    let text = &dataset.text;
     let markets = dataset.series.values().filter_map(|series| market_series(series, date));
     MarketView {
         ticker: stock.ticker().to_owned(),
@@ -34,34 +34,35 @@ pub(crate) fn market_view(
         price: close,
         origin: Origin::Historical,
         candle: Candle { open, high, low, volume },
-        fundamentals: Fundamentals {
-            sector: profile.sector.clone(),
-            company: profile.company.clone(),
-        },
-        headlines: stock
-            .news(STOCK_TEXT_DAYS, MAX_ROWS)
-            .into_iter()
-            .map(|row| headline(day(row.date), &row.item))
-            .collect(),
-        forum_excerpts: latest(posts).map(|row| forum_excerpt(day(row.date), &row.item)).collect(),
+        fundamentals: fundamentals(stock),
+        headlines: rows(stock.shown_news(text), text.news, day, headline),
+        forum_excerpts: rows(stock.shown_posts(text), text.posts, day, forum_excerpt),
         indicators: Some(indicators(stock.indicators())),
         peers: Some(peers(dataset, stock)),
-        macro_events: latest(macro_events)
-            .map(|row| macro_event(day(row.date), &row.item))
-            .collect(),
+        macro_events: rows(
+            stock.shown_events(&dataset.macro_events, text),
+            text.macro_events,
+            day,
+            macro_event,
+        ),
         trailing: trailing(stock),
         attention: Attention {
             abnormal_volume: stock.abnormal(20, |bar| bar.volume).map(tidy),
             abnormal_range: stock.abnormal(20, |bar| bar.high - bar.low).map(tidy),
             overnight_gap: stock.overnight_gap().map(tidy),
-            post_count: posts.len() as u64,
+            post_count: stock.posts(STOCK_TEXT_DAYS).len() as u64,
         },
         markets: markets.take(MAX_ROWS).collect(),
     }
 }
 
-fn latest<T>(rows: &[T]) -> impl Iterator<Item = &T> {
-    rows[rows.len().saturating_sub(MAX_ROWS)..].iter()
+fn rows<T, U>(
+    shown: Vec<Shown<'_, T>>,
+    limits: TextLimits,
+    day: impl Fn(Date) -> String,
+    convert: fn(String, &Shown<'_, T>, usize) -> U,
+) -> Vec<U> {
+    shown.iter().map(|shown| convert(day(shown.row.date), shown, limits.characters)).collect()
 }
 
 /// Six decimals say all that a ratio has to say, in a third of the bytes.
@@ -69,31 +70,55 @@ fn tidy(ratio: f64) -> f64 {
     (ratio * 1e6).round() / 1e6 + 0.0
 }
 
-fn headline(date: String, item: &market::NewsItem) -> Headline {
-    Headline {
-        date,
-        headline: clip(&item.headline, MAX_TEXT_CHARS),
-        source: clip(&item.source, MAX_LABEL_CHARS),
-        sentiment_label: clip(&item.sentiment_label, MAX_LABEL_CHARS),
+fn fundamentals(stock: AsOf<'_>) -> Fundamentals {
+    let (profile, ratios) = (stock.profile(), stock.ratios());
+    let ratio = |field: fn(Ratios) -> Option<f64>| ratios.and_then(field).map(tidy);
+    Fundamentals {
+        sector: profile.sector.clone(),
+        company: profile.company.clone(),
+        period_end: ratios.map(|ratios| ratios.period_end.to_string()),
+        revenue_growth: ratio(|ratios| ratios.revenue_growth),
+        net_margin: ratio(|ratios| ratios.net_margin),
+        earnings_yield: ratio(|ratios| ratios.earnings_yield),
     }
 }
 
-fn forum_excerpt(date: String, item: &market::Post) -> ForumExcerpt {
+fn headline(date: String, shown: &Shown<'_, market::NewsItem>, characters: usize) -> Headline {
+    let item = &shown.row.item;
+    Headline {
+        date,
+        headline: clip(&item.headline, characters),
+        source: clip(&item.source, MAX_LABEL_CHARS),
+        sentiment_label: clip(&item.sentiment_label, MAX_LABEL_CHARS),
+        summary: (!shown.summary.is_empty()).then(|| clip(shown.summary, characters)),
+        new: shown.is_new,
+    }
+}
+
+fn forum_excerpt(date: String, shown: &Shown<'_, market::Post>, characters: usize) -> ForumExcerpt {
+    let item = &shown.row.item;
     ForumExcerpt {
         date,
         subreddit: clip(&item.forum, MAX_LABEL_CHARS),
         score: item.score,
-        post_text: clip(&item.text, MAX_TEXT_CHARS),
+        post_text: clip(&item.text, characters),
+        new: shown.is_new,
     }
 }
 
-fn macro_event(date: String, item: &market::MacroItem) -> MacroEvent {
+fn macro_event(
+    date: String,
+    shown: &Shown<'_, market::MacroItem>,
+    characters: usize,
+) -> MacroEvent {
+    let item = &shown.row.item;
     MacroEvent {
         date,
         country: clip(&item.country, MAX_LABEL_CHARS),
-        headline: clip(&item.headline, MAX_TEXT_CHARS),
+        headline: clip(&item.headline, characters),
         policy_signal: clip(&item.policy_signal, MAX_LABEL_CHARS),
         source: clip(&item.source, MAX_LABEL_CHARS),
+        new: shown.is_new,
     }
 }
 

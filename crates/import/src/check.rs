@@ -1,16 +1,20 @@
 //! Finds what is odd in a dataset. Any of it may be real, so nothing here is an error.
 
+use std::collections::BTreeMap;
+
 use jiff::civil::Weekday;
-use stocker_data::{ByTicker, Files, Manifest};
-use stocker_market::{Bar, Dataset, Date, Point};
+use stocker_data::{ByTicker, FiledFigure, Files, Manifest, StockSplit};
+use stocker_market::{Bar, Dataset, Date, Figure};
 use stocker_schema::text::one_line;
 
 use crate::error::{ImportError, MOST_LISTED, some_of};
-use crate::merge::Record;
 use crate::options::Table;
+use crate::record::Record;
 
 /// Markets close for up to two weekdays beside a weekend.
 const LONGEST_PAUSE_DAYS: i64 = 5;
+/// An import of more tickers than this with findings gives only examples.
+const FEW_TICKERS: usize = 3;
 /// Vendors round each price on its own.
 const ROUNDING: f64 = 1e-6;
 /// A move of this factor overnight is reported, whether or not it is a usual split's.
@@ -31,6 +35,7 @@ enum Kind {
     Impossible,
     Gap,
     Calendar,
+    Shares,
 }
 
 #[derive(Debug, Default)]
@@ -42,7 +47,7 @@ pub struct Checked {
 
 /// Fails if the dataset cannot be played, unless that is only for want of prices.
 pub fn check(files: &Files) -> Result<Checked, ImportError> {
-    let (manifest, prices, series) = (files.manifest()?, files.prices()?, files.series()?);
+    let (manifest, prices, series) = (files.manifest()?, files.prices()?, files.series_rows()?);
     let mut checked = Checked {
         tables: vec![census(Table::Prices, &prices), census(Table::Series, &series)],
         ..Checked::default()
@@ -52,17 +57,28 @@ pub fn check(files: &Files) -> Result<Checked, ImportError> {
     } else {
         files.dataset()?;
     }
+    let (dividends, figures, mut warnings) =
+        (files.dividends()?, files.fundamentals()?, Warnings::default());
     for (ticker, rows) in &prices {
-        checked.warnings.extend(worded(ticker, bars(ticker, rows, &manifest), |_| None));
+        warnings.add(ticker, bars(ticker, rows, &manifest), |_| None);
     }
     for (ticker, rows) in &series {
-        checked.warnings.extend(worded(ticker, points(rows), |_| None));
+        warnings.add(ticker, calendar(rows), |_| None);
     }
+    for (ticker, rows) in &figures {
+        warnings.add(ticker, shares(ticker, rows, prices.get(ticker), &manifest), |_| None);
+    }
+    checked.warnings.extend(warnings.in_full());
     for (table, kind) in Table::ALL.into_iter().filter_map(|table| Some((table, table.text()?))) {
         let rows = files.text(kind)?;
         checked.tables.push(census(table, &rows));
         checked.warnings.extend(without_prices(table, rows.keys(), &prices));
     }
+    checked
+        .tables
+        .extend([census(Table::Dividends, &dividends), census(Table::Fundamentals, &figures)]);
+    checked.warnings.extend(without_prices(Table::Dividends, dividends.keys(), &prices));
+    checked.warnings.extend(without_prices(Table::Fundamentals, figures.keys(), &prices));
     Ok(checked)
 }
 
@@ -72,14 +88,14 @@ pub fn findings(
     files: &Files,
     dataset: &Dataset,
 ) -> Result<Vec<(String, Date, String)>, ImportError> {
-    let (manifest, series) = (files.manifest()?, files.series()?);
+    let (manifest, series) = (files.manifest()?, files.series_rows()?);
     let of_stocks = dataset.stocks.iter().map(|(ticker, stock)| {
         let mut found = single_bars(stock.bars());
         found.retain(|finding| finding.kind != Kind::Calendar || !stock.trades_all_week());
         found.extend(jumps(ticker, stock.bars(), &manifest));
         (ticker, found)
     });
-    let all = of_stocks.chain(series.iter().map(|(ticker, rows)| (ticker, points(rows))));
+    let all = of_stocks.chain(series.iter().map(|(ticker, rows)| (ticker, calendar(rows))));
     let each = all.flat_map(|(ticker, found)| {
         found.into_iter().map(move |Finding { day, what, .. }| (ticker.clone(), day, what))
     });
@@ -97,25 +113,66 @@ fn census<T: Record>(table: Table, rows: &ByTicker<T>) -> [String; 4] {
     ]
 }
 
-/// The first few of each kind, so that many of one cannot hide another.
-pub(crate) fn worded(
-    ticker: &str,
-    mut findings: Vec<Finding>,
-    place: impl Fn(Date) -> Option<String>,
-) -> Vec<String> {
-    let (ticker, mut lines) = (one_line(ticker), Vec::new());
-    findings.sort_by_key(|finding| (finding.kind, finding.day));
-    for alike in findings.chunk_by(|a, b| a.kind == b.kind) {
-        lines.extend(alike.iter().take(MOST_LISTED).map(|Finding { day, what, .. }| {
-            let place = place(*day).map(|place| format!(" ({place})")).unwrap_or_default();
-            format!("{ticker} on {day}{place}: {what}")
-        }));
-        lines.extend(
-            (alike.len() > MOST_LISTED)
-                .then(|| format!("{ticker}: {} more like that", alike.len() - MOST_LISTED)),
-        );
+/// Findings in words: for each ticker and kind, how many there are and the first few.
+#[derive(Default)]
+pub(crate) struct Warnings(Vec<Alike>);
+
+struct Alike {
+    ticker: String,
+    kind: Kind,
+    count: usize,
+    first: Vec<String>,
+}
+
+impl Warnings {
+    pub fn add(
+        &mut self,
+        ticker: &str,
+        mut findings: Vec<Finding>,
+        place: impl Fn(Date) -> Option<String>,
+    ) {
+        let ticker = one_line(ticker);
+        findings.sort_by_key(|finding| (finding.kind, finding.day));
+        for alike in findings.chunk_by(|a, b| a.kind == b.kind) {
+            let first = alike.iter().take(MOST_LISTED).map(|Finding { day, what, .. }| {
+                let place = place(*day).map(|place| format!(" ({place})")).unwrap_or_default();
+                format!("{ticker} on {day}{place}: {what}")
+            });
+            self.0.push(Alike {
+                first: first.collect(),
+                ticker: ticker.clone(),
+                kind: alike[0].kind,
+                count: alike.len(),
+            });
+        }
     }
-    lines
+
+    /// Many of one kind cannot hide another.
+    fn in_full(self) -> Vec<String> {
+        let lines = |Alike { ticker, count, first, .. }| {
+            let more = (count > MOST_LISTED)
+                .then(|| format!("{ticker}: {} more like that", count - MOST_LISTED));
+            Vec::into_iter(first).chain(more)
+        };
+        self.0.into_iter().flat_map(lines).collect()
+    }
+
+    /// In full for a few tickers. For more, it is an example and a count of each kind.
+    pub fn briefly(mut self) -> Vec<String> {
+        if self.0.chunk_by(|a, b| a.ticker == b.ticker).count() <= FEW_TICKERS {
+            return self.in_full();
+        }
+        self.0.sort_by_key(|alike| alike.kind);
+        let line = |kind: &[Alike]| {
+            let more = kind.iter().map(|alike| alike.count).sum::<usize>() - 1;
+            let tickers = some_of(kind.iter().map(|alike| &alike.ticker), 5);
+            let more = (more > 0).then(|| {
+                format!("; `stocker data check` lists {more} more like that, of {tickers}")
+            });
+            format!("{}{}", kind[0].first[0], more.unwrap_or_default())
+        };
+        self.0.chunk_by(|a, b| a.kind == b.kind).map(line).collect()
+    }
 }
 
 pub(crate) fn without_prices<'a>(
@@ -170,15 +227,54 @@ fn jumps(ticker: &str, adjusted: &[Bar], manifest: &Manifest) -> Vec<Finding> {
     pairs.filter_map(|pair| jump(&pair[0], &pair[1], is_declared(&pair[0], &pair[1]))).collect()
 }
 
-pub(crate) fn points(stored: &[Point]) -> Vec<Finding> {
-    let mut stored = stored.to_vec();
-    stored.sort_by(Point::order);
-    calendar(&stored)
+/// A split shows in the filings as a jump in net income over earnings per share. Unless it is
+/// declared, the yields before it are wrong by its ratio, which foretells it.
+pub(crate) fn shares(
+    ticker: &str,
+    filed: &[FiledFigure],
+    bars: Option<&Vec<Bar>>,
+    manifest: &Manifest,
+) -> Vec<Finding> {
+    let Some(first_bar) = bars.into_iter().flatten().map(|bar| bar.date).min() else {
+        return Vec::new();
+    };
+    let named = |name: &'static str| {
+        let rows = filed.iter().filter(move |row| row.figure.name == name);
+        rows.map(|row| ((row.day(), row.figure.period_end), row.figure.value))
+    };
+    let incomes: BTreeMap<_, _> = named(Figure::NET_INCOME).collect();
+    // A few cents a share are mostly rounding.
+    let counts = named(Figure::EPS).filter(|(_, eps)| eps.abs() >= 0.1).filter_map(
+        |(key @ (day, _), eps)| {
+            Some((
+                day,
+                incomes.get(&key)? / eps
+                    * StockSplit::shares_since(day, manifest.all_splits(ticker)),
+            ))
+        },
+    );
+    let counts =
+        Vec::from_iter(counts.filter(|(_, count)| *count > 0.0).collect::<BTreeMap<_, _>>());
+    // One odd quarter is no split, so both filings before must differ from both that follow.
+    let jump = |at: usize| {
+        let (before, after) =
+            (&counts[at.saturating_sub(2)..at], &counts[at..counts.len().min(at + 2)]);
+        let differs = |old: f64| after.iter().all(|(_, new)| (new / old).max(old / new) >= JUMP);
+        let (day, ratio) = (counts[at].0, counts[at].1 / counts[at - 1].1);
+        (day > first_bar && before.iter().all(|(_, old)| differs(*old))).then(|| Finding {
+            kind: Kind::Shares,
+            day,
+            what: format!("its filings show {ratio:.2} times the shares of before; if that is a split that the prices are adjusted for, list it in adjusted_splits, or earlier earnings yields are wrong"),
+        })
+    };
+    (1..counts.len()).filter_map(jump).collect()
 }
 
-fn calendar<T: Record>(rows: &[T]) -> Vec<Finding> {
-    let gap = |pair: &[T]| {
-        let (before, day) = (pair[0].day(), pair[1].day());
+pub(crate) fn calendar<T: Record>(rows: &[T]) -> Vec<Finding> {
+    let mut rows: Vec<_> = rows.iter().map(T::day).collect();
+    rows.sort_unstable();
+    let gap = |pair: &[Date]| {
+        let (before, day) = (pair[0], pair[1]);
         let days = before.duration_until(day).as_hours() / 24;
         (days > LONGEST_PAUSE_DAYS).then(|| Finding {
             kind: Kind::Gap,
@@ -191,7 +287,7 @@ fn calendar<T: Record>(rows: &[T]) -> Vec<Finding> {
         return gaps;
     }
     let what = "the rows are not daily, with a gap after most; if each is dated by its period, and not by its release, it shows the future";
-    vec![Finding { kind: Kind::Calendar, day: rows[0].day(), what: what.to_owned() }]
+    vec![Finding { kind: Kind::Calendar, day: rows[0], what: what.to_owned() }]
 }
 
 fn impossible(bar: &Bar) -> Option<Finding> {

@@ -11,10 +11,11 @@ use crate::batch::FileError;
 use crate::error::{ImportError, counted, some_of};
 use crate::formats;
 use crate::layout::Layout;
-use crate::merge::{Record, Sourced};
 use crate::names::Vocabulary;
 use crate::options::Options;
+use crate::paths::ticker_of_file;
 use crate::reader::{self, Decision, ReadError, Sheet};
+use crate::record::{Record, Sourced};
 use crate::report::Remarks;
 
 const PLAIN_FORM: &str = "Those flags belong to `stocker data import`. Here, mend the file: name its columns date, \
@@ -38,8 +39,7 @@ pub fn read_decisions(path: &Path, manifest: &Manifest) -> Result<DecisionsFile,
         if grid.len() == 0 {
             return Ok(Default::default());
         }
-        let (layout, stem) =
-            (Layout::find(&grid, &words)?, path.file_stem().unwrap_or_default().to_string_lossy());
+        let layout = Layout::find(&grid, &words)?;
         let options = &Options::default();
         let sheet = Sheet {
             grid: &grid,
@@ -47,7 +47,7 @@ pub fn read_decisions(path: &Path, manifest: &Manifest) -> Result<DecisionsFile,
             words: &words,
             options,
             exchange_zone: &zone,
-            stem: &stem,
+            path_ticker: ticker_of_file(path),
             file: 0,
         };
         Ok::<_, FileError>(reader::read_decisions(&sheet)?)

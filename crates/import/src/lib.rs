@@ -11,6 +11,7 @@ mod error;
 mod export;
 pub mod fetch;
 mod formats;
+pub mod get;
 mod grid;
 mod layout;
 mod manifest;
@@ -18,7 +19,10 @@ mod merge;
 mod names;
 mod numbers;
 mod options;
+mod paths;
+mod prose;
 mod reader;
+mod record;
 mod report;
 mod save;
 

@@ -8,6 +8,8 @@ use crate::error::ImportError;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Edit {
+    /// For rows that an older Stocker would pass over in silence.
+    NewestFormat,
     Company {
         ticker: String,
         name: String,
@@ -43,7 +45,8 @@ pub(crate) fn blank() -> String {
          format_version = {FORMAT_VERSION}\n\
          time_zone = \"America/New_York\"\n\
          close_time = \"16:00\"\n\
-         task_cut = \"shuffled\"\n"
+         task_cut = \"shuffled\"\n\
+         text_choice = \"ranked\"\n"
     )
 }
 
@@ -69,6 +72,13 @@ pub(crate) fn edited(
 
 fn apply(document: &mut DocumentMut, manifest: &Manifest, edit: &Edit) -> Result<(), EditError> {
     match edit {
+        Edit::NewestFormat => {
+            if let Some(version) = document.get_mut("format_version").and_then(Item::as_value_mut) {
+                let comments = version.decor().clone();
+                *version = i64::from(FORMAT_VERSION).into();
+                *version.decor_mut() = comments;
+            }
+        }
         Edit::Company { ticker, name } => {
             section(document, "stocks", ticker)?.entry("company").or_insert(value(name));
         }

@@ -3,81 +3,11 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use stocker_data::{ByTicker, TextRow};
-use stocker_market::{Bar, Date, Point};
+use stocker_data::ByTicker;
 use stocker_schema::text::one_line;
 
-use crate::error::{ImportError, Problems, counted, quoted};
-
-/// A row, with the number of its file and its own number in that file.
-#[derive(Clone, Debug)]
-pub(crate) struct Sourced<T> {
-    pub record: T,
-    pub file: u32,
-    pub row: u32,
-}
-
-pub(crate) trait Record: Clone + PartialEq {
-    fn day(&self) -> Date;
-
-    /// Rows that are equal by this are about the same thing, and a table holds only one.
-    fn order(&self, other: &Self) -> Ordering {
-        self.day().cmp(&other.day())
-    }
-
-    /// Which to keep of two new rows about the same thing; `None` if they contradict each other.
-    fn preference(&self, other: &Self) -> Option<Ordering> {
-        (self == other).then_some(Ordering::Equal)
-    }
-
-    fn values(&self) -> String;
-}
-
-impl Record for Bar {
-    fn day(&self) -> Date {
-        self.date
-    }
-
-    fn values(&self) -> String {
-        let Self { open, high, low, close, volume, .. } = self;
-        format!("open {open}, high {high}, low {low}, close {close}, volume {volume}")
-    }
-}
-
-impl Record for Point {
-    fn day(&self) -> Date {
-        self.date
-    }
-
-    fn values(&self) -> String {
-        self.value.to_string()
-    }
-}
-
-impl Record for TextRow {
-    fn day(&self) -> Date {
-        self.moment.sort_key().0
-    }
-
-    fn order(&self, other: &Self) -> Ordering {
-        let by_time = self.moment.sort_key().cmp(&other.moment.sort_key());
-        by_time.then_with(|| (&self.text, &self.source).cmp(&(&other.text, &other.source)))
-    }
-
-    /// One post may be saved twice. The lower score is the earlier, and knows less of the future.
-    fn preference(&self, other: &Self) -> Option<Ordering> {
-        Some((self.score, &self.label).cmp(&(other.score, &other.label)))
-    }
-
-    fn values(&self) -> String {
-        let detail = if self.label.is_empty() {
-            format!("score {}", self.score)
-        } else {
-            quoted(&self.label)
-        };
-        format!("{} with {detail}", quoted(&self.text))
-    }
-}
+use crate::error::{ImportError, Problems, counted};
+use crate::record::{Record, Sourced};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Tally {
@@ -100,7 +30,7 @@ impl fmt::Display for Tally {
         let rest = [
             (self.replaced, "replaced"),
             (self.present, "already there"),
-            (self.outdated, "kept with their stored score or label (--replace)"),
+            (self.outdated, "kept with their stored score, label or summary (--replace)"),
             (self.repeated, "collapsed as duplicates"),
         ];
         rest.iter()
@@ -146,8 +76,10 @@ pub(crate) fn merge<T: Record>(
             }
             tally.repeated += group.len() - 1;
             match rows[..old_count].binary_search_by(|old| old.order(&kept.record)) {
-                Ok(at) if rows[at] == kept.record => tally.present += 1,
-                Ok(at) if replace => {
+                Ok(at) if rows[at] == kept.record || rows[at].completes(&kept.record) => {
+                    tally.present += 1
+                }
+                Ok(at) if replace || kept.record.completes(&rows[at]) => {
                     (rows[at], tally.replaced) = (kept.record.clone(), tally.replaced + 1)
                 }
                 Ok(at) if rows[at].preference(&kept.record).is_some() => tally.outdated += 1,
@@ -161,10 +93,7 @@ pub(crate) fn merge<T: Record>(
         rows.sort_by(T::order);
     }
     let refusals = [
-        (
-            contradictions,
-            "a day that their file already has; Stocker takes one row a day for each ticker (--map ticker=COLUMN)",
-        ),
+        (contradictions, T::ONE_ONLY),
         (conflicts, "rows that differ from them; --replace keeps the new ones"),
     ];
     let refusal = refusals.into_iter().find(|(problems, _)| problems.count > 0);

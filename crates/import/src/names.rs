@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use deunicode::deunicode;
 
 use crate::error::{ImportError, quoted};
-use crate::options::Table;
+use crate::options::{Options, Table};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Field {
@@ -19,16 +19,25 @@ pub(crate) enum Field {
     High,
     Low,
     Close,
+    /// The close as it was quoted, beside an adjusted one.
+    QuotedClose,
     Volume,
     Title,
     Text,
+    Summary,
     Source,
     Label,
     Score,
     Side,
+    Released,
+    PeriodEnd,
+    /// Whether a figure is a quarter's or a year's.
+    Period,
+    Name,
+    Value,
 }
 
-// In each list the first name is the field's own, and an earlier name beats a later one.
+// In each list an earlier name beats a later one.
 const TICKER: &str = "ticker, symbol, tickers, symbols, stock, stock symbol, ticker symbol, related symbols, \
     related, ticker sentiment, series id, code, ts code, ric, instrument, símbolo, symbole, código, ativo, тикер, 代码, 股票代码";
 const DAY: &str = "date, trade date, trading date, exchange date, observation date, price date, datetime, \
@@ -39,7 +48,7 @@ const PUBLISHED: &str = "date, published, published at, published utc, published
     created at, created utc, posted, posted at, post date, release date, released, release time, acceptance date time, datetime, \
     datetime utc, date utc, timestamp, timestamp utc, time, time utc, datum, data, fecha, дата, 日期, 日付";
 const CLOCK: &str = "time, time utc, hour, uhrzeit, zeit, heure, hora, ora, время, 时间";
-const ZONE: &str = "zone, time zone, tz";
+const ZONE: &str = "zone, time zone, tz, exchange timezone name, exchange timezone";
 const OPEN: &str = "open, open price, opening price, opening, px open, o, eröffnung, eröffnungskurs, eroeffnung, \
     erster, ouverture, ouv, apertura, abertura, otwarcie, öppen, açılış, открытие, откр, 开盘, 开盘价, 始値, 시가";
 const HIGH: &str = "high, high price, highest, day high, px high, max, maximum, h, hoch, tageshoch, höchst, \
@@ -50,54 +59,103 @@ const LOW: &str = "low, low price, lowest, day low, px low, min, minimum, l, tie
 const CLOSE: &str = "close, close/last, close price, closing price, closing, px last, schluss, schlusskurs, \
     clôture, fermeture, cierre, fechamento, chiusura, zamknięcie, slot, slotkoers, stängning, kapanış, закрытие, \
     收盘, 收盘价, 終値, 종가, last, last price, price, settle, c, zuletzt, letzter, kurs, dernier, cours, último, \
-    precio, preço, prezzo, ostatnio, şimdi, цена, adj close, adjusted close, adj close price";
+    precio, preço, prezzo, ostatnio, şimdi, цена, adj close, adjusted close, adj close price, adjusted";
 const VALUE: &str = "value, obs value, level, rate, wert, valeur, valor, valore";
 const VOLUME: &str = "volume, vol, px volume, total volume, shares traded, total traded quantity, v, volumen, \
-    stücke, volumi, wolumen, volym, hacim, объём, объем, 成交量, 出来高, 거래량";
+    stücke, volumi, wolumen, volym, hacim, объём, объем, 成交量, 出来高, 거래량, real volume, tick volume, tickvol";
 const HEADLINE: &str = "headline, title, headlines, article title, news title, event, titel, schlagzeile, titre, \
     título, titular, titolo, заголовок, 标题, news, text, summary, description, content, body";
-const POST: &str = "post_text, full text, text, selftext, body, content, raw content, message, tweet, post, comment";
-const SOURCE: &str =
-    "source, source name, publisher, publisher name, provider, site, outlet, quelle, fuente, fonte";
+const SUMMARY: &str = "summary, description, abstract, teaser, snippet, subtitle, lead";
+const POST: &str = "post_text, extended tweet full text, full text, text, selftext, body, content, raw content, message, tweet, post, comment";
+const SOURCE: &str = "source, source name, source title, publisher, publisher name, provider, provider display name, site, outlet, quelle, fuente, fonte";
 const FORUM: &str = "subreddit, forum, community, board, channel, platform, site";
 const SENTIMENT: &str = "sentiment_label, sentiment, overall sentiment label, label, tone";
 const SIGNAL: &str = "policy_signal, signal, stance, sentiment, sentiment label";
-const SCORE: &str = "score, upvotes, ups, likes, like count, favorite count, favorites, points";
+const SCORE: &str =
+    "score, upvotes, ups, likes, likes total, like count, favorite count, favorites, points";
 const COUNTRY: &str = "country, country code, region, land, pays, país";
+
+const RELEASED: &str = "released, release date";
+const EX_DATE: &str = "ex dividend date, ex date, ex div date, ex or eff date, ex/eff date, exdt";
+const AMOUNT: &str = "amount, dividend, dividends, cash amount, div cash, dividend amount, cash dividend, divamt, \
+    dividende, dividendo, value";
+const FILED: &str = "filing date, filling date, filed, date filed, publish date, published, reported date, \
+    announcement date, rdq, datekey, accepted date, acceptance datetime, date";
+const PERIOD_END: &str = "period_end, period end date, period ending, end date, end, fiscal date ending, \
+    report period, period of report, report date, datadate, period, date";
+const PERIOD: &str = "timeframe, period type, frequency, period, fiscal period";
+const FIGURE: &str = "name, metric, item, concept, tag, field, indicator";
 
 const WEIGHT: &str = "weight, target weight, weights, target, allocation, exposure, position";
 const SIDE: &str = "side, action, decision, direction, order, signal, trade";
 const QUANTITY: &str = "quantity, qty, shares, size, amount";
 
-fn fields(table: Table) -> Vec<(Field, &'static str)> {
+/// A field, the name that `--map` knows it by, and lists of the names that files give it.
+type Entry = (Field, &'static str, &'static [&'static str]);
+
+/// The fields of a table, and those of which a row needs one.
+fn fields(table: Table) -> (Vec<Entry>, &'static [Field]) {
     use Field::*;
-    let text =
-        |key, rest: &[_]| [&[key, (Date, PUBLISHED), (Time, CLOCK), (Zone, ZONE)], rest].concat();
+    const WHOSE: Entry = (Ticker, "ticker", &[TICKER]);
+    let dated = |key: Entry, dates: &'static [&str], rest: &[Entry]| {
+        [&[key, (Date, "date", dates), (Time, "time", &[CLOCK]), (Zone, "zone", &[ZONE])], rest]
+            .concat()
+    };
+    let headline: [Entry; 2] = [(Text, "headline", &[HEADLINE]), (Source, "source", &[SOURCE])];
     match table {
-        Table::Prices => vec![
-            (Ticker, TICKER),
-            (Date, DAY),
-            (Open, OPEN),
-            (High, HIGH),
-            (Low, LOW),
-            (Close, CLOSE),
-            (Volume, VOLUME),
-        ],
-        Table::Series => vec![(Ticker, TICKER), (Date, DAY), (Close, CLOSE), (Close, VALUE)],
-        Table::News => {
-            text((Ticker, TICKER), &[(Text, HEADLINE), (Source, SOURCE), (Label, SENTIMENT)])
+        Table::Prices => {
+            let bar: [Entry; _] = [
+                (Open, "open", &[OPEN]),
+                (High, "high", &[HIGH]),
+                (Low, "low", &[LOW]),
+                (Close, "close", &[CLOSE]),
+                (QuotedClose, "quoted_close", &[]),
+                (Volume, "volume", &[VOLUME]),
+            ];
+            (dated(WHOSE, &[DAY], &bar), &[Close])
         }
-        Table::Forums => text(
-            (Ticker, TICKER),
-            &[(Title, "title"), (Text, POST), (Source, FORUM), (Score, SCORE)],
+        Table::Series => (
+            dated(
+                WHOSE,
+                &[DAY],
+                &[(Close, "close", &[CLOSE, VALUE]), (Released, "released", &[RELEASED])],
+            ),
+            &[Close],
         ),
+        Table::News => {
+            let more: [Entry; _] =
+                [(Label, "sentiment_label", &[SENTIMENT]), (Summary, "summary", &[SUMMARY])];
+            (dated(WHOSE, &[PUBLISHED], &[headline, more].concat()), &[Text])
+        }
+        Table::Forums => {
+            let post: [Entry; _] = [
+                (Title, "title", &["title"]),
+                (Text, "post_text", &[POST]),
+                (Source, "subreddit", &[FORUM]),
+                (Score, "score", &[SCORE]),
+            ];
+            (dated(WHOSE, &[PUBLISHED], &post), &[Text, Title])
+        }
         Table::Macro => {
-            text((Country, COUNTRY), &[(Text, HEADLINE), (Source, SOURCE), (Label, SIGNAL)])
+            let event = [&headline[..], &[(Label, "policy_signal", &[SIGNAL])]].concat();
+            (dated((Country, "country", &[COUNTRY]), &[PUBLISHED], &event), &[Text])
+        }
+        Table::Dividends => {
+            (dated(WHOSE, &[EX_DATE, DAY], &[(Value, "amount", &[AMOUNT])]), &[Value])
+        }
+        Table::Fundamentals => {
+            let figure: [Entry; _] = [
+                (PeriodEnd, "period_end", &[PERIOD_END]),
+                (Period, "timeframe", &[PERIOD]),
+                (Name, "name", &[FIGURE]),
+                (Value, "value", &["value, val, amount"]),
+            ];
+            (dated(WHOSE, &[FILED], &figure), &[Value])
         }
     }
 }
 
-/// The names that one import knows: the usual ones for its table, and those of `--map`.
+/// The names that one import knows: the usual ones for its table, and those that its user gives.
 #[derive(Debug)]
 pub(crate) struct Vocabulary {
     pub table: Table,
@@ -105,58 +163,52 @@ pub(crate) struct Vocabulary {
     pub fields: Vec<(Field, &'static str)>,
     /// The column that the user gave for a field.
     pub mapped: HashMap<Field, String>,
+    /// That of `--ticker`.
+    pub ticker: Option<String>,
     main_fields: &'static [Field],
     ranks: HashMap<String, Vec<(Field, usize)>>,
 }
 
 impl Vocabulary {
-    fn of(table: Table, lists: Vec<(Field, &'static str)>, main_fields: &'static [Field]) -> Self {
-        let mut words = Self {
-            table,
-            fields: Vec::new(),
-            mapped: HashMap::new(),
-            main_fields,
-            ranks: HashMap::new(),
-        };
-        let names = lists
-            .into_iter()
-            .flat_map(|(field, list)| list.split(", ").map(move |name| (field, name)));
+    fn of(table: Table, entries: &[Entry], main_fields: &'static [Field]) -> Self {
+        let names = entries.iter().flat_map(|(field, _, lists)| {
+            lists.iter().flat_map(|list| list.split(", ")).map(|name| (*field, name))
+        });
+        let mut ranks: HashMap<_, Vec<_>> = HashMap::new();
         for (rank, (field, name)) in names.enumerate() {
-            words.ranks.entry(simplified(name)).or_default().push((field, rank));
-            if words.fields.last().is_none_or(|(last, _)| *last != field) {
-                words.fields.push((field, name));
-            }
+            ranks.entry(simplified(name)).or_default().push((field, rank));
         }
-        words
+        let fields = entries.iter().map(|(field, name, _)| (*field, *name)).collect();
+        Self { table, fields, mapped: HashMap::new(), ticker: None, main_fields, ranks }
     }
 
     /// A file of decisions is laid out as one of prices is, long or wide, with a weight for the close.
     pub fn of_decisions() -> Self {
         use Field::*;
-        let lists = vec![
-            (Ticker, TICKER),
-            (Date, DAY),
-            (Time, CLOCK),
-            (Zone, ZONE),
-            (Close, WEIGHT),
-            (Side, SIDE),
-            (Volume, QUANTITY),
+        let entries: [Entry; _] = [
+            (Ticker, "ticker", &[TICKER]),
+            (Date, "date", &[DAY]),
+            (Time, "time", &[CLOCK]),
+            (Zone, "zone", &[ZONE]),
+            (Close, "weight", &[WEIGHT]),
+            (Side, "side", &[SIDE]),
+            (Volume, "quantity", &[QUANTITY]),
         ];
-        Self::of(Table::Prices, lists, &[Close, Side])
+        Self::of(Table::Prices, &entries, &[Close, Side])
     }
 
-    pub fn new(table: Table, map: &[(String, String)]) -> Result<Self, ImportError> {
-        let main_fields: &[_] = match table {
-            Table::Prices | Table::Series => &[Field::Close],
-            Table::News | Table::Macro => &[Field::Text],
-            Table::Forums => &[Field::Text, Field::Title],
-        };
-        let mut words = Self::of(table, fields(table), main_fields);
-        for (left, right) in map {
+    pub fn usual_for(table: Table) -> Self {
+        let (entries, main_fields) = fields(table);
+        Self::of(table, &entries, main_fields)
+    }
+
+    pub fn new(table: Table, options: &Options) -> Result<Self, ImportError> {
+        let mut words = Self { ticker: options.ticker.clone(), ..Self::usual_for(table) };
+        for (left, right) in &options.map {
             let own = |name: &str| {
                 words.fields.iter().find(|(_, own)| *own == name).map(|(field, _)| *field)
             };
-            let usual = || Some((words.ranks.get(&simplified(left))?[0].0, right));
+            let usual = || Some((words.usual(left).first()?.0, right));
             // COLUMN=FIELD is taken too, where it can mean nothing else.
             let pair = own(left).zip(Some(right)).or(own(right).zip(Some(left))).or_else(usual);
             let (field, column) = pair.ok_or_else(|| {
@@ -181,38 +233,49 @@ impl Vocabulary {
         self.fields.iter().find(|(other, _)| *other == field).map_or("", |(_, name)| name)
     }
 
-    pub fn names(&self, header: &str, field: Field) -> bool {
-        self.meanings(header).iter().any(|(other, _)| *other == field)
+    /// The fields that a column of this name usually holds, each with a rank: the lower, the likelier.
+    pub fn usual(&self, name: &str) -> &[(Field, usize)] {
+        let ranks = (name.len() <= 200).then(|| self.ranks.get(&simplified(name))).flatten();
+        ranks.map_or(&[], Vec::as_slice)
     }
 
-    /// The fields that a column of this name may hold, each with a rank: the lower, the likelier.
-    pub fn meanings(&self, header: &str) -> Vec<(Field, usize)> {
-        if header.is_empty() || header.len() > 200 {
-            return Vec::new();
-        }
-        let usual = |name: &str, penalty: usize| {
-            let ranks = self.ranks.get(&simplified(name)).into_iter().flatten();
-            let free = ranks.filter(|(field, _)| !self.mapped.contains_key(field));
-            free.map(|(field, rank)| (*field, rank + penalty)).collect::<Vec<_>>()
-        };
-        let mut meanings = usual(header, 0);
-        // A nested key counts for less, the deeper it is. `Prev. Close` is no such key.
-        let nested = header
-            .rsplit_once('.')
-            .filter(|(outer, _)| self.table.text().is_some() && !outer.is_empty());
-        if let Some((outer, key)) = nested.filter(|_| meanings.is_empty()) {
-            meanings = usual(key, NESTED * (1 + outer.matches('.').count()));
-        }
-        let is_this = |column: &str| column.to_lowercase() == header.to_lowercase();
-        meanings.extend(
-            self.mapped.iter().filter(|(_, column)| is_this(column)).map(|(field, _)| (*field, 0)),
-        );
-        meanings
+    /// The same fields, but as `--map` changes them.
+    pub fn meanings<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Field> + 'a {
+        let usual = self.usual(name).iter().map(|(field, _)| *field);
+        let given = self.mapped.iter().filter(move |(_, column)| is_same(column, name));
+        usual.filter(|field| !self.mapped.contains_key(field)).chain(given.map(|(field, _)| *field))
+    }
+
+    pub fn names(&self, name: &str, field: Field) -> bool {
+        self.meanings(name).any(|other| other == field)
+    }
+
+    pub fn names_a_main_field(&self, name: &str) -> bool {
+        self.meanings(name).any(|field| self.main_fields.contains(&field))
+    }
+
+    pub fn is_chosen_ticker(&self, name: &str) -> bool {
+        self.ticker.as_ref().is_some_and(|ticker| is_same(ticker, name.trim_start_matches('$')))
     }
 }
 
-/// What each level of nesting adds to a rank.
-pub(crate) const NESTED: usize = 10_000;
+/// Whatever the case. No name is the same as an empty one.
+pub(crate) fn is_same(name: &str, other: &str) -> bool {
+    !name.is_empty() && name.to_lowercase() == other.to_lowercase()
+}
+
+/// Whether `name`, simplified, is in a list that has spaces between its names.
+pub(crate) fn is_one_of(name: &str, list: &str) -> bool {
+    let name = simplified(name);
+    list.split_whitespace().any(|known| known == name)
+}
+
+/// Whether a column of prices is said to be adjusted.
+pub(crate) fn is_adjusted(name: &str) -> bool {
+    let name = name.to_lowercase();
+    ["adj", "ajust", "bereinigt", "复权", "調整"].iter().any(|part| name.contains(part))
+        && !["unadj", "unbereinigt", "不复权"].iter().any(|part| name.contains(part))
+}
 
 /// In lower-case ASCII letters, without a number in front or a unit behind: `4. Clôture (€)` is `cloture`.
 pub(crate) fn simplified(name: &str) -> String {

@@ -12,6 +12,8 @@ pub enum Table {
     News,
     Forums,
     Macro,
+    Dividends,
+    Fundamentals,
 }
 
 stocker_schema::list_variants!(Table);
@@ -19,7 +21,7 @@ stocker_schema::list_variants!(Table);
 impl Table {
     pub(crate) fn text(self) -> Option<TextTable> {
         match self {
-            Self::Prices | Self::Series => None,
+            Self::Prices | Self::Series | Self::Dividends | Self::Fundamentals => None,
             Self::News => Some(TextTable::News),
             Self::Forums => Some(TextTable::Forums),
             Self::Macro => Some(TextTable::Macro),
@@ -57,4 +59,15 @@ pub fn parse_ticker(text: &str) -> Result<String, &'static str> {
 pub(crate) fn is_symbol(name: &str) -> bool {
     let is_allowed = |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || ".-^=".contains(c);
     name.len() <= 12 && name.chars().all(is_allowed) && name.contains(char::is_alphabetic)
+}
+
+/// A symbol, and not what people call a folder or a list.
+pub(crate) fn is_likely_ticker(name: &str) -> bool {
+    const WORDS: &str = "DATA CSV JSON RAW TMP TEMP PRICES DAILY STOCKS NEWS POSTS TWEETS ITEMS ROWS RESULTS ARTICLES NYSE NASDAQ";
+    is_symbol(name) && !WORDS.split(' ').any(|word| word == name)
+}
+
+/// The tickers in a list of any program's making.
+pub(crate) fn listed_tickers(cell: &str) -> impl Iterator<Item = &str> {
+    cell.split(|c| ",;|[]{}'\"".contains(c)).map(str::trim).filter(|part| !part.is_empty())
 }

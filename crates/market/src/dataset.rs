@@ -4,6 +4,7 @@ use std::sync::Arc;
 use jiff::civil::Date;
 use serde::Deserialize;
 
+use crate::reading::TextSettings;
 use crate::series::Series;
 use crate::stock::Stock;
 use crate::text::{MacroItem, Timeline};
@@ -16,7 +17,10 @@ pub struct Dataset {
     pub macro_events: Timeline<MacroItem>,
     /// `None` leaves the choice to whoever cuts the splits.
     pub splits: Option<SplitDates>,
+    /// The first day of the training split; the start of the data by default.
+    pub train_from: Option<Date>,
     pub task_cut: TaskCut,
+    pub text: TextSettings,
 }
 
 /// How a dataset's splits are cut into tasks. A dataset keeps its cut, so that its ids keep their meaning.

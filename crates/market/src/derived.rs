@@ -15,7 +15,7 @@ pub(crate) fn facts(ticker: &str, bars: &[Bar]) -> Timeline<NewsItem> {
         facts.into_iter().flatten().map(move |(rose, fact)| {
             let item = NewsItem {
                 headline: format!("{ticker} {fact}"),
-                source: "derived".to_owned(),
+                source: NewsItem::DERIVED.to_owned(),
                 sentiment_label: if rose { "positive" } else { "negative" }.to_owned(),
             };
             Dated::with_bar(bar.date, item)

@@ -6,6 +6,8 @@ use crate::text::days_before;
 
 /// A value older than this is missing rather than stale. It spans a long weekend.
 pub(crate) const STALE_AFTER_DAYS: i64 = 5;
+/// Some daily series are published once a week.
+const RELEASE_LASTS_DAYS: i64 = 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -34,6 +36,8 @@ pub struct Series {
     /// It covers every task, so its presence dates none, and masked episodes may show its changes.
     pub show_when_masked: bool,
     points: Vec<Point>,
+    /// For each point, the day by whose end it and all before it were published. Empty if unknown.
+    released: Vec<Date>,
 }
 
 impl Series {
@@ -42,13 +46,30 @@ impl Series {
         if let Some(point) = points.iter().find(|point| !point.value.is_finite()) {
             return Err(BarError::NotFinite { date: point.date });
         }
-        Ok(Self { name, kind, after_close: false, show_when_masked: false, points })
+        Ok(Self {
+            name,
+            kind,
+            after_close: false,
+            show_when_masked: false,
+            points,
+            released: Vec::new(),
+        })
+    }
+
+    /// Holds each point back until the day after `released` says that it was published.
+    pub fn held_back(self, released: impl Fn(Date) -> Option<Date>) -> Self {
+        let mut latest = Date::MIN;
+        let by_then = |point: &Point| {
+            latest = latest.max(released(point.date).unwrap_or(latest));
+            latest
+        };
+        Self { released: self.points.iter().map(by_then).collect(), ..self }
     }
 
     /// The same series with other points.
     pub fn with_points(&self, points: Vec<Point>) -> Result<Self, BarError> {
         let points = Self::new(String::new(), self.kind, points)?.points;
-        Ok(Self { points, name: self.name.clone(), ..*self })
+        Ok(Self { points, name: self.name.clone(), released: self.released.clone(), ..*self })
     }
 
     /// Every point, whenever it appeared. Not for agents.
@@ -59,9 +80,18 @@ impl Series {
     /// `None` before the series begins and after it has ended.
     pub fn as_of(&self, date: Date) -> Option<SeriesAsOf<'_>> {
         let known = |point: &Point| point.date < date || (point.date == date && !self.after_close);
-        let (latest, earlier) = self.points[..self.points.partition_point(known)].split_last()?;
+        let mut count = self.points.partition_point(known);
+        if let Some(released) = self.released.get(..count).filter(|days| !days.is_empty()) {
+            count = released.partition_point(|day| *day < date);
+        }
+        let (latest, earlier) = self.points[..count].split_last()?;
         let view = SeriesAsOf { kind: self.kind, earlier, level: latest.value };
-        (latest.date >= days_before(date, STALE_AFTER_DAYS)).then_some(view)
+        let is_fresh = latest.date >= days_before(date, STALE_AFTER_DAYS)
+            || self
+                .released
+                .get(count - 1)
+                .is_some_and(|day| *day >= days_before(date, RELEASE_LASTS_DAYS));
+        is_fresh.then_some(view)
     }
 }
 
@@ -107,6 +137,17 @@ mod tests {
         let vix = Series { after_close: true, ..series(SeriesKind::Volatility, &[20.0, 25.0]) };
         assert!(vix.as_of(date(2020, 4, 1)).is_none());
         assert_eq!(vix.as_of(date(2020, 4, 2)).unwrap().level, 20.0);
+    }
+
+    #[test]
+    fn a_value_waits_for_its_release_and_lasts_until_the_next() {
+        let released = |day: Date| (day.day() > 1).then_some(date(2020, 4, 6));
+        let dollar = series(SeriesKind::Index, &[1.0, 2.0, 3.0]).held_back(released);
+        let level = |day| dollar.as_of(date(2020, 4, day)).map(|view| view.level);
+        assert_eq!(
+            [1, 6, 7, 16, 17].map(level),
+            [Some(1.0), Some(1.0), Some(3.0), Some(3.0), None]
+        );
     }
 
     #[test]

@@ -4,22 +4,12 @@ use jiff::civil::Date;
 
 use crate::bar::{Bar, BarError, sort_by_date};
 use crate::derived;
+use crate::figure::{Dividend, Figure};
 use crate::indicators::{Indicators, Smoothed, smooth};
+use crate::names::Names;
+use crate::profile::Profile;
 use crate::series::STALE_AFTER_DAYS;
 use crate::text::{Dated, NewsItem, Post, Timeline, days_before};
-
-/// What a dataset says about a stock besides its prices.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Profile {
-    pub company: Option<String>,
-    /// Other words that give the company away, such as old names and products. A mask hides them.
-    pub aliases: Vec<String>,
-    pub sector: Option<String>,
-    /// Tickers of other stocks in the dataset.
-    pub peers: Vec<String>,
-    /// The ticker of a series in the dataset.
-    pub commodity: Option<String>,
-}
 
 /// One stock's whole history. Agents are shown only what [`Stock::at`] gives.
 #[derive(Debug)]
@@ -28,13 +18,20 @@ pub struct Stock {
     pub profile: Profile,
     /// Published news, without the facts that are derived from the bars.
     pub news: Timeline<NewsItem>,
+    /// One for each row of `news`, in its order, or none at all.
+    pub summaries: Vec<String>,
     pub posts: Timeline<Post>,
+    /// Dated by their filing. Those of one share are in the shares of the bars.
+    pub figures: Timeline<Figure>,
+    /// Oldest first, and in the shares of the bars.
+    pub dividends: Vec<Dividend>,
     bars: Vec<Bar>,
     /// In a simulated market, the same-month return that each bar shows.
     planted_seasons: Vec<f64>,
-    // Both are filled on first use, so that a large dataset opens at once.
+    // These are filled on first use, so that a large dataset opens at once.
     smoothed: OnceLock<Vec<Smoothed>>,
     facts: OnceLock<Timeline<NewsItem>>,
+    names: OnceLock<Names>,
 }
 
 impl Stock {
@@ -51,7 +48,11 @@ impl Stock {
             ticker,
             profile: Profile::default(),
             news: Timeline::default(),
+            summaries: Vec::new(),
             posts: Timeline::default(),
+            figures: Timeline::default(),
+            dividends: Vec::new(),
+            names: OnceLock::new(),
             bars,
             planted_seasons,
             smoothed: OnceLock::new(),
@@ -86,6 +87,18 @@ impl Stock {
     /// Facts read off the bars, each dated by its bar.
     pub fn facts(&self) -> &Timeline<NewsItem> {
         self.facts.get_or_init(|| derived::facts(&self.ticker, &self.bars))
+    }
+
+    pub(crate) fn names(&self) -> &Names {
+        self.names.get_or_init(|| Names::of(&self.ticker, &self.profile))
+    }
+
+    /// A mask would then hide the ticker, and leave the company's name for all to read.
+    pub fn has_text_but_no_names(&self) -> bool {
+        let is_prose = |row: &Dated<NewsItem>| row.item.source != NewsItem::FILING;
+        self.profile.company.is_none()
+            && self.profile.aliases.is_empty()
+            && (!self.posts.all().is_empty() || self.news.all().iter().any(is_prose))
     }
 
     /// The history up to the bar at `index`, or up to the last bar if there are fewer.
@@ -127,6 +140,10 @@ impl<'a> AsOf<'a> {
         &self.bars[self.bars.len() - 1]
     }
 
+    pub(crate) fn stock(&self) -> &'a Stock {
+        self.stock
+    }
+
     pub(crate) fn planted_season(&self) -> Option<f64> {
         self.stock.planted_seasons.get(self.bars.len() - 1).copied()
     }
@@ -134,19 +151,6 @@ impl<'a> AsOf<'a> {
     pub fn indicators(&self) -> Indicators {
         let smoothed = self.stock.smoothed.get_or_init(|| smooth(&self.stock.bars));
         Indicators::at_end_of(self.bars, smoothed[self.bars.len() - 1])
-    }
-
-    /// The latest `limit` of the last `days` days' published news and derived facts, oldest first.
-    pub fn news(&self, days: i64, limit: usize) -> Vec<&'a Dated<NewsItem>> {
-        let latest = |timeline: &'a Timeline<NewsItem>| {
-            let rows = timeline.recent(self.bar().date, days);
-            &rows[rows.len().saturating_sub(limit)..]
-        };
-        let mut rows: Vec<_> = latest(&self.stock.news).iter().collect();
-        rows.extend(latest(self.stock.facts()));
-        rows.sort_by_key(|row| (row.date, !row.by_the_close));
-        rows.drain(..rows.len().saturating_sub(limit));
-        rows
     }
 
     /// The last `days` days' posts, oldest first.

@@ -1,5 +1,7 @@
 //! Dated text, and the rule for when an agent may first see it.
 
+use std::ops::Range;
+
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 
@@ -13,6 +15,8 @@ pub struct NewsItem {
 }
 
 impl NewsItem {
+    /// The `source` of a sentence that Stocker made from real figures.
+    pub const DERIVED: &str = "derived";
     /// The `source` that marks a filing with the SEC, whose headline names one of `FORMS`.
     pub const FILING: &str = "sec_filing";
     pub const FORMS: [&str; 5] = ["8-K", "10-K", "10-Q", "6-K", "20-F"];
@@ -63,7 +67,12 @@ impl<T> Dated<T> {
         Self { date, by_the_close: true, item }
     }
 
-    fn visible_at(&self, close: Date) -> bool {
+    /// Sorts rows by when they become visible.
+    pub fn order(&self) -> (Date, bool) {
+        (self.date, !self.by_the_close)
+    }
+
+    pub(crate) fn visible_at(&self, close: Date) -> bool {
         self.date < close || (self.date == close && self.by_the_close)
     }
 }
@@ -81,7 +90,7 @@ impl<T> Default for Timeline<T> {
 impl<T> FromIterator<Dated<T>> for Timeline<T> {
     fn from_iter<I: IntoIterator<Item = Dated<T>>>(rows: I) -> Self {
         let mut rows: Vec<_> = rows.into_iter().collect();
-        rows.sort_by_key(|row| (row.date, !row.by_the_close));
+        rows.sort_by_key(Dated::order);
         Self(rows)
     }
 }
@@ -94,9 +103,13 @@ impl<T> Timeline<T> {
 
     /// The rows of the last `days` calendar days that were out by the close of `date`.
     pub fn recent(&self, date: Date, days: i64) -> &[Dated<T>] {
+        &self.0[self.recent_indices(date, days)]
+    }
+
+    pub(crate) fn recent_indices(&self, date: Date, days: i64) -> Range<usize> {
         let visible = &self.0[..self.0.partition_point(|row| row.visible_at(date))];
         let from = days_before(date, days);
-        &visible[visible.partition_point(|row| row.date < from)..]
+        visible.partition_point(|row| row.date < from)..visible.len()
     }
 }
 

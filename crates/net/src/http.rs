@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use reqwest::header::RETRY_AFTER;
-use reqwest::{Client, Response, Url, redirect};
+use reqwest::{Client, ClientBuilder, Response, Url, redirect};
 
 use crate::SetupError;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// `None` unless `text` is an http or https URL.
 pub fn web_url(text: &str) -> Option<Url> {
@@ -16,15 +18,29 @@ pub fn web_url(text: &str) -> Option<Url> {
 
 /// A client for `url` that follows no redirect, so that a key goes nowhere else.
 pub fn http_client(url: &Url, timeout: Duration) -> Result<Client, SetupError> {
-    // This fails only if a provider is installed already.
-    #[expect(deprecated, reason = "the provider with post-quantum key exchange builds too slowly")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut builder = Client::builder()
+    let builder = Client::builder()
         .timeout(timeout)
-        .connect_timeout(timeout.min(Duration::from_secs(10)))
+        .connect_timeout(timeout.min(CONNECT_TIMEOUT))
         // Shorter than servers keep a connection, so that none is reused just as it closes.
         .pool_idle_timeout(Duration::from_secs(4))
         .redirect(redirect::Policy::none());
+    build(builder, url)
+}
+
+/// A client for a public file at `url`. It follows redirects, and waits as long as bytes keep coming.
+pub fn download_client(url: &Url) -> Result<Client, SetupError> {
+    let builder = Client::builder()
+        .connect_timeout(CONNECT_TIMEOUT)
+        .read_timeout(Duration::from_secs(60))
+        .user_agent(concat!("stocker/", env!("CARGO_PKG_VERSION")))
+        .https_only(url.scheme() == "https");
+    build(builder, url)
+}
+
+fn build(mut builder: ClientBuilder, url: &Url) -> Result<Client, SetupError> {
+    // This fails only if a provider is installed already.
+    #[expect(deprecated, reason = "the provider with post-quantum key exchange builds too slowly")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
     if url.scheme() == "http" {
         // Plain HTTP must work on a machine that has no root certificates.
         builder = builder.tls_certs_only([]);

@@ -7,5 +7,7 @@ mod secret;
 
 pub use backoff::Backoff;
 pub use error::SetupError;
-pub use http::{describe_failure, http_client, read_bounded, retry_after, web_url};
+pub use http::{
+    describe_failure, download_client, http_client, read_bounded, retry_after, web_url,
+};
 pub use secret::Secret;

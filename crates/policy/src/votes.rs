@@ -147,11 +147,23 @@ mod tests {
             }
             Specialist::News => {
                 let (headline, source, sentiment_label) = (text(sign), blank(), blank());
-                view.headlines.push(Headline { date, headline, source, sentiment_label });
+                view.headlines.push(Headline {
+                    date,
+                    headline,
+                    source,
+                    sentiment_label,
+                    ..Headline::default()
+                });
             }
             Specialist::ForumSentiment => {
                 let (post_text, subreddit) = (text(-sign), blank());
-                view.forum_excerpts.push(ForumExcerpt { date, subreddit, score: 1, post_text });
+                view.forum_excerpts.push(ForumExcerpt {
+                    date,
+                    subreddit,
+                    score: 1,
+                    post_text,
+                    new: None,
+                });
             }
             Specialist::PeerCommodity => {
                 let (return_1d, return_5d, return_20d) = (None, Some(0.05 * sign), None);
@@ -168,6 +180,7 @@ mod tests {
                 let (headline, country, policy_signal, source) =
                     (text(sign), blank(), blank(), blank());
                 view.macro_events.push(MacroEvent {
+                    new: None,
                     date,
                     country,
                     headline,

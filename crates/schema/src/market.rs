@@ -15,9 +15,9 @@ pub struct MarketView {
     pub origin: Origin,
     pub candle: Candle,
     pub fundamentals: Fundamentals,
-    /// The latest of the last 7 days, oldest first.
+    /// Oldest first. By default up to 10 of the last 7 days.
     pub headlines: Vec<Headline>,
-    /// The latest of the last 7 days, oldest first.
+    /// Oldest first. By default up to 10 of the last 7 days.
     pub forum_excerpts: Vec<ForumExcerpt>,
     /// Empty after the last step.
     #[serde(serialize_with = "none_as_empty", deserialize_with = "empty_as_none")]
@@ -27,7 +27,7 @@ pub struct MarketView {
     #[serde(serialize_with = "none_as_empty", deserialize_with = "empty_as_none")]
     #[schemars(with = "OrEmpty<Peers>")]
     pub peers: Option<Peers>,
-    /// The latest of the last 14 days, oldest first.
+    /// Oldest first. By default up to 10 of the last 14 days.
     #[serde(rename = "macro")]
     pub macro_events: Vec<MacroEvent>,
     pub trailing: Trailing,
@@ -64,26 +64,47 @@ pub struct Fundamentals {
     pub sector: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub company: Option<String>,
+    /// The end of the latest period whose report has been filed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub period_end: Option<String>,
+    /// That period's revenue against the same period's a year before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revenue_growth: Option<f64>,
+    /// Its net income over its revenue.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub net_margin: Option<f64>,
+    /// The earnings of a share in the year to its end, over the close.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earnings_yield: Option<f64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Headline {
     pub date: String,
     pub headline: String,
     /// The publisher; `derived` for a fact that Stocker read off the bars; or `simulated`.
     pub source: String,
     pub sentiment_label: String,
+    /// The publisher's own, if the dataset has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    /// Whether it came out after the close before. Only a dataset that ranks its text says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub new: Option<bool>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ForumExcerpt {
     pub date: String,
     pub subreddit: String,
     pub score: i64,
     pub post_text: String,
+    /// Whether it came out after the close before. Only a dataset that ranks its text says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub new: Option<bool>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MacroEvent {
     pub date: String,
     pub country: String,
@@ -91,6 +112,9 @@ pub struct MacroEvent {
     pub policy_signal: String,
     /// The publisher; `derived` for a sentence that Stocker made from real figures; or `simulated`.
     pub source: String,
+    /// Whether it came out after the close before. Only a dataset that ranks its text says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub new: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

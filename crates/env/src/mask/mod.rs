@@ -1,11 +1,18 @@
 //! Hides the company, the year and every level, and leaves every return as it is.
 
+mod leaks;
 mod text;
 
-use stocker_market::{Bar, Dataset, Date, Stock, code_letters, fictional_date};
-use stocker_schema::{Fundamentals, MarketView, Peers, round_to};
+use stocker_market::{
+    Bar, Dataset, Date, Stock, TextLimits, TextSettings, code_letters, fictional_date,
+};
+use stocker_schema::text::clip;
+use stocker_schema::{
+    ForumExcerpt, Fundamentals, Headline, MacroEvent, MarketView, Peers, round_to,
+};
 
-use self::text::Scrubber;
+pub use self::leaks::{Leaks, find_leaks, unnamed_text_warning};
+use self::text::{Scrubber, aliased_peers};
 use crate::window::Window;
 
 /// What the first close becomes.
@@ -22,6 +29,7 @@ pub(crate) struct Mask {
     /// The names of the series that the dataset lets a masked episode show.
     series: Vec<String>,
     scrubber: Scrubber,
+    text: TextSettings,
 }
 
 #[derive(Debug)]
@@ -36,14 +44,9 @@ impl Mask {
         let Window { stock, first } = window;
         // An alias of its own keeps each window's cached votes apart from all others.
         let alias = format!("STOCK-{}", code_letters(window.code().into(), 7));
-        let mut scrubber = Scrubber::default();
-        scrubber.hide(stock, &alias);
+        let scrubber = Scrubber::new(dataset, stock, &alias);
         let mut peers = Vec::new();
-        for (letter, peer) in
-            ('A'..='Z').zip(stock.profile.peers.iter().filter_map(|peer| dataset.stocks.get(peer)))
-        {
-            let alias = format!("PEER-{letter}");
-            scrubber.hide(peer, &alias);
+        for (alias, peer) in aliased_peers(dataset, stock) {
             let first_close = peer.as_of(window.start()).map(|peer| peer.bar().close);
             peers.extend(first_close.map(|first_close| MaskedPeer {
                 ticker: peer.ticker.clone(),
@@ -61,6 +64,7 @@ impl Mask {
             peers,
             series: series.map(|series| series.name.clone()).collect(),
             scrubber,
+            text: dataset.text,
         }
     }
 
@@ -96,7 +100,7 @@ impl Mask {
     pub fn view(&self, view: MarketView) -> MarketView {
         let MarketView {
             ticker: _,
-            fundamentals: _,
+            fundamentals,
             date,
             price,
             origin,
@@ -110,16 +114,27 @@ impl Mask {
             attention,
             mut markets,
         } = view;
-        let headlines_text = headlines
-            .iter_mut()
-            .flat_map(|row| [&mut row.headline, &mut row.source, &mut row.sentiment_label]);
-        let posts_text =
-            forum_excerpts.iter_mut().flat_map(|row| [&mut row.post_text, &mut row.subreddit]);
-        let events_text = macro_events
-            .iter_mut()
-            .flat_map(|row| [&mut row.headline, &mut row.source, &mut row.policy_signal]);
-        for text in headlines_text.chain(posts_text).chain(events_text) {
-            *text = self.scrubber.scrub(text);
+        let scrub = |text: &mut String, limits: TextLimits| {
+            *text = clip(&self.scrubber.scrub(text), limits.characters);
+        };
+        for Headline { headline, source, sentiment_label, summary, date: _, new: _ } in
+            &mut headlines
+        {
+            [headline, source, sentiment_label]
+                .into_iter()
+                .chain(summary)
+                .for_each(|text| scrub(text, self.text.news));
+        }
+        for ForumExcerpt { post_text, subreddit, date: _, score: _, new: _ } in &mut forum_excerpts
+        {
+            [post_text, subreddit].into_iter().for_each(|text| scrub(text, self.text.posts));
+        }
+        for MacroEvent { headline, source, policy_signal, date: _, country: _, new: _ } in
+            &mut macro_events
+        {
+            [headline, source, policy_signal]
+                .into_iter()
+                .for_each(|text| scrub(text, self.text.macro_events));
         }
         let levels = indicators.iter_mut().flat_map(|values| {
             let optional = [
@@ -145,7 +160,7 @@ impl Mask {
             date,
             price: self.price(price),
             origin,
-            fundamentals: Fundamentals::default(),
+            fundamentals: rough_ratios(fundamentals),
             peers: peers.map(|peers| self.peers(peers)),
             candle,
             headlines,
@@ -179,4 +194,19 @@ impl Mask {
     fn volume(&self, volume: f64) -> f64 {
         if self.usual_volume > 0.0 { round_to(volume / self.usual_volume, 4) } else { 0.0 }
     }
+}
+
+/// The exact ratios could be looked up.
+fn rough_ratios(fundamentals: Fundamentals) -> Fundamentals {
+    let Fundamentals {
+        sector: _,
+        company: _,
+        period_end: _,
+        revenue_growth,
+        net_margin,
+        earnings_yield,
+    } = fundamentals;
+    let [revenue_growth, net_margin, earnings_yield] = [revenue_growth, net_margin, earnings_yield]
+        .map(|ratio| ratio.map(|ratio| round_to(ratio, 2)));
+    Fundamentals { revenue_growth, net_margin, earnings_yield, ..Fundamentals::default() }
 }

@@ -1,30 +1,9 @@
-//! Takes names, dates and levels out of text, word by word.
+//! Takes names, dates and levels out of text.
 
-use stocker_market::Stock;
-use stocker_schema::text::clip;
+use std::sync::Arc;
 
-use crate::view::MAX_TEXT_CHARS;
+use stocker_market::{Dataset, Mention, Names, Stock, words};
 
-/// Parts of a company's name that name no company.
-const GENERIC: [&str; 17] = [
-    "inc",
-    "corp",
-    "corporation",
-    "co",
-    "company",
-    "com",
-    "ltd",
-    "limited",
-    "plc",
-    "group",
-    "holdings",
-    "sa",
-    "ag",
-    "nv",
-    "the",
-    "and",
-    "of",
-];
 const MONTHS: [&str; 12] = [
     "January",
     "February",
@@ -45,105 +24,126 @@ const MOVES: [&str; 14] = [
     "jumps", "drops", "gains",
 ];
 
+/// After one of these, "May" is the month even in a headline.
+const BEFORE_A_MONTH: [&str; 16] = [
+    "in", "of", "for", "on", "since", "until", "through", "by", "from", "to", "and", "early",
+    "mid", "late", "last", "next",
+];
+
 #[derive(Debug)]
-struct Name {
-    /// In lower case.
-    word: String,
-    alias: String,
+pub(super) struct Scrubber {
+    names: Names,
+    /// What each stock of `names` is called instead.
+    aliases: Vec<String>,
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Scrubber(Vec<Name>);
+/// The stock's peers, each with what a mask calls it.
+pub(super) fn aliased_peers<'a>(
+    dataset: &'a Dataset,
+    stock: &'a Stock,
+) -> impl Iterator<Item = (String, &'a Arc<Stock>)> {
+    let peers = stock.profile.peers.iter().filter_map(|peer| dataset.stocks.get(peer));
+    ('A'..='Z').map(|letter| format!("PEER-{letter}")).zip(peers)
+}
 
 impl Scrubber {
-    pub fn hide(&mut self, stock: &Stock, alias: &str) {
-        let names =
-            [&stock.ticker].into_iter().chain(&stock.profile.company).chain(&stock.profile.aliases);
-        let words = names
-            .flat_map(|name| name.split(|c: char| !c.is_alphanumeric()))
-            .map(str::to_lowercase);
-        let words = words.filter(|word| {
-            !word.is_empty() && !GENERIC.contains(&word.as_str()) && word != "simulated"
-        });
-        self.0.extend(words.map(|word| Name { word, alias: alias.to_owned() }));
+    /// It hides the stock as `alias`, and its peers too.
+    pub fn new(dataset: &Dataset, stock: &Stock, alias: &str) -> Self {
+        let mut scrubber = Self {
+            names: Names::of(&stock.ticker, &stock.profile),
+            aliases: vec![alias.to_owned()],
+        };
+        for (alias, peer) in aliased_peers(dataset, stock) {
+            scrubber.names.add(&peer.ticker, &peer.profile);
+            scrubber.aliases.push(alias);
+        }
+        scrubber
     }
 
     pub fn scrub(&self, text: &str) -> String {
-        let chunks: Vec<_> = text.split_whitespace().collect();
+        let text = self.without_names(&without_links(text));
+        let chunks: Vec<_> = text.split(' ').collect();
         let scrub_at = |(at, chunk): (usize, &&str)| {
             let (before, after) =
                 (at.checked_sub(1).map(|at| chunks[at]), chunks.get(at + 1).copied());
-            match *chunk {
-                link if link.contains("://") || link.starts_with("www.") => "[link]".to_owned(),
-                // What is left of a word that was cut off may be most of a name.
-                cut if after.is_none() && cut.ends_with('…') => "…".to_owned(),
-                figure if tells_no_level(figure, before, after) => figure.to_owned(),
-                words => self.scrub_words(words),
-            }
-        };
-        let mut chunks: Vec<_> = chunks.iter().enumerate().map(scrub_at).collect();
-        // A name of several words would otherwise become its alias several times.
-        chunks.dedup_by(|next, kept| next == kept && self.0.iter().any(|name| name.alias == *kept));
-        clip(&chunks.join(" "), MAX_TEXT_CHARS)
-    }
-
-    fn scrub_words(&self, mut rest: &str) -> String {
-        let mut text = String::new();
-        while let Some(start) = rest.find(char::is_alphanumeric) {
-            text.push_str(&rest[..start]);
-            let (is_cashtag, is_tag) = (text.ends_with('$'), text.ends_with(['$', '#', '@']));
-            let length =
-                rest[start..].find(|c: char| !c.is_alphanumeric()).unwrap_or(rest.len() - start);
-            let word = &rest[start..start + length];
-            let replacement = match self.alias_of(word, is_tag) {
-                Some(alias) => alias,
-                None if word.contains(char::is_numeric) => "#",
-                None if is_cashtag => "OTHER",
-                None if is_month(word) => "[month]",
-                None => word,
-            };
-            // The parts of 1,234.50 become one mark, whose length says nothing.
-            if replacement == "#" && (text.ends_with("#.") || text.ends_with("#,")) {
-                text.pop();
-            } else if !text.trim_end_matches('-').ends_with(replacement) || replacement == word {
-                text.push_str(replacement);
+            if tells_no_level(chunk, before, after) || is_the_verb_may(chunk, before, after) {
+                (*chunk).to_owned()
             } else {
-                text.truncate(text.trim_end_matches('-').len());
-            }
-            rest = &rest[start + length..];
-        }
-        text + rest
-    }
-
-    fn alias_of(&self, word: &str, is_tag: bool) -> Option<&str> {
-        let lower = word.to_lowercase();
-        let is_named = |name: &&Name| match name.word.len() {
-            // Cashtags, hashtags and handles run words together.
-            2..=3 if is_tag => lower.starts_with(&name.word) || lower.ends_with(&name.word),
-            4.. if is_tag => lower.contains(&name.word),
-            // In lower case, a short ticker such as ON or ALL is an ordinary word, but FB is not.
-            0..=3 => name.word == lower && (is_tag || word != lower || !has_a_vowel(&lower)),
-            4 => name.word == lower,
-            // This takes "Intel's" and "IntelInside", but leaves "intelligence".
-            _ => {
-                lower.contains(&name.word) && (word != lower || lower.len() <= name.word.len() + 5)
+                self.scrub_words(chunk)
             }
         };
-        self.0.iter().find(is_named).map(|name| name.alias.as_str())
+        chunks.iter().enumerate().map(scrub_at).collect::<Vec<_>>().join(" ")
+    }
+
+    fn without_names(&self, text: &str) -> String {
+        let (mut hidden, mut done, mut last) = (String::new(), 0, None);
+        for Mention { at, stock } in self.names.find(text) {
+            let between = &text[done..at.start];
+            // A company beside its product would otherwise be its alias twice.
+            if last != Some(stock) || ![" ", "-"].contains(&between) {
+                hidden.extend([between, &self.aliases[stock]]);
+            }
+            (done, last) = (at.end, Some(stock));
+        }
+        hidden + &text[done..]
+    }
+
+    fn scrub_words(&self, chunk: &str) -> String {
+        let (mut text, mut done) = (String::new(), 0);
+        for at in words(chunk) {
+            text.push_str(&chunk[done..at.start]);
+            done = at.end;
+            let is_an_alias =
+                || self.aliases.iter().any(|alias| chunk[at.start..].starts_with(alias));
+            match &chunk[at.clone()] {
+                // The parts of 1,234.50 become one mark, whose length says nothing.
+                word if word.contains(char::is_numeric) => match text.as_bytes() {
+                    [.., b'#', b'.' | b',' | b'-'] => drop(text.pop()),
+                    [.., b'#'] => {}
+                    _ => text.push('#'),
+                },
+                _ if text.ends_with('$') && !is_an_alias() => text.push_str("OTHER"),
+                word if is_month(word) => text.push_str("[month]"),
+                word => text.push_str(word),
+            }
+        }
+        text + &chunk[done..]
     }
 }
 
-/// A single letter counts as having one, since it may be what follows an apostrophe.
-fn has_a_vowel(word: &str) -> bool {
-    word.len() == 1 || word.contains(['a', 'e', 'i', 'o', 'u', 'y'])
+/// With single spaces, and without what is left of a last word that was cut off, which may be most of a name.
+fn without_links(text: &str) -> String {
+    let mut chunks: Vec<_> = text.split_whitespace().collect();
+    if let Some(last) =
+        chunks.last_mut().filter(|last| last.ends_with('…') || last.ends_with("..."))
+    {
+        *last = "…";
+    }
+    let is_link = |chunk: &&mut &str| chunk.contains("://") || chunk.starts_with("www.");
+    chunks.iter_mut().filter(is_link).for_each(|link| *link = "[link]");
+    chunks.join(" ")
 }
 
 fn is_month(word: &str) -> bool {
-    let spells = |month: &&str| {
-        month.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
+    let is_capitalised = word.starts_with(char::is_uppercase);
+    let is_short = |month: &str| {
+        is_capitalised
+            && (word.eq_ignore_ascii_case(&month[..3]) || word.eq_ignore_ascii_case("sept"))
     };
     // In lower case, "may" and "march" are verbs.
-    word.len() >= 3 && word.starts_with(char::is_uppercase) && MONTHS.iter().any(spells)
+    !["may", "march"].contains(&word)
+        && MONTHS.iter().any(|month| month.eq_ignore_ascii_case(word) || is_short(month))
+}
+
+/// As in "Why Shares May Rise".
+fn is_the_verb_may(chunk: &str, before: Option<&str>, after: Option<&str>) -> bool {
+    let leads_a_month = |word: &str| {
+        word.ends_with(char::is_numeric)
+            || BEFORE_A_MONTH.iter().any(|known| known.eq_ignore_ascii_case(word))
+    };
+    chunk == "May"
+        && before.is_some_and(|word| !leads_a_month(word))
+        && after.is_some_and(|word| word.starts_with(char::is_uppercase))
 }
 
 /// Whether `chunk` is a change, such as "up 3.1%" and "7 basis points", or a term such as "52-week".
@@ -174,19 +174,22 @@ mod tests {
         let mut stock = Stock::new("ON".into(), vec![bar]).unwrap();
         (stock.profile.company, stock.profile.aliases) =
             (Some("Intel Widgets, Inc.".into()), vec!["Émile".into(), "FB".into()]);
-        let mut scrubber = Scrubber::default();
-        scrubber.hide(&stock, "X-Y");
+        let scrubber = Scrubber::new(&Dataset::default(), &stock, "X-Y");
         let cases = [
             ("ON gapped down 3.2% on news", "X-Y gapped down 3.2% on news"),
             ("Intel Widgets beats; INTEL's boss ÉMILE cheers", "X-Y beats; X-Y's boss X-Y cheers"),
             ("$on $AMD #IntelInside intelligence", "$X-Y $OTHER #X-Y intelligence"),
-            ("#deleteintelnow #FBDown @intelsupport fb", "#X-Y #X-Y @X-Y X-Y"),
+            ("#deleteintelnow #FBDown @intelsupport, fb", "#X-Y #X-Y @X-Y, X-Y"),
             ("Target $1,234.50 by March 2019, FY18 Q3", "Target $# by [month] #, # #"),
             (
                 "CPI inflation rose to 8.5% a year, from 7.9%",
                 "CPI inflation rose to #% a year, from #%",
             ),
             ("the 2-year yield fell 7 basis points", "the 2-year yield fell 7 basis points"),
+            (
+                "Why Shares May Rise In May, says Marc in june",
+                "Why Shares May Rise In [month], says Marc in [month]",
+            ),
             ("a 52-week high, an 8-K, up 2018", "a 52-week high, an 8-K, up #"),
             ("see https://x.example/2018/intel about Int…", "see [link] about …"),
         ];

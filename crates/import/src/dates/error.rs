@@ -3,7 +3,7 @@ use jiff::civil::Date;
 const ORDER_ADVICE: &str = "say which with --date-order dmy or --date-order mdy";
 const ZONE_ADVICE: &str = "say where the market is with --time-zone";
 
-/// A column of dates that can be read in two ways. Each row is given with its unit, and each cell quoted.
+/// A column of dates that cannot be read, or can be in two ways. Each row is given with its unit, and each cell quoted.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum DateError {
     #[error(
@@ -16,6 +16,14 @@ pub(crate) enum DateError {
     UnsettledOrder { row: String, cell: String },
     #[error("its week begins on Sunday in UTC, as those of Asia's markets do; {ZONE_ADVICE}")]
     WeekFromSunday,
+    #[error(
+        "{row}: {cell} is late in the day in UTC, and so the next day at a market in the east; {ZONE_ADVICE}"
+    )]
+    LateInTheDay { row: String, cell: String },
+    #[error(
+        "{row}: {cell} is a later time of the same day, so the rows are intraday; Stocker needs daily bars"
+    )]
+    Intraday { row: String, cell: String },
     #[error("{row}: {cell} is {in_utc} in UTC and {local} in {zone}; {ZONE_ADVICE}")]
     UnsettledDay { row: String, cell: String, in_utc: Date, local: Date, zone: String },
 }

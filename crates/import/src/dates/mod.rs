@@ -1,15 +1,21 @@
 //! Decides how a column writes its dates, from all of its cells.
 
 mod error;
+mod exchanges;
 mod order;
 mod written;
 
-use jiff::civil::{Date, DateTime, Time, Weekday};
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use jiff::civil::{Date, DateTime, Time, Weekday, time};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use stocker_data::Moment;
 
 pub(crate) use self::error::DateError;
+pub(crate) use self::exchanges::zone_of_listing;
 pub use self::order::DateOrder;
 use self::order::Readings;
 use self::written::{Day, Written};
@@ -18,11 +24,15 @@ use crate::error::quoted;
 
 const YEARS: std::ops::RangeInclusive<i16> = 1800..=2199;
 /// Counts in this range are a spreadsheet's days, from 1927 to 2173.
-const SERIAL_DAYS: std::ops::Range<f64> = 1e4..1e5;
+const SERIAL_DAYS: Range<f64> = 1e4..1e5;
 /// Larger counts are time since 1970, in the first unit that keeps them below this many seconds.
 const MOST_SECONDS: f64 = 7e9;
 const EPOCH_UNITS: [(f64, &str); 4] =
     [(1.0, "seconds"), (1e3, "milliseconds"), (1e6, "microseconds"), (1e9, "nanoseconds")];
+/// At these times it is the next day somewhere. A day's last minute stands for that day.
+const LATE_IN_UTC: Range<Time> = time(10, 0, 0, 0)..time(23, 59, 0, 0);
+/// The times at the exchange that vendors give a bar.
+const BELLS: [Time; 3] = [Time::MIN, time(9, 30, 0, 0), time(16, 0, 0, 0)];
 
 /// What is known about a column besides its cells.
 pub(crate) struct Context<'a> {
@@ -90,12 +100,8 @@ impl DateColumn {
             column.zone = TimeZone::UTC;
             return Ok(column);
         }
-        let has = |weekday| {
-            stamps()
-                .any(|stamp| stamp.zone == Some(TimeZone::UTC) && stamp.clock.weekday() == weekday)
-        };
-        if context.stated_zone.is_none() && has(Weekday::Sunday) && !has(Weekday::Friday) {
-            return Err(DateError::WeekFromSunday);
+        if context.stated_zone.is_none() {
+            column.check_not_eastern(cells.clone(), context)?;
         }
         let is_weekend = |date: Date| matches!(date.weekday(), Weekday::Saturday | Weekday::Sunday);
         let (mut differing, mut more_weekends_in_utc) = (None, 0_i64);
@@ -117,6 +123,82 @@ impl DateColumn {
         }
         column.in_words += &format!("; days are reckoned in {} (--time-zone)", column.zone_name());
         Ok(column)
+    }
+
+    /// East of Greenwich, a day's first moments are still the day before in UTC. Such a column has
+    /// Sundays, and no late hour on a Friday.
+    fn check_not_eastern<'a>(
+        &self,
+        cells: impl Iterator<Item = (u32, &'a str)> + Clone,
+        context: &Context<'_>,
+    ) -> Result<(), DateError> {
+        let in_utc = cells.filter_map(|(row, cell)| {
+            self.stamp(cell)
+                .filter(|stamp| stamp.zone == Some(TimeZone::UTC))
+                .map(|stamp| (row, cell, stamp.clock))
+        });
+        let mut late = in_utc.clone().filter(|(.., clock)| LATE_IN_UTC.contains(&clock.time()));
+        let has = |weekday| in_utc.clone().any(|(.., clock)| clock.weekday() == weekday);
+        let has_late = |weekday| late.clone().any(|(.., clock)| clock.weekday() == weekday);
+        if has(Weekday::Sunday) && !has(Weekday::Friday)
+            || has_late(Weekday::Sunday) && !has_late(Weekday::Friday)
+        {
+            return Err(DateError::WeekFromSunday);
+        }
+        let is_settled = has_late(Weekday::Friday);
+        let is_a_bell = |clock: DateTime| {
+            let local = TimeZone::UTC
+                .to_timestamp(clock)
+                .map(|instant| self.zone.to_datetime(instant).time());
+            local.is_ok_and(|time| BELLS.contains(&time))
+        };
+        match late.find(|(.., clock)| !is_settled && !is_a_bell(*clock)) {
+            Some((row, cell, _)) => Err(DateError::LateInTheDay {
+                row: format!("{} {row}", context.unit),
+                cell: quoted(cell),
+            }),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails if most rows are on the day of their stock's row before, at another time.
+    /// `cells` gives each row's number, its stock and its cell.
+    pub fn check_daily(
+        cells: &[(u32, &str, Cow<'_, str>)],
+        context: &Context<'_>,
+    ) -> Result<(), DateError> {
+        // These few cells may not settle the order, and any order tells whether two days are the same.
+        let context = Context {
+            order: context.order.or(Some(DateOrder::Dmy)),
+            stated_zone: None,
+            ..*context
+        };
+        let column = Self::new(cells.iter().map(|(row, _, cell)| (*row, cell)), &context)?;
+        let swapped = Self {
+            order: DateOrder::Mdy,
+            zone: column.zone.clone(),
+            in_words: String::new(),
+            ..column
+        };
+        let (mut last, mut pairs, mut within_a_day) = (HashMap::new(), 0, Vec::new());
+        for (row, stock, cell) in cells {
+            let Some(Stamp { clock, .. }) = column.stamp(cell).or_else(|| swapped.stamp(cell))
+            else {
+                continue;
+            };
+            let Some(before) = last.insert(stock, clock).filter(|before| *before != clock) else {
+                continue;
+            };
+            pairs += 1;
+            within_a_day.extend((before.date() == clock.date()).then_some((row, cell)));
+        }
+        match within_a_day.first().filter(|_| 2 * within_a_day.len() >= pairs) {
+            Some((row, cell)) => Err(DateError::Intraday {
+                row: format!("{} {row}", context.unit),
+                cell: quoted(cell),
+            }),
+            None => Ok(()),
+        }
     }
 
     fn new<S: AsRef<str>>(

@@ -1,4 +1,4 @@
-//! A company's reports to the SEC, as news.
+//! A company's reports to the SEC: as news, and the figures in them.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -8,17 +8,20 @@ use jiff::civil::{DateTime, Time};
 use reqwest::Url;
 use reqwest::header::USER_AGENT;
 use serde::Deserialize;
-use stocker_data::{Moment, TextRow};
+use stocker_data::{Article, Moment, TextRow};
 use stocker_market::{Date, NewsItem};
 
+use super::Sources;
+use super::company_facts::CompanyFacts;
 use super::error::FetchError;
 use super::service::{Service, header, required};
-use super::{Sources, add_rows};
-use crate::batch::Batch;
-use crate::error::ImportError;
+use crate::batch::{Batch, add_rows};
+use crate::error::{ImportError, counted};
 
 /// The limit is 10 requests a second.
 const PAUSE: Duration = Duration::from_millis(150);
+/// The first day's ratios need the reports of the two years before it.
+const EARLIER_REPORTS: jiff::SignedDuration = jiff::SignedDuration::from_hours(24 * 800);
 
 pub(super) struct Edgar {
     service: Service,
@@ -65,8 +68,7 @@ struct Filings {
 
 impl Edgar {
     pub fn new(sources: &Sources) -> Result<Self, ImportError> {
-        let advice =
-            "--filings needs SEC_USER_AGENT, with your name and email address, as the SEC asks";
+        let advice = "--filings and --fundamentals need SEC_USER_AGENT, with your name and email address, as the SEC asks";
         let agent =
             required(sources.sec_user_agent.as_ref().filter(|agent| agent.contains('@')), advice)?;
         let mut service = Service::new(&sources.sec_data, None, PAUSE)?;
@@ -79,19 +81,43 @@ impl Edgar {
         })
     }
 
-    pub async fn add(
-        &mut self,
-        batch: &mut Batch,
-        ticker: &str,
-        days: &RangeInclusive<Date>,
-    ) -> Result<(usize, &str), FetchError> {
+    /// The name of the company's file.
+    async fn file_of(&mut self, ticker: &str) -> Result<String, FetchError> {
         if self.companies.is_empty() {
             self.companies =
                 self.service.get(&self.site, &["files", "company_tickers.json"], &[]).await?;
         }
         let company =
             self.companies.values().find(|company| company.ticker == ticker.replace('.', "-"));
-        let name = format!("CIK{:010}.json", company.ok_or(FetchError::UnknownCompany)?.cik_str);
+        Ok(format!("CIK{:010}.json", company.ok_or(FetchError::UnknownCompany)?.cik_str))
+    }
+
+    pub async fn add_fundamentals(
+        &mut self,
+        batch: &mut Batch,
+        ticker: &str,
+        days: &RangeInclusive<Date>,
+    ) -> Result<String, FetchError> {
+        let name = self.file_of(ticker).await?;
+        let facts: CompanyFacts =
+            self.service.get(&self.data, &["api", "xbrl", "companyfacts", &name], &[]).await?;
+        let mut figures = facts.figures();
+        if figures.is_empty() {
+            return Err(FetchError::NoFacts);
+        }
+        let wanted = days.start().saturating_sub(EARLIER_REPORTS)..=*days.end();
+        figures.retain(|row| wanted.contains(&row.moment.sort_key().0));
+        let source = batch.add_source("EDGAR", "item");
+        Ok(counted(add_rows(&mut batch.fundamentals, ticker, source, figures), "figure"))
+    }
+
+    pub async fn add_filings(
+        &mut self,
+        batch: &mut Batch,
+        ticker: &str,
+        days: &RangeInclusive<Date>,
+    ) -> Result<String, FetchError> {
+        let name = self.file_of(ticker).await?;
         let Submissions { filings } =
             self.service.get(&self.data, &["submissions", &name], &[]).await?;
         let mut rows = filings.recent.rows(ticker, days)?;
@@ -105,7 +131,8 @@ impl Edgar {
             rows.extend(older.rows(ticker, days)?);
         }
         let source = batch.add_source("EDGAR", "item");
-        Ok((add_rows(&mut batch.news, ticker, source, rows), "filing"))
+        let rows = rows.into_iter().map(|row| Article { row, summary: String::new() }).collect();
+        Ok(counted(add_rows(&mut batch.news, ticker, source, rows), "filing"))
     }
 }
 

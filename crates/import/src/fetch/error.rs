@@ -28,9 +28,24 @@ pub(super) enum FetchError {
     NoBars { from: Date, to: Date },
     #[error("the SEC lists no company with this ticker")]
     UnknownCompany,
+    #[error(
+        "its filings have no revenue, net income or earnings per share in US dollars, under US GAAP"
+    )]
+    NoFacts,
 }
 
 impl FetchError {
+    /// Tiingo may say so in plain text, with the status 200.
+    pub fn is_allowance_spent(&self) -> bool {
+        match self {
+            Self::Refused { status: StatusCode::TOO_MANY_REQUESTS, .. } => true,
+            Self::Refused { reason, .. } | Self::Undocumented { reason, .. } => {
+                reason.contains("run over your")
+            }
+            _ => false,
+        }
+    }
+
     /// The least wait before asking again; `None` if that would not help.
     pub fn retry_after(&self) -> Option<Duration> {
         match self {

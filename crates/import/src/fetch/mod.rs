@@ -1,5 +1,6 @@
 //! Live public sources. What they send goes into a batch, and is saved like any import.
 
+mod company_facts;
 mod edgar;
 mod error;
 mod fred;
@@ -9,17 +10,14 @@ mod tiingo;
 use std::ops::RangeInclusive;
 
 pub use reqwest::Url;
-use stocker_data::ByTicker;
 use stocker_market::Date;
 use stocker_net::Secret;
 
 use self::edgar::Edgar;
-use self::error::FetchError;
 use self::fred::Fred;
 use self::tiingo::Tiingo;
 use crate::batch::Batch;
-use crate::error::{ImportError, counted};
-use crate::merge::Sourced;
+use crate::error::ImportError;
 
 /// What to fetch. A source that is asked for nothing needs no credential.
 #[derive(Debug)]
@@ -28,6 +26,14 @@ pub struct Wanted {
     pub series: Vec<String>,
     pub filings: Vec<String>,
     pub days: RangeInclusive<Date>,
+}
+
+impl Wanted {
+    pub fn items(&self) -> Vec<Item> {
+        let prices = self.prices.iter().cloned().map(Item::Prices);
+        let series = self.series.iter().cloned().map(Item::Series);
+        prices.chain(series).chain(self.filings.iter().cloned().map(Item::Filings)).collect()
+    }
 }
 
 #[derive(Debug)]
@@ -42,46 +48,91 @@ pub struct Sources {
     pub sec_user_agent: Option<String>,
 }
 
-/// `tell` is given a line as each item arrives.
+/// One thing to fetch, by its ticker or its id.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Item {
+    /// With its splits and its dividends.
+    Prices(String),
+    Series(String),
+    Filings(String),
+    Fundamentals(String),
+}
+
+impl Item {
+    /// Its source, the flag that asks for it, and its ticker or id.
+    pub fn parts(&self) -> (&'static str, &'static str, &str) {
+        match self {
+            Self::Prices(name) => ("Tiingo", "--prices", name),
+            Self::Series(name) => ("FRED", "--series", name),
+            Self::Filings(name) => ("EDGAR", "--filings", name),
+            Self::Fundamentals(name) => ("EDGAR", "--fundamentals", name),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Fetched {
+    pub batch: Batch,
+    /// What a source would not give, as its allowance had run out.
+    pub left: Vec<Item>,
+    /// What each such source said.
+    pub refusals: Vec<String>,
+}
+
+/// All or nothing. `tell` is given a line as each item arrives.
 pub async fn fetch(
     wanted: &Wanted,
     sources: &Sources,
     tell: impl Fn(String),
 ) -> Result<Batch, ImportError> {
-    // A missing credential is found before any allowance is spent.
-    let mut tiingo = (!wanted.prices.is_empty()).then(|| Tiingo::new(sources)).transpose()?;
-    let mut fred = (!wanted.series.is_empty()).then(|| Fred::new(sources)).transpose()?;
-    let mut edgar = (!wanted.filings.is_empty()).then(|| Edgar::new(sources)).transpose()?;
-    let (mut batch, days) = (Batch::default(), &wanted.days);
-    let report = |name: String, outcome: Result<(usize, &str), FetchError>| {
-        let (count, noun) = outcome.map_err(|problem| ImportError::in_file(&name, problem))?;
-        tell(format!("{name}: {}", counted(count, noun)));
-        Ok::<_, ImportError>(())
-    };
-    if let Some(tiingo) = &mut tiingo {
-        for ticker in &wanted.prices {
-            report(format!("Tiingo, {ticker}"), tiingo.add(&mut batch, ticker, days).await)?;
-        }
-    }
-    if let Some(fred) = &mut fred {
-        for id in &wanted.series {
-            report(format!("FRED, {id}"), fred.add(&mut batch, id, days).await)?;
-        }
-    }
-    if let Some(edgar) = &mut edgar {
-        for ticker in &wanted.filings {
-            report(format!("EDGAR, {ticker}"), edgar.add(&mut batch, ticker, days).await)?;
-        }
-    }
-    Ok(batch)
+    let fetched = fetch_items(&wanted.items(), &wanted.days, sources, tell).await?;
+    fetched
+        .refusals
+        .into_iter()
+        .next()
+        .map_or(Ok(fetched.batch), |refusal| Err(ImportError::Refused(refusal)))
 }
 
-/// Returns how many rows there were.
-fn add_rows<T>(table: &mut ByTicker<Sourced<T>>, key: &str, file: u32, records: Vec<T>) -> usize {
-    let count = records.len();
-    if count > 0 {
-        let rows = (1..).zip(records).map(|(row, record)| Sourced { record, file, row });
-        table.entry(key.to_owned()).or_default().extend(rows);
+/// The same, but what has arrived is kept when an allowance runs out, and the other sources go on.
+pub async fn fetch_items(
+    items: &[Item],
+    days: &RangeInclusive<Date>,
+    sources: &Sources,
+    tell: impl Fn(String),
+) -> Result<Fetched, ImportError> {
+    // A missing credential is found before any allowance is spent.
+    let wants = |source| items.iter().any(|item| item.parts().0 == source);
+    let mut tiingo = wants("Tiingo").then(|| Tiingo::new(sources)).transpose()?;
+    let mut fred = wants("FRED").then(|| Fred::new(sources)).transpose()?;
+    let mut edgar = wants("EDGAR").then(|| Edgar::new(sources)).transpose()?;
+    let mut fetched = Fetched::default();
+    for item in items {
+        let (source, _, name) = item.parts();
+        if fetched.left.iter().any(|other| other.parts().0 == source) {
+            fetched.left.push(item.clone());
+            continue;
+        }
+        // An item that fails adds nothing to the batch.
+        let batch = &mut fetched.batch;
+        let outcome = match (item, &mut tiingo, &mut fred, &mut edgar) {
+            (Item::Prices(_), Some(tiingo), ..) => tiingo.add(batch, name, days).await,
+            (Item::Series(_), _, Some(fred), _) => fred.add(batch, name, days).await,
+            (Item::Filings(_), .., Some(edgar)) => edgar.add_filings(batch, name, days).await,
+            (Item::Fundamentals(_), .., Some(edgar)) => {
+                edgar.add_fundamentals(batch, name, days).await
+            }
+            _ => continue,
+        };
+        match outcome {
+            Ok(arrived) => tell(format!("{source}, {name}: {arrived}")),
+            Err(problem) if problem.is_allowance_spent() => {
+                fetched.refusals.push(format!("{source}, {name}: {problem}"));
+                fetched.left.push(item.clone());
+            }
+            Err(problem) => {
+                return Err(ImportError::in_file(&format!("{source}, {name}"), problem));
+            }
+        }
     }
-    count
+    Ok(fetched)
 }

@@ -1,4 +1,4 @@
-//! Daily bars. They are stored as quoted, with their splits declared, so a later split changes no row.
+//! Daily bars and dividends. They are stored as quoted, with their splits declared, so a later split changes no row.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -9,13 +9,13 @@ use reqwest::Url;
 use reqwest::header::AUTHORIZATION;
 use serde::Deserialize;
 use stocker_data::StockSplit;
-use stocker_market::{Bar, Date};
+use stocker_market::{Bar, Date, Dividend};
 
+use super::Sources;
 use super::error::FetchError;
 use super::service::{Service, header, required};
-use super::{Sources, add_rows};
-use crate::batch::Batch;
-use crate::error::ImportError;
+use crate::batch::{Batch, add_rows};
+use crate::error::{ImportError, counted};
 use crate::manifest::Edit;
 
 /// Its limits are by the hour and the day, so this is only a courtesy.
@@ -42,6 +42,8 @@ struct Day {
     close: f64,
     volume: f64,
     split_factor: f64,
+    /// On its ex-date.
+    div_cash: Option<f64>,
 }
 
 impl Tiingo {
@@ -62,7 +64,7 @@ impl Tiingo {
         batch: &mut Batch,
         ticker: &str,
         days: &RangeInclusive<Date>,
-    ) -> Result<(usize, &str), FetchError> {
+    ) -> Result<String, FetchError> {
         // It writes share classes with a dash.
         let (symbol, from, to) =
             (ticker.replace('.', "-"), days.start().to_string(), days.end().to_string());
@@ -70,8 +72,8 @@ impl Tiingo {
         let query = [("startDate", &*from), ("endDate", &*to)];
         let rows: Vec<Day> =
             self.service.get(&self.url, &["tiingo", "daily", &symbol, "prices"], &query).await?;
-        let mut bars = Vec::new();
-        for Day { date, open, high, low, close, volume, split_factor } in rows {
+        let (mut bars, mut dividends) = (Vec::new(), Vec::new());
+        for Day { date, open, high, low, close, volume, split_factor, div_cash } in rows {
             let bar =
                 Bar { date: Offset::UTC.to_datetime(date).date(), open, high, low, close, volume };
             bar.check().map_err(FetchError::BadBar)?;
@@ -79,6 +81,8 @@ impl Tiingo {
                 let split = StockSplit { date: bar.date, ratio: split_factor };
                 batch.edits.push(Edit::Split { ticker: ticker.to_owned(), split });
             }
+            let amount = div_cash.filter(|amount| Dividend::AMOUNTS.contains(amount));
+            dividends.extend(amount.map(|amount| Dividend { date: bar.date, amount }));
             bars.push(bar);
         }
         if bars.is_empty() {
@@ -88,6 +92,10 @@ impl Tiingo {
             .edits
             .extend(about.name.map(|name| Edit::Company { ticker: ticker.to_owned(), name }));
         let source = batch.add_source("Tiingo", "item");
-        Ok((add_rows(&mut batch.prices, ticker, source, bars), "bar"))
+        let bars = counted(add_rows(&mut batch.prices, ticker, source, bars), "bar");
+        Ok(match add_rows(&mut batch.dividends, ticker, source, dividends) {
+            0 => bars,
+            count => format!("{bars}, and {}", counted(count, "dividend")),
+        })
     }
 }

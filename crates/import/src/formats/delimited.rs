@@ -27,8 +27,10 @@ pub(super) fn grid(text: &str, words: &Vocabulary) -> Result<Grid, FormatError> 
             grid.rows_from(0).map(|row| row.len()).filter(|n| *n > 1).collect();
         widths.sort_unstable();
         let even_rows = widths.chunk_by(|a, b| a == b).map(<[_]>::len).max().unwrap_or(0);
-        // Any prose has spaces, so they must do better than the rest to count.
-        Reverse((header_strength(&grid, words), separator != b' ' && even_rows > 0, even_rows))
+        // Any prose has spaces, and may have a header's words, so they count only if nothing else does.
+        let (strength, is_a_mark) =
+            (header_strength(&grid, words), separator != b' ' && even_rows > 0);
+        Reverse((is_a_mark && strength > 0, strength, is_a_mark, even_rows))
     };
     let (separator, name) = SEPARATORS.into_iter().min_by_key(merit).unwrap_or(SEPARATORS[0]);
     let mut grid = Grid::new(format!("text separated by {name}"), "line");

@@ -44,24 +44,32 @@ pub(crate) fn grid(
         _ => {}
     }
     let (text, encoding) = decode(&bytes)?;
+    let text = unfenced(&text);
     let opening = text.trim_start();
     let after_bracket = opening.strip_prefix('[').map(str::trim_start);
-    let mut grid = if ["{", "```", "//"].iter().any(|start| opening.starts_with(start))
+    let mut grid = if ["{", "//"].iter().any(|start| opening.starts_with(start))
         || after_bracket.is_some_and(|rest| rest.starts_with(['{', '[', ']']))
     {
-        json::grid(&json::without_nan(&text), words)?
+        json::grid(text, words)?
     } else if opening
         .get(..5)
         .is_some_and(|tag| ["<!doc", "<html", "<?xml"].contains(&&*tag.to_lowercase()))
     {
         return Err(FormatError::WebPage);
     } else {
-        delimited::grid(&text, words)?
+        delimited::grid(text, words)?
     };
     if encoding != UTF_8 {
         grid.format += &format!(", read as {}", encoding.name());
     }
     Ok(grid)
+}
+
+/// Without the fence of a block of Markdown, as a chat's reply has it. Each line keeps its number.
+fn unfenced(text: &str) -> &str {
+    let Some(block) = text.trim_start().strip_prefix("```") else { return text };
+    let inner = &block[block.find(['\n', '\r']).unwrap_or(block.len())..];
+    inner.trim_end().strip_suffix("```").unwrap_or(inner)
 }
 
 fn decode(bytes: &[u8]) -> Result<(Cow<'_, str>, &'static Encoding), FormatError> {

@@ -2,20 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use stocker_data::{ByTicker, Moment};
+use stocker_data::Moment;
 use stocker_market::Date;
 
-use super::error::{ReadError, RowFault};
-use super::figures::number;
-use super::text::date_cell;
-use super::{Rejection, Sheet};
+use super::cells::{date_cell, number};
+use super::error::RowFault;
+use super::{Read, Rejection, Sheet};
 use crate::dates::DateColumn;
 use crate::error::{quoted, some_of};
 use crate::grid::{Row, is_missing};
 use crate::layout::Layout;
-use crate::merge::{Record, Sourced};
 use crate::names::Field;
 use crate::numbers::DecimalMark;
+use crate::record::Record;
 use crate::report::Understood;
 
 /// Sums of floats overshoot by this much.
@@ -38,9 +37,7 @@ impl Record for Decision {
     }
 }
 
-pub(crate) fn read_decisions(
-    sheet: &Sheet<'_>,
-) -> Result<(ByTicker<Sourced<Decision>>, Understood), ReadError> {
+pub(crate) fn read_decisions(sheet: &Sheet<'_>) -> Read<Decision> {
     let (mut understood, first) = (Understood::default(), &sheet.layout.groups[0]);
     let date_column = first.first(Field::Date).unwrap_or_default();
     let cells = sheet.rows().map(|row| (row.number, date_cell(first, row, date_column)));

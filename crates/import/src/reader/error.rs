@@ -1,3 +1,4 @@
+use stocker_data::FigureError;
 use stocker_market::BarError;
 
 use crate::dates::DateError;
@@ -20,8 +21,14 @@ pub(crate) enum ReadError {
     UnsettledDecimal { location: String, cell: String },
     #[error("--ticker {chosen} is not among its tickers: {tickers}")]
     TickerAbsent { chosen: String, tickers: String },
-    #[error("it names no ticker; give one with --ticker, or a column with --map ticker=COLUMN")]
+    #[error(
+        "it names no ticker; give one with --ticker, name the file or its folder by it, or give a column with --map ticker=COLUMN"
+    )]
     NoTicker,
+    #[error(
+        "the close is adjusted, but the open, high and low are not, and no quoted close says by how much; leave those out with --map open=,high=,low="
+    )]
+    HalfAdjusted,
     #[error("{} cannot be read (--skip-bad-rows leaves them out):{}", counted(.0.count, "row"), .0.listed())]
     BadRows(Problems),
 }
@@ -51,6 +58,14 @@ pub(super) enum RowFault {
     NoClose,
     #[error(transparent)]
     Bar(BarError),
+    #[error("there is no quoted close, to adjust the rest of the bar by")]
+    NoQuotedClose,
+    #[error("{0} is not a dividend, which must be above 0")]
+    NotADividend(String),
+    #[error("the figure has no name")]
+    NoName,
+    #[error(transparent)]
+    Figure(FigureError),
     #[error("there is no ticker, and no --ticker")]
     NoTicker,
     #[error("{0} is not {TICKER_FORM}")]

@@ -1,8 +1,12 @@
 //! Reads the rows of one file.
 
+mod cells;
 mod decisions;
+mod dividends;
 mod error;
-mod figures;
+mod fundamentals;
+mod prices;
+mod series;
 mod text;
 mod tickers;
 
@@ -10,19 +14,22 @@ use jiff::tz::TimeZone;
 use stocker_data::ByTicker;
 
 pub(crate) use self::decisions::{Decision, read_decisions};
+pub(crate) use self::dividends::read_dividends;
 pub(crate) use self::error::ReadError;
 use self::error::RowFault;
-pub(crate) use self::figures::{read_prices, read_series};
+pub(crate) use self::fundamentals::read_fundamentals;
+pub(crate) use self::prices::read_prices;
+pub(crate) use self::series::read_series;
 pub(crate) use self::text::read_text;
 use self::tickers::Tickers;
 use crate::dates::{Context, looks_like_date, zone_named};
 use crate::error::{Problems, counted, quoted};
 use crate::grid::{Grid, Row, is_missing};
 use crate::layout::{ColumnGroup, Layout};
-use crate::merge::{Record, Sourced};
-use crate::names::{Field, Vocabulary, simplified};
+use crate::names::{Field, Vocabulary};
 use crate::numbers::{DecimalMark, Evidence, looks_like_number};
 use crate::options::Options;
+use crate::record::{Record, Sourced};
 use crate::report::{Remarks, Understood};
 
 /// A file whose columns are known.
@@ -32,11 +39,13 @@ pub(crate) struct Sheet<'a> {
     pub words: &'a Vocabulary,
     pub options: &'a Options,
     pub exchange_zone: &'a TimeZone,
-    /// The file's name without its folder and ending.
-    pub stem: &'a str,
+    /// The ticker that the file or its folder is named by.
+    pub path_ticker: Option<&'a str>,
     /// Its number among the import's files.
     pub file: u32,
 }
+
+pub(crate) type Read<T> = Result<(ByTicker<Sourced<T>>, Understood), ReadError>;
 
 /// Why a row cannot be read: a column if it is one cell's fault, and the reason.
 type Rejection = (Option<usize>, RowFault);
@@ -95,12 +104,12 @@ impl<'a> Sheet<'a> {
                 );
             }
         }
-        Ok(Context {
-            unit: self.grid.unit,
-            order: self.options.date_order,
-            stated_zone,
-            exchange_zone: self.exchange_zone,
-        })
+        Ok(Context { stated_zone, ..self.plain_context() })
+    }
+
+    fn plain_context(&self) -> Context<'a> {
+        let (unit, order) = (self.grid.unit, self.options.date_order);
+        Context { unit, order, stated_zone: None, exchange_zone: self.exchange_zone }
     }
 
     /// The decimal mark of each column, of which only those of `fields` mean anything.
@@ -171,21 +180,18 @@ impl<'a> Sheet<'a> {
         if self.layout.groups.len() > 1 {
             columns += &format!("; and alike for {} more", self.layout.groups.len() - 1);
         }
-        let format = format!("{}{}", self.grid.format, header.unwrap_or_default());
-        let mut understood = Understood {
+        let shape = self.layout.shape.map(|shape| format!(", in the shape of {}", shape.name));
+        let format = format!(
+            "{}{}{}",
+            self.grid.format,
+            header.unwrap_or_default(),
+            shape.unwrap_or_default()
+        );
+        Understood {
             conventions: vec![("format", format), ("columns", columns)],
+            notes: self.layout.notes.clone(),
             ..Understood::default()
-        };
-        if group
-            .first(Field::Close)
-            .is_some_and(|at| simplified(&self.layout.names[at]).starts_with("adj"))
-        {
-            understood.notes.push(
-                "the close is an adjusted one, and so differs from the price quoted on its day"
-                    .into(),
-            );
         }
-        understood
     }
 
     /// Runs `read` on each group of each row. It gives `None` for a row that holds no value.
@@ -225,6 +231,7 @@ impl<'a> Sheet<'a> {
                 Err(fault) => vec![(None, fault)],
             };
             for (column, reason) in faults {
+                remarks.add("left out by --skip-bad-rows", row.number);
                 rejected.add(|| format!("{}: {reason}", self.location(row.number, column)));
             }
         }

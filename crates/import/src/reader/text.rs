@@ -1,27 +1,22 @@
 //! Rows of news, posts and macro events.
 
-use std::borrow::Cow;
+use stocker_data::{Moment, TextRow};
 
-use stocker_data::{ByTicker, Moment, TextRow};
-
-use super::error::{ReadError, RowFault};
-use super::figures::number;
-use super::{Rejection, Sheet};
+use super::cells::{date_cell, number};
+use super::error::RowFault;
+use super::{Read, Rejection, Sheet};
 use crate::dates::DateColumn;
 use crate::error::quoted;
 use crate::grid::{Row, is_missing};
 use crate::layout::ColumnGroup;
-use crate::merge::Sourced;
 use crate::names::Field;
 use crate::options::Table;
-use crate::report::{Remarks, Understood};
+use crate::prose::{UNKNOWN, cleaned, is_withdrawn, summary_beside};
+use crate::record::Record;
+use crate::report::Remarks;
 
-/// For a source or a label that the file does not give. Nothing is made up in its place.
-const UNKNOWN: &str = "unknown";
-
-pub(crate) fn read_text(
-    sheet: &Sheet<'_>,
-) -> Result<(ByTicker<Sourced<TextRow>>, Understood), ReadError> {
+/// `record` is given each row and its summary.
+pub(crate) fn read_text<T: Record>(sheet: &Sheet<'_>, record: fn(TextRow, String) -> T) -> Read<T> {
     let (mut understood, group) = (sheet.describe(), &sheet.layout.groups[0]);
     let mut columns = Vec::new();
     for &column in group.all(Field::Date) {
@@ -47,14 +42,19 @@ pub(crate) fn read_text(
     }
     let rows = sheet.gather(&mut understood, |group, row, remarks| {
         let first = |field| {
-            group.all(field).iter().map(|column| row.get(*column)).find(|cell| !is_missing(cell))
+            group
+                .all(field)
+                .iter()
+                .map(|column| row.get(*column))
+                .find(|cell| !is_missing(cell) && !is_withdrawn(cell))
         };
-        let moment = published(group, row, &columns, remarks)?;
         let text = match (first(Field::Title), first(Field::Text)) {
             (Some(title), Some(body)) => format!("{title}\n{body}"),
             (Some(only), None) | (None, Some(only)) => only.to_owned(),
             (None, None) => return Ok(None),
         };
+        let (moment, text) = (published(group, row, &columns, remarks)?, cleaned(&text));
+        let summary = summary_beside(&text, first(Field::Summary).unwrap_or_default());
         let score = group
             .first(Field::Score)
             .map_or(Ok(None), |column| number(row, column, marks[column]))?;
@@ -62,29 +62,17 @@ pub(crate) fn read_text(
             remarks.add("with 0 in place of a missing score", row.number);
         }
         let no_label = if sheet.words.table == Table::Forums { "" } else { UNKNOWN };
-        Ok(Some(TextRow {
+        let row = TextRow {
             moment,
-            text: text.replace("\r\n", "\n").replace('\r', "\n"),
-            source: first(Field::Source).unwrap_or(UNKNOWN).to_owned(),
+            text,
+            source: cleaned(first(Field::Source).unwrap_or(UNKNOWN)),
             label: first(Field::Label).unwrap_or(no_label).to_owned(),
             // Larger scores would not survive being stored as a real number.
             score: score.unwrap_or_default().clamp(-1e15, 1e15).round() as i64,
-        }))
+        };
+        Ok(Some(record(row, summary)))
     })?;
     Ok((rows, understood))
-}
-
-/// With the time of day, if that has a column of its own.
-pub(super) fn date_cell<'a>(group: &ColumnGroup, row: Row<'a>, column: usize) -> Cow<'a, str> {
-    // A spreadsheet's date comes with a midnight of its own.
-    let day = row.get(column).trim_end_matches(" 00:00:00");
-    let takes_a_time =
-        !day.contains(':') && !day.is_empty() && group.first(Field::Date) == Some(column);
-    let time = group
-        .first(Field::Time)
-        .map(|time| row.get(time))
-        .filter(|time| takes_a_time && !is_missing(time));
-    time.map_or(row.get(column).into(), |time| format!("{day} {time}").into())
 }
 
 /// Of several times the latest is taken, so that a wrong one cannot show a text early.

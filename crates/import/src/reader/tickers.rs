@@ -8,7 +8,7 @@ use crate::error::{quoted, some_of};
 use crate::grid::{Row, is_missing};
 use crate::layout::ColumnGroup;
 use crate::names::Field;
-use crate::options::{Table, is_symbol, parse_ticker};
+use crate::options::{Table, listed_tickers, parse_ticker};
 
 const UNKNOWN_COUNTRY: &str = "unknown";
 
@@ -21,7 +21,7 @@ pub(super) struct Tickers {
 }
 
 /// The column that says it, unless the header does, and its text.
-fn cell<'a>(group: &'a ColumnGroup, row: Row<'a>) -> (Option<usize>, &'a str) {
+pub(super) fn cell<'a>(group: &'a ColumnGroup, row: Row<'a>) -> (Option<usize>, &'a str) {
     let mut columns = group.all(Field::Ticker).iter().chain(group.all(Field::Country)).copied();
     // NA and NAN are real tickers.
     let is_filled = |cell: &str| !is_missing(cell) || ["NA", "NAN"].contains(&cell);
@@ -58,10 +58,10 @@ impl Tickers {
                 notes.push(format!("the file's {} is stored as {chosen}", quoted(only)));
                 tickers.meanings.insert((*only).to_owned(), vec![chosen.clone()]);
             }
-            (None, is_text) if has_blanks && cells.is_empty() => {
-                let from_name = (!is_text && is_symbol(sheet.stem)).then(|| sheet.stem.to_owned());
-                tickers.chosen = Some(from_name.ok_or(ReadError::NoTicker)?);
-                notes.push("the ticker is taken from the file's name".to_owned());
+            (None, _) if has_blanks && (cells.is_empty() || sheet.path_ticker.is_some()) => {
+                let named = sheet.path_ticker.ok_or(ReadError::NoTicker)?;
+                tickers.meanings.insert(String::new(), vec![named.to_owned()]);
+                notes.push("the ticker is taken from the file's name, or its folder's".to_owned());
             }
             (Some(chosen), _)
                 if cells.iter().any(|cell| parse_ticker(cell).as_ref() != Ok(chosen)) =>
@@ -90,9 +90,12 @@ impl Tickers {
         if self.table == Table::Macro {
             return Ok(vec![if text.is_empty() { UNKNOWN_COUNTRY } else { text }.to_owned()]);
         }
-        // A text may be about several stocks, in a list of any program's making.
-        let is_punctuation = |c: char| self.table.text().is_some() && ",;|[]'\"".contains(c);
-        let parts = text.split(is_punctuation).filter(|part| !part.trim().is_empty());
+        let is_a_list = self.table.text().is_some() || self.table == Table::Fundamentals;
+        let whole = Some(text).filter(|text| !text.is_empty());
+        let parts: Vec<_> =
+            if is_a_list { listed_tickers(text).collect() } else { whole.into_iter().collect() };
+        // In "$ACME $BOLT" a space parts them, and in "BRK B" it does not.
+        let parts = parts.into_iter().flat_map(|part| part.split(" $"));
         let read = |part| parse_ticker(part).map_err(|_| RowFault::BadTicker(quoted(part)));
         let mut names = parts.map(read).collect::<Result<BTreeSet<_>, _>>()?;
         if names.is_empty() {

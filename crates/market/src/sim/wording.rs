@@ -2,7 +2,7 @@
 
 use super::noise::Noise;
 use crate::fiction::code_letters;
-use crate::stock::Profile;
+use crate::profile::Profile;
 
 /// `{name}` stands for the company, `{ticker}` for its ticker and `{topic}` for one of the topics.
 pub struct Wording {

@@ -2,7 +2,7 @@ use anyhow::{Context, ensure};
 use clap::ArgGroup;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use stocker_import::fetch::{Sources, Url, Wanted, fetch};
+use stocker_import::fetch::{Fetched, Item, Sources, Url, Wanted, fetch_items};
 use stocker_market::Date;
 use stocker_net::Secret;
 use tokio_util::sync::CancellationToken;
@@ -15,7 +15,7 @@ use crate::process::{Stopped, note};
 #[derive(Debug, clap::Args)]
 #[command(group = ArgGroup::new("wanted").required(true).multiple(true))]
 pub(crate) struct Args {
-    /// Daily bars, from Tiingo. It needs TIINGO_API_KEY
+    /// Daily bars and dividends, from Tiingo. It needs TIINGO_API_KEY
     #[arg(long, group = "wanted", num_args = 1.., value_delimiter = ',', value_name = "TICKER", value_parser = ticker)]
     prices: Vec<String>,
     /// Series, from FRED. It needs FRED_API_KEY
@@ -24,6 +24,9 @@ pub(crate) struct Args {
     /// Filings, from SEC EDGAR. It needs SEC_USER_AGENT, with your name and email address
     #[arg(long, group = "wanted", num_args = 1.., value_delimiter = ',', value_name = "TICKER", value_parser = ticker)]
     filings: Vec<String>,
+    /// Revenue, net income and earnings per share, from SEC EDGAR. It needs SEC_USER_AGENT too
+    #[arg(long, group = "wanted", num_args = 1.., value_delimiter = ',', value_name = "TICKER", value_parser = ticker)]
+    fundamentals: Vec<String>,
     /// The first day
     #[arg(long, value_name = "DATE", default_value = "2005-01-01")]
     start: Date,
@@ -70,12 +73,34 @@ pub(super) async fn run(args: Args, stop: &CancellationToken) -> anyhow::Result<
     };
     // A folder that cannot take the rows is found before any allowance is spent.
     args.destination.get().exchange_zone()?;
-    let fetched = stop.run_until_cancelled(fetch(&wanted, &sources, note)).await;
-    let batch = fetched.ok_or(Stopped::Interrupted)?.context("nothing was saved")?;
+    let items =
+        [wanted.items(), args.fundamentals.into_iter().map(Item::Fundamentals).collect()].concat();
+    let fetched = stop.run_until_cancelled(fetch_items(&items, &wanted.days, &sources, note)).await;
+    let Fetched { batch, left, refusals } =
+        fetched.ok_or(Stopped::Interrupted)?.context("nothing was saved")?;
+    let refusals = refusals.join("\n");
+    ensure!(left.len() < items.len(), "nothing was saved: {refusals}");
     if !wanted.series.is_empty() {
         note(
             "This product uses the FRED® API but is not endorsed or certified by the Federal Reserve Bank of St. Louis.",
         );
     }
-    args.destination.save(&batch, stop)
+    args.destination.save(&batch, stop)?;
+    ensure!(
+        left.is_empty(),
+        "{refusals}\nWhat had arrived is saved. When the allowance is back, fetch the rest with {}",
+        as_flags(&left)
+    );
+    Ok(())
+}
+
+fn as_flags(items: &[Item]) -> String {
+    let flag = |alike: &[Item]| {
+        let names: Vec<_> = alike.iter().map(|item| item.parts().2).collect();
+        let names = names.join(",");
+        let is_plain = names.chars().all(|c| c.is_ascii_alphanumeric() || ".,-_".contains(c));
+        // A ticker holds no quote.
+        format!("{} {}", alike[0].parts().1, if is_plain { names } else { format!("'{names}'") })
+    };
+    items.chunk_by(|a, b| a.parts().1 == b.parts().1).map(flag).collect::<Vec<_>>().join(" ")
 }

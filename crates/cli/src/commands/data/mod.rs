@@ -1,4 +1,6 @@
+mod check;
 mod fetch;
+mod get;
 mod import;
 
 use std::io;
@@ -11,16 +13,17 @@ use tokio_util::sync::CancellationToken;
 
 use crate::args::{DataArgs, one_of};
 use crate::process::{Stopped, note, print};
-use crate::report::table;
 
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
+    /// Download a public dataset, ready to play
+    Get(get::Args),
     /// Add the rows of CSV, TSV, JSON, JSON Lines, xlsx or parquet files to a dataset
     Import(import::Args),
-    /// Add prices from Tiingo, series from FRED and filings from SEC EDGAR to a dataset
+    /// Add prices from Tiingo, series from FRED, and filings and fundamentals from SEC EDGAR to a dataset
     Fetch(Box<fetch::Args>),
     /// Say what a dataset holds, and warn of gaps, impossible bars and unadjusted splits
-    Check(DataArgs),
+    Check(check::Args),
     /// Write a table as CSV, oldest first
     Export {
         #[arg(value_parser = one_of(Table::ALL, Table::as_str))]
@@ -64,18 +67,8 @@ pub(crate) async fn run(command: Command, stop: CancellationToken) -> anyhow::Re
     match command {
         Command::Import(args) => import::run(args, &stop),
         Command::Fetch(args) => fetch::run(*args, &stop).await,
-        Command::Check(args) => {
-            let checked = stocker_import::check(&Files::read_or_bundle(args.data.as_deref())?)?;
-            print(table(["table", "tickers", "rows", "range"], 1, checked.tables))?;
-            checked
-                .warnings
-                .iter()
-                .try_for_each(|warning| print(format_args!("warning: {warning}")))?;
-            if checked.warnings.is_empty() {
-                print("Nothing odd was found.")?;
-            }
-            Ok(())
-        }
+        Command::Get(args) => get::run(args, &stop).await,
+        Command::Check(args) => check::run(args),
         Command::Export { table, ticker, data } => {
             let files = Files::read_or_bundle(data.data.as_deref())?;
             Ok(stocker_import::export(&files, table, ticker.as_deref(), io::stdout().lock())??)

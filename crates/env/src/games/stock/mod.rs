@@ -71,8 +71,15 @@ impl Game for Stock {
             Origin::Simulated => "of a simulated market".to_owned(),
         };
         let (ticker, days) = (scenario.ticker(), scenario.planned_steps());
+        let is_exposed =
+            scenario.origin() == Origin::Masked && scenario.true_window().0.has_text_but_no_names();
+        let warning = if is_exposed {
+            " Warning: the dataset has no company or aliases for this stock, so its text is masked only of its ticker."
+        } else {
+            ""
+        };
         format!(
-            "Trade {ticker} for {days} days {market}, long only, starting with {starting_cash} in cash."
+            "Trade {ticker} for {days} days {market}, long only, starting with {starting_cash} in cash.{warning}"
         )
     }
 

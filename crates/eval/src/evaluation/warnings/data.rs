@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stocker_env::{MACRO_TEXT_DAYS, STOCK_TEXT_DAYS};
-use stocker_market::{Date, Stock};
+use stocker_env::unnamed_text_warning;
+use stocker_market::{Dataset, Date, Stock};
 use stocker_schema::Specialist;
 use stocker_schema::text::{counted, some_of};
 
@@ -28,7 +28,12 @@ pub(super) fn warnings(
     findings: &[DataFinding],
 ) -> Vec<String> {
     let warnings = failed_check(measured, findings).into_iter().chain(dear_shares(measured));
-    warnings.chain(short_history(run, measured)).chain(no_text(run, measured)).collect()
+    let masked = measured.real().filter(|_| run.standing.options.mask()).map(|(_, stock)| stock);
+    warnings
+        .chain(unnamed_text_warning(masked))
+        .chain(short_history(run, measured))
+        .chain(no_text(run, measured))
+        .collect()
 }
 
 /// "3 of 75 episodes (AAPL, META)", if there are any.
@@ -91,16 +96,16 @@ fn no_text(run: &Run<'_>, measured: &Measured) -> Vec<String> {
     if !run.standing.all_policies().iter().any(Policy::has_votes) {
         return Vec::new();
     }
-    let macro_events = &run.catalog.dataset().macro_events;
+    let Dataset { macro_events, text, .. } = run.catalog.dataset();
     let has_text = |name, stock: &Stock, facts: &EpisodeFacts| {
         let (last, length) =
             (facts.span.last, facts.span.last.duration_since(facts.span.first).as_hours() / 24);
         match name {
-            Specialist::News => !stock.news.recent(last, length + STOCK_TEXT_DAYS).is_empty(),
+            Specialist::News => !stock.news.recent(last, length + text.news.days).is_empty(),
             Specialist::ForumSentiment => {
-                !stock.posts.recent(last, length + STOCK_TEXT_DAYS).is_empty()
+                !stock.posts.recent(last, length + text.posts.days).is_empty()
             }
-            _ => !macro_events.recent(last, length + MACRO_TEXT_DAYS).is_empty(),
+            _ => !macro_events.recent(last, length + text.macro_events.days).is_empty(),
         }
     };
     let readers = [

@@ -1,0 +1,319 @@
+//! Finds the rows in a JSON value: listed, wrapped, keyed by ticker or by day, or stored by column.
+
+use std::collections::BTreeMap;
+use std::iter::Peekable;
+
+use serde_json::value::RawValue;
+
+use super::raw::{MAX_DEPTH, Object, Record, is_scalar, parse};
+use crate::dates::looks_like_date;
+use crate::error::{quoted, some_of};
+use crate::formats::error::FormatError;
+use crate::names::{Field, Vocabulary, is_one_of};
+use crate::options::{is_likely_ticker, parse_ticker};
+
+/// The column of the key that a row is filed under. It gives the date only if the row has none.
+const INDEX: &str = "index";
+
+type Records<'a> = Box<dyn Iterator<Item = Result<Record<'a>, FormatError>> + 'a>;
+
+/// Something in a file that could be its rows.
+struct Table<'a> {
+    key: String,
+    kind: Kind,
+    records: Peekable<Records<'a>>,
+}
+
+/// The likeliest last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    /// It may be a list of errors.
+    Empty,
+    Unknown,
+    /// One object, with a date and a main field.
+    OneRow,
+    /// Its first row has a main field.
+    Rows,
+}
+
+pub(super) fn records<'a>(
+    value: &'a RawValue,
+    words: &Vocabulary,
+) -> Result<Records<'a>, FormatError> {
+    if is_scalar(value) {
+        return Err(FormatError::RowIsNoObject);
+    }
+    Search { words }.likeliest(value, MAX_DEPTH)
+}
+
+struct Search<'w> {
+    words: &'w Vocabulary,
+}
+
+impl Search<'_> {
+    /// An object that holds no table is itself one row.
+    fn likeliest<'a>(&self, value: &'a RawValue, depth: usize) -> Result<Records<'a>, FormatError> {
+        let mut found = self.tables("", value, depth)?;
+        let best = found.iter().map(|table| table.kind).max();
+        found.retain(|table| Some(table.kind) == best);
+        if found.len() > 1 && matches!(best, Some(Kind::Unknown | Kind::Rows)) {
+            let keys = some_of(found.iter().map(|table| quoted(&table.key)), 10);
+            return Err(FormatError::SeveralLists { keys });
+        }
+        Ok(match found.pop().filter(|table| table.kind != Kind::OneRow) {
+            Some(table) => Box::new(table.records),
+            None => list(vec![value], Vec::new()),
+        })
+    }
+
+    fn tables<'a>(
+        &self,
+        key: &str,
+        value: &'a RawValue,
+        depth: usize,
+    ) -> Result<Vec<Table<'a>>, FormatError> {
+        let Some(depth) = depth.checked_sub(1) else { return Ok(Vec::new()) };
+        if let Some(items) = parse::<Vec<&RawValue>>(value) {
+            return Ok(self
+                .listed(items, depth)?
+                .map(|records| self.table(key, records))
+                .into_iter()
+                .collect());
+        }
+        let Some(object) = parse::<Object<'a>>(value) else { return Ok(Vec::new()) };
+        if self.has_main_field(&object) && self.scalar(&object, Field::Date).is_some() {
+            return Ok(vec![Table {
+                kind: Kind::OneRow,
+                ..self.table(key, Box::new(std::iter::empty()))
+            }]);
+        }
+        let whole = match split(&object).or_else(|| self.by_column(&object)) {
+            None => self.keyed(&object, depth)?,
+            records => records,
+        };
+        let mut found: Vec<_> = whole.map(|records| self.table(key, records)).into_iter().collect();
+        if found.is_empty() {
+            for (key, inner) in &object {
+                found.extend(self.tables(key, inner, depth)?);
+            }
+        }
+        Ok(found.into_iter().map(|table| self.with_labels_of(&object, table)).collect())
+    }
+
+    fn table<'a>(&self, key: &str, records: Records<'a>) -> Table<'a> {
+        let mut records = records.peekable();
+        let kind = match records.peek() {
+            None => Kind::Empty,
+            Some(Ok(row))
+                if row.values.iter().any(|(key, _)| self.words.names_a_main_field(key)) =>
+            {
+                Kind::Rows
+            }
+            Some(_) => Kind::Unknown,
+        };
+        Table { key: key.to_owned(), kind, records }
+    }
+
+    /// A list of rows, or of objects that each wrap some. `None` for a list of plain values.
+    fn listed<'a>(
+        &self,
+        items: Vec<&'a RawValue>,
+        depth: usize,
+    ) -> Result<Option<Records<'a>>, FormatError> {
+        let Some(first) = items.first() else { return Ok(Some(list(items, Vec::new()))) };
+        let is_wrapper = parse(first).is_some_and(|object| !self.has_main_field(&object))
+            && self.tables("", first, depth)?.iter().map(|table| table.kind).max()
+                == Some(Kind::Rows)
+            && !self.nests_a_row(first);
+        if is_wrapper {
+            return joined(items.iter().map(|item| self.likeliest(item, depth))).map(Some);
+        }
+        Ok((!is_scalar(first)).then(|| list(items, Vec::new())))
+    }
+
+    /// As a post from Reddit does, whatever lists it has beside.
+    fn nests_a_row(&self, value: &RawValue) -> bool {
+        let inner = parse::<Object<'_>>(value).into_iter().flat_map(Object::into_values);
+        inner.filter_map(parse::<Object<'_>>).any(|object| {
+            self.has_main_field(&object) && self.scalar(&object, Field::Date).is_some()
+        })
+    }
+
+    /// An object whose keys are tickers, days, or the numbers of its rows.
+    fn keyed<'a>(
+        &self,
+        object: &Object<'a>,
+        depth: usize,
+    ) -> Result<Option<Records<'a>>, FormatError> {
+        let all = |test: &dyn Fn(&str, &RawValue) -> bool| {
+            !object.is_empty() && object.iter().all(|(key, value)| test(key, value))
+        };
+        let has_chosen = object.keys().any(|key| self.words.is_chosen_ticker(key));
+        let is_ticker =
+            |key: &str| is_likely_ticker(key) || has_chosen && parse_ticker(key).is_ok();
+        let column = if all(&|key, value| is_ticker(key) && !is_scalar(value)) {
+            "ticker"
+        } else if all(&|key, value| {
+            looks_like_date(key) || key.parse::<u64>().is_ok() && value.get().starts_with('{')
+        }) {
+            INDEX
+        } else {
+            return Ok(None);
+        };
+        let under = |(key, value): (&String, &&'a RawValue)| {
+            let plain = parse::<Vec<&RawValue>>(value).unwrap_or_else(|| vec![value]);
+            let is_text = self.words.table.text().is_some();
+            let records = if column == INDEX
+                && plain.iter().all(|it| is_scalar(it))
+                && (is_text || plain.len() == 1)
+            {
+                let name = self.words.own_name(self.words.main_fields()[0]);
+                Box::new(
+                    plain
+                        .into_iter()
+                        .map(move |value| Ok(Object::from([(name.to_owned(), value)]).into())),
+                )
+            } else {
+                self.likeliest(value, depth)?
+            };
+            Ok(labelled(records, vec![(column, key.clone())]))
+        };
+        joined(object.iter().map(under)).map(Some)
+    }
+
+    /// Whole columns, as lists or keyed by row. Yahoo's lie deeper than its list of times.
+    fn by_column<'a>(&self, object: &Object<'a>) -> Option<Records<'a>> {
+        let mut columns: Vec<_> = object
+            .iter()
+            .filter_map(|(name, value)| Some((name.clone(), column(value)?)))
+            .collect();
+        let is_main = |(name, cells): &(String, Object<'a>)| {
+            self.words.names_a_main_field(name) && !cells.is_empty()
+        };
+        if !columns.iter().any(is_main) {
+            let length =
+                columns.iter().find(|(name, _)| self.words.names(name, Field::Date))?.1.len();
+            object
+                .values()
+                .for_each(|value| nested_columns(value, length, MAX_DEPTH, &mut columns));
+        }
+        let main = columns.iter().find(|column| is_main(column))?.1.clone();
+        let mut rows: BTreeMap<String, Object<'a>> = BTreeMap::new();
+        for (name, cells) in
+            columns.into_iter().filter(|(_, cells)| cells.keys().any(|key| main.contains_key(key)))
+        {
+            for (key, cell) in cells {
+                rows.entry(key).or_default().insert(name.clone(), cell);
+            }
+        }
+        Some(Box::new(
+            rows.into_iter()
+                .map(|(key, row)| Ok(Record { labels: vec![(INDEX, key)], ..row.into() })),
+        ))
+    }
+
+    /// A ticker, a day or a zone beside a table, or in its metadata, is that of rows without their own.
+    fn with_labels_of<'a>(&self, object: &Object<'a>, mut table: Table<'a>) -> Table<'a> {
+        let meta = object
+            .iter()
+            .find(|(key, _)| is_one_of(key, "meta metadata"))
+            .and_then(|(_, value)| parse(value));
+        let text = |field| {
+            let value = self
+                .scalar(object, field)
+                .or_else(|| self.scalar(meta.as_ref().filter(|_| field != Field::Date)?, field));
+            // A `code` of "200" or "0" is a status.
+            parse::<String>(value?)
+                .filter(|text| text.len() > 3 || text.contains(char::is_alphabetic))
+        };
+        let Some(Ok(first)) = table.records.peek() else { return table };
+        let is_wanted = |(field, column): &(Field, &str)| {
+            !first.values.iter().any(|(key, _)| self.words.names(key, *field))
+                && !first.labels.iter().any(|(other, _)| other == column)
+        };
+        let wanted = [(Field::Ticker, "ticker"), (Field::Date, INDEX), (Field::Zone, "zone")]
+            .into_iter()
+            .filter(is_wanted);
+        let labels = wanted.filter_map(|(field, column)| Some((column, text(field)?))).collect();
+        Table { records: labelled(Box::new(table.records), labels).peekable(), ..table }
+    }
+
+    fn has_main_field(&self, object: &Object<'_>) -> bool {
+        self.words.main_fields().iter().any(|field| self.scalar(object, *field).is_some())
+    }
+
+    fn scalar<'a>(&self, object: &Object<'a>, field: Field) -> Option<&'a RawValue> {
+        object
+            .iter()
+            .find(|(key, value)| is_scalar(value) && self.words.names(key, field))
+            .map(|(_, value)| *value)
+    }
+}
+
+/// Rows that are objects, or arrays whose columns have `names` or else numbers.
+fn list<'a>(items: Vec<&'a RawValue>, names: Vec<String>) -> Records<'a> {
+    Box::new(items.into_iter().map(move |item| {
+        let name =
+            |index: usize| names.get(index).cloned().unwrap_or_else(|| (index + 1).to_string());
+        let by_position = |cells: Vec<_>| Record {
+            values: (0..).map(name).zip(cells).collect(),
+            labels: Vec::new(),
+        };
+        let record =
+            parse::<Object<'a>>(item).map(Record::from).or_else(|| parse(item).map(by_position));
+        record.ok_or(FormatError::RowIsNoObject)
+    }))
+}
+
+/// What pandas calls `split`.
+fn split<'a>(object: &Object<'a>) -> Option<Records<'a>> {
+    let (names, rows) = (parse(object.get("columns")?)?, parse(object.get("data")?)?);
+    let index: Vec<&RawValue> = object.get("index").copied().and_then(parse).unwrap_or_default();
+    let mut keys = index.into_iter().map(|key| (INDEX, key.get().trim_matches('"').to_owned()));
+    Some(Box::new(
+        list(rows, names)
+            .map(move |row| Ok(Record { labels: keys.next().into_iter().collect(), ..row? })),
+    ))
+}
+
+/// Plain values by their keys, or by their positions.
+fn column(value: &RawValue) -> Option<Object<'_>> {
+    let by_position =
+        |cells: Vec<_>| (0_u32..).map(|place| format!("{place:09}")).zip(cells).collect();
+    // Most lists are of rows, and may be long.
+    let is_of_rows =
+        value.get().strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', '[']));
+    let cells: Object<'_> =
+        parse(Some(value).filter(|_| !is_of_rows)?).or_else(|| parse(value).map(by_position))?;
+    cells.values().all(|cell| is_scalar(cell)).then_some(cells)
+}
+
+/// Adds the lists of `length` plain values that are within objects, or within lists of one object.
+fn nested_columns<'a>(
+    value: &'a RawValue,
+    length: usize,
+    depth: usize,
+    columns: &mut Vec<(String, Object<'a>)>,
+) {
+    let object =
+        parse::<Object<'a>>(value).or_else(|| parse(value).map(|[only]: [Object<'a>; 1]| only));
+    for (name, inner) in object.into_iter().flatten().filter(|_| depth > 0) {
+        match column(inner).filter(|cells| cells.len() == length && inner.get().starts_with('[')) {
+            Some(cells) => columns.push((name, cells)),
+            None => nested_columns(inner, length, depth - 1, columns),
+        }
+    }
+}
+
+fn labelled<'a>(records: Records<'a>, labels: Vec<(&'static str, String)>) -> Records<'a> {
+    // Of two with one name the later is written last, and that is the nearer to the row.
+    Box::new(records.map(move |row| {
+        row.map(|row| Record { labels: [labels.clone(), row.labels].concat(), ..row })
+    }))
+}
+
+fn joined<'a>(
+    parts: impl Iterator<Item = Result<Records<'a>, FormatError>>,
+) -> Result<Records<'a>, FormatError> {
+    Ok(Box::new(parts.collect::<Result<Vec<_>, _>>()?.into_iter().flatten()))
+}

@@ -1,0 +1,214 @@
+//! Chooses the few rows of text that are most worth reading at a close.
+//!
+//! It is given only rows that were out by then. A post's score plays no part, since votes come later.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use crate::names::{Names, words};
+
+/// Only so many of the latest rows are weighed, so that a flood cannot slow a step.
+pub(crate) const MOST_WEIGHED: usize = 1000;
+/// Only the start of a long text is compared.
+const MOST_WORDS: usize = 100;
+/// A text with this many cashtags is a list, and about none of them.
+const CASHTAGS_IN_A_LIST: usize = 4;
+
+pub(crate) struct Candidate<'a> {
+    pub text: &'a str,
+    pub summary: &'a str,
+    /// It came out after the close before.
+    pub is_new: bool,
+    /// The same words on another day are another event, as with a filing.
+    pub is_a_record: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Subject {
+    List,
+    Unnamed,
+    InSummary,
+    Company,
+}
+
+/// The first telling of something.
+struct Story {
+    row: usize,
+    is_new: bool,
+    subject: Subject,
+    /// Sorted, as numbers that stand for them.
+    words: Vec<usize>,
+}
+
+/// The indices of the best `count` of `rows`, which are oldest first, in order.
+pub(crate) fn best(rows: &[Candidate<'_>], names: &Names, count: usize) -> Vec<usize> {
+    let stories = stories(rows, names);
+    let (new, mut old): (Vec<_>, Vec<_>) = stories.iter().partition(|story| story.is_new);
+    old.sort_by_key(|story| Reverse((story.subject, story.row)));
+    let new = most_topical(new, surges(&stories), count);
+    // Older stories about the company take turns with new ones that do not name it.
+    let mut turns: HashMap<_, usize> = HashMap::new();
+    let place = |story: &Story| {
+        let tier = match (story.subject, story.is_new) {
+            (Subject::Company | Subject::InSummary, true) => 0,
+            (Subject::Company | Subject::InSummary, false) | (Subject::Unnamed, true) => 1,
+            (Subject::Unnamed, false) => 2,
+            (Subject::List, true) => 3,
+            (Subject::List, false) => 4,
+        };
+        let turn = turns.entry((tier, story.is_new)).or_default();
+        *turn += 1;
+        (tier, *turn, story.is_new, story.row)
+    };
+    let mut places: Vec<_> = new.into_iter().chain(old).map(place).collect();
+    places.sort_unstable();
+    let mut chosen: Vec<_> = places.into_iter().take(count).map(|(.., row)| row).collect();
+    chosen.sort_unstable();
+    chosen
+}
+
+/// The best first. A word counts for less each time that it is told, so that the next story says something else.
+fn most_topical(mut left: Vec<&Story>, mut surges: Vec<i64>, count: usize) -> Vec<&Story> {
+    let next = || {
+        let topicality = |story: &Story| story.words.iter().map(|word| surges[*word]).sum::<i64>();
+        let best = (0..left.len())
+            .max_by_key(|at| (left[*at].subject, topicality(left[*at]), left[*at].row))?;
+        left[best].words.iter().for_each(|word| surges[*word] /= 2);
+        Some(left.swap_remove(best))
+    };
+    std::iter::from_fn(next).take(count).collect()
+}
+
+fn stories(rows: &[Candidate<'_>], names: &Names) -> Vec<Story> {
+    let (mut numbers, mut stories) = (HashMap::new(), Vec::<Story>::new());
+    for (row, candidate) in rows.iter().enumerate() {
+        let number = |word| {
+            let next = numbers.len();
+            *numbers.entry(word).or_insert(next)
+        };
+        let mut words: Vec<_> = own_words(candidate.text).map(number).collect();
+        words.sort_unstable();
+        words.dedup();
+        if candidate.is_a_record || !stories.iter().any(|story| is_repeat(&story.words, &words)) {
+            let subject = subject(candidate, names);
+            stories.push(Story { row, is_new: candidate.is_new, subject, words });
+        }
+    }
+    stories
+}
+
+/// In lower case, without what a repost adds or cuts: its mark, handles, tags, links and a last half word.
+fn own_words(text: &str) -> impl Iterator<Item = String> {
+    let is_added = |chunk: &&str| {
+        ["RT", "MT", "via"].contains(chunk)
+            || chunk.contains("://")
+            || chunk.trim_start_matches(['"', '“', '(', '.']).starts_with(['@', '#'])
+            || chunk.ends_with('…')
+    };
+    let chunks = text.split_whitespace().filter(move |chunk| !is_added(chunk));
+    chunks.flat_map(|chunk| words(chunk).map(|word| chunk[word].to_lowercase())).take(MOST_WORDS)
+}
+
+/// One text has all the words of the other, and at most half as many again. A text in which a word
+/// is swapped is no repeat, since that word may be "misses" for "beats".
+fn is_repeat(one: &[usize], other: &[usize]) -> bool {
+    let (short, long) = if one.len() <= other.len() { (one, other) } else { (other, one) };
+    2 * long.len() <= 3 * short.len() && short.iter().all(|word| long.binary_search(word).is_ok())
+}
+
+fn subject(Candidate { text, summary, .. }: &Candidate<'_>, names: &Names) -> Subject {
+    let cashtags = text.split('$').skip(1).filter(|rest| rest.starts_with(char::is_alphabetic));
+    let is_named = |text: &str| !names.find(&text[..text.floor_char_boundary(1000)]).is_empty();
+    if cashtags.count() >= CASHTAGS_IN_A_LIST {
+        Subject::List
+    } else if is_named(text) {
+        Subject::Company
+    } else if is_named(summary) {
+        Subject::InSummary
+    } else {
+        Subject::Unnamed
+    }
+}
+
+/// How much commoner each word is in the other new stories than in the older ones. So the topic of
+/// the day stands out, and words that are always there count for nothing.
+fn surges(stories: &[Story]) -> Vec<i64> {
+    let last_word = stories.iter().flat_map(|story| &story.words).max();
+    let (mut counts, mut totals) = (vec![[0, 0]; last_word.map_or(0, |word| word + 1)], [0, 0]);
+    for story in stories {
+        let weight = i64::from(story.subject != Subject::List);
+        totals[usize::from(story.is_new)] += weight;
+        for word in &story.words {
+            counts[*word][usize::from(story.is_new)] += weight;
+        }
+    }
+    let [all_old, all_new] = totals;
+    let surge = |[old, new]: [i64; 2]| ((new - 1) * all_old - old * all_new).max(0);
+    counts.into_iter().map(surge).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::profile::Profile;
+
+    /// A text is new if it begins with a star.
+    fn chosen<'a>(texts: &[&'a str], count: usize) -> Vec<&'a str> {
+        let row = |text: &&'a str| Candidate {
+            text: text.trim_start_matches('*'),
+            summary: "",
+            is_new: text.starts_with('*'),
+            is_a_record: text.contains("filed"),
+        };
+        let names = Names::of("ACME", &Profile::default());
+        best(&texts.iter().map(row).collect::<Vec<_>>(), &names, count)
+            .into_iter()
+            .map(|at| texts[at])
+            .collect()
+    }
+
+    #[test]
+    fn a_story_is_told_once_by_its_first_row() {
+        let first = "Acme beats the estimates for its third quarter, and lifts guidance";
+        let others = [
+            "*Acme misses the estimates for its third quarter, and lifts guidance",
+            "ACME filed",
+            "*ACME filed",
+        ];
+        let repeats = [
+            "*RT @a: Acme beats the estimates for its third quarter, and lif…",
+            "*Wow! ACME BEATS the estimates for its third quarter and lifts guidance https://x.example/1 #stocks",
+        ];
+        assert_eq!(
+            chosen(&[&[first], &repeats[..], &others].concat(), 10),
+            [&[first], &others[..]].concat()
+        );
+    }
+
+    #[test]
+    fn new_rows_about_the_company_come_first_and_lists_last() {
+        let texts = [
+            "rain",
+            "Acme hires",
+            "Acme builds",
+            "*Acme warns",
+            "*snow",
+            "*hail",
+            "*$ACME $B $C $D",
+        ];
+        assert_eq!(chosen(&texts, 1), ["*Acme warns"]);
+        assert_eq!(chosen(&texts, 3), ["Acme builds", "*Acme warns", "*hail"]);
+        assert_eq!(chosen(&texts, 6), texts[..6]);
+    }
+
+    #[test]
+    fn the_topic_of_the_day_beats_the_latest_remark() {
+        let texts = [
+            "Acme is the stock",
+            "*Acme has record earnings",
+            "*Earnings set a record at Acme",
+            "*Acme is the one for me",
+        ];
+        assert_eq!(chosen(&texts, 2), texts[1..3]);
+    }
+}
