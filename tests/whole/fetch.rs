@@ -32,17 +32,36 @@ async fn answer(
         }
         ["tiingo", "daily", "BRK-B"] => json!({"name": "A \"Holding\" Inc"}),
         ["tiingo", "daily", "BRK-B", "prices"] => {
-            assert_eq!((&*query["startDate"], &*query["endDate"]), ("2024-01-01", "2024-12-31"));
-            let bar = |date, price, split| json!({"date": date, "open": price, "high": price, "low": price, "close": price, "adjClose": 1, "volume": 9, "splitFactor": split});
+            assert_eq!((&query["startDate"][4..], &*query["endDate"]), ("-01-01", "2024-12-31"));
+            let bar = |date, price, split| json!({"date": date, "open": price, "high": price, "low": price, "close": price, "adjClose": 1, "volume": 9, "splitFactor": split, "divCash": if split == 1.0 { 0.5 } else { 0.0 }});
             json!([
                 bar("2024-06-06T00:00:00.000Z", 100, 1.0),
                 bar("2024-06-07T00:00:00.000Z", 10, 10.0)
             ])
         }
+        ["tiingo", "daily", "SPENT"] => {
+            return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "3600")]).into_response();
+        }
+        ["tiingo", "daily", "MONTH"] => {
+            return "You have run over your 500 symbol look up".into_response();
+        }
         ["fred", ..] if query["api_key"] != "f-key" => {
             return refuse(
                 StatusCode::BAD_REQUEST,
                 json!({"error_message": format!("{} is not registered", query["api_key"])}),
+            );
+        }
+        ["fred", "series"] if query.contains_key("realtime_start") => {
+            let about = |from, units| json!({"realtime_start": from, "title": "Rate", "units": units, "frequency_short": "M"});
+            json!({"seriess": [about("2001-01-01", "Old units"), about("2024-02-01", "Percent")]})
+        }
+        ["fred", "series", "observations"]
+            if query["series_id"] == "D"
+                && query.get("realtime_start").is_some_and(|day| day.as_str() < "2020") =>
+        {
+            return refuse(
+                StatusCode::BAD_REQUEST,
+                json!({"error_message": "No vintage dates exist"}),
             );
         }
         ["fred", "series"] => {
@@ -59,6 +78,14 @@ async fn answer(
             "recent": {"filingDate": ["2024-06-06", "2024-06-06"], "acceptanceDateTime": ["2024-06-06T16:21:59.000Z", "2024-06-06T10:00:00.000Z"], "form": ["8-K", "4"], "items": ["2.02,9.01", ""]},
             "files": [{"name": "older.json", "filingFrom": "2019-01-01", "filingTo": "2024-05-01"}, {"name": "unwanted.json", "filingFrom": "1999-01-01", "filingTo": "2018-12-31"}],
         }}),
+        ["api", "xbrl", "companyfacts", "CIK0000000077.json"] => {
+            let fact = |start, val| json!({"start": start, "end": "2023-12-31", "val": val, "filed": "2024-02-01"});
+            json!({"facts": {"us-gaap": {
+                "Revenues": {"units": {"USD": [fact("2023-01-01", 40), fact("2023-07-01", 20), fact("2023-10-01", 10)]}},
+                "SalesRevenueNet": {"units": {"USD": [fact("2023-10-01", 9)]}},
+                "Assets": {"units": {"USD": [{"end": "2023-12-31", "val": 5, "filed": "2024-02-01"}]}},
+            }}})
+        }
         ["submissions", "older.json"] => {
             json!({"filingDate": ["2024-02-01"], "acceptanceDateTime": ["2024-02-01T05:00:00.000Z"], "form": ["10-K"], "items": [""]})
         }
@@ -72,6 +99,7 @@ fn observations(query: &Params) -> Value {
     let row =
         |date, released, value| json!({"date": date, "realtime_start": released, "value": value});
     let all = match query.get("output_type").map(String::as_str) {
+        Some("4") if query["series_id"] == "D" => vec![row("2024-06-05", "2024-06-06", "4.28")],
         Some("4") => {
             vec![row("2023-11-01", "2023-12-08", "3.7"), row("2023-12-01", "2024-01-05", "3.8")]
         }
@@ -105,16 +133,29 @@ fn with_keys(fred_key: &str) -> Sandbox {
 #[tokio::test]
 async fn it_builds_a_dataset_in_which_nothing_is_early() {
     let (command, sandbox) = (start().await, with_keys("f-key"));
-    let command = format!("{command} --prices brk.b --filings BRK.B --series D M");
-    sandbox.stocker(&command).await.ok();
+    let command =
+        format!("{command} --prices brk.b --filings BRK.B --fundamentals BRK.B --series D M");
+    assert_has(sandbox.stocker(&command).await.ok().err, "FRED has no first release of 1");
     assert_eq!(
         sandbox.exported("prices").await,
         ["BRK.B,2024-06-06,100,100,100,100,9", "BRK.B,2024-06-07,10,10,10,10,9"]
     );
-    assert_eq!(sandbox.exported("series").await, ["D,2024-06-05,4.29", "D,2024-06-07,4.43"]);
+    assert_eq!(
+        sandbox.exported("series").await,
+        ["D,2024-06-05,4.28,2024-06-06", "D,2024-06-07,4.43,2024-06-17"]
+    );
+    let views = sandbox.views(json!({"ticker": "BRK.B", "steps": 2}));
+    let levels =
+        |view: &stocker_schema::MarketView| view.markets.first().and_then(|series| series.level);
+    assert_eq!(views.iter().map(levels).collect::<Vec<_>>(), [None, Some(4.28)]);
+    assert_eq!(sandbox.exported("dividends").await, ["BRK.B,2024-06-06,0.5"]);
+    assert_eq!(
+        sandbox.exported("fundamentals").await,
+        ["BRK.B,2024-02-01,2023-12-31,annual_revenue,40", "BRK.B,2024-02-01,2023-12-31,revenue,10"]
+    );
     assert_eq!(
         sandbox.exported("macro").await,
-        ["unknown,2024-01-05,Rate: 3.8 (Percent) for the period from 2023-12-01,derived,unknown"]
+        ["unknown,2024-01-05,Rate: 3.8 (Old units) for the period from 2023-12-01,derived,unknown"]
     );
     let filings = [
         "BRK.B,2024-02-01,BRK.B filed a 10-K,sec_filing,neutral",
@@ -136,6 +177,24 @@ async fn a_stock_that_is_asked_for_twice_is_split_once() {
     let (command, sandbox) = (start().await, with_keys("f-key"));
     sandbox.stocker(&format!("{command} --prices BRK.B brk.b")).await.ok();
     assert_eq!(sandbox.read("d/manifest.toml").matches("ratio = 10.0").count(), 1);
+}
+
+#[tokio::test]
+async fn what_has_arrived_is_kept_when_an_allowance_runs_out() {
+    // The first years are older than FRED's vintages.
+    let command = start().await.replace("2024-01-01", "2016-01-01");
+    for spent in ["SPENT", "MONTH"] {
+        let sandbox = with_keys("f-key");
+        sandbox
+            .stocker(&format!("{command} --prices {spent}"))
+            .await
+            .failed(1, "nothing was saved");
+        let ran =
+            sandbox.stocker(&format!("{command} --prices BRK.B {spent} LATER --series D")).await;
+        ran.failed(1, &format!("fetch the rest with --prices {spent},LATER"));
+        assert_eq!(sandbox.exported("prices").await.len(), 2);
+        assert_eq!(sandbox.exported("series").await[0], "D,2024-06-05,4.28,2024-06-06");
+    }
 }
 
 #[tokio::test]

@@ -1,9 +1,21 @@
-//! Tables and progress bars, for people.
+//! Tables, warnings and progress bars, for people.
 
 use comfy_table::{CellAlignment, Row, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use stocker_council::{RoleUsage, Usage};
+use stocker_env::{Catalog, unnamed_text_warning};
 use stocker_schema::text::one_line;
+
+use crate::process::note;
+
+/// For a command that is about to mask the catalog's text.
+pub(crate) fn warn_of_unnamed_text(catalog: &Catalog) {
+    if let Some(warning) =
+        unnamed_text_warning(catalog.dataset().stocks.values().map(|stock| &**stock))
+    {
+        note(format_args!("warning: {}", one_line(&warning)));
+    }
+}
 
 /// It is drawn only on a terminal.
 pub(crate) fn progress_bar(length: u64, unit: &'static str) -> ProgressBar {

@@ -67,7 +67,10 @@ pub(crate) fn is_likely_ticker(name: &str) -> bool {
     is_symbol(name) && !WORDS.split(' ').any(|word| word == name)
 }
 
-/// The tickers in a list of any program's making.
+/// The tickers in a list of any program's making. In "$ACME $BOLT" a space parts them, and in "BRK B" it does not.
 pub(crate) fn listed_tickers(cell: &str) -> impl Iterator<Item = &str> {
-    cell.split(|c| ",;|[]{}'\"".contains(c)).map(str::trim).filter(|part| !part.is_empty())
+    cell.split(|c| ",;|[]{}'\"".contains(c))
+        .flat_map(|part| part.split(" $"))
+        .map(str::trim)
+        .filter(|part| !part.is_empty())
 }

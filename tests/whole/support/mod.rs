@@ -1,3 +1,4 @@
+pub mod archives;
 pub mod process;
 pub mod server;
 pub mod stand_in;

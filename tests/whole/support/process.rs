@@ -2,8 +2,12 @@
 
 use std::path::Path;
 use std::process::Stdio;
+use std::sync::Arc;
 
 use serde_json::Value;
+use stocker_data::Files;
+use stocker_env::{Catalog, Settings};
+use stocker_schema::{MarketView, ResetOptions};
 use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
@@ -76,9 +80,21 @@ impl Sandbox {
         ran.out.lines().skip(1).map(str::to_owned).collect()
     }
 
+    /// What an episode of the dataset `d` shows at each of its steps.
+    pub fn views(&self, options: Value) -> Vec<MarketView> {
+        let dataset = Files::read(&self.path().join("d")).unwrap().dataset().unwrap();
+        views(&Arc::new(Catalog::new(dataset, Settings::default())), options)
+    }
+
     pub async fn inference(&self, args: &str) -> Ran {
         finish(self.command(INFERENCE, args).spawn().unwrap()).await
     }
+}
+
+pub fn views(catalog: &Arc<Catalog>, options: Value) -> Vec<MarketView> {
+    let (_, episode) = catalog.episode(&ResetOptions::from_json(&options).unwrap()).unwrap();
+    let scenario = episode.scenario();
+    (0..scenario.steps()).map(|step| MarketView::clone(&scenario.view(step))).collect()
 }
 
 pub async fn finish(child: Child) -> Ran {

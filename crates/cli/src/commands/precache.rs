@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::args::{DataArgs, EpisodeArgs, ModelArgs};
 use crate::process::{Stopped, note};
-use crate::report::{progress_bar, usage_table};
+use crate::report::{progress_bar, usage_table, warn_of_unnamed_text};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -57,6 +57,9 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     ensure!(!model.mock_specialists, "precache has nothing to do with --mock-specialists");
     let (council, catalog) = (args.model.council()?, args.data.catalog(Settings::default())?);
     let episodes = args.episodes.distinct_episodes(&catalog)?;
+    if episodes.iter().any(|planned| planned.options.mask()) {
+        warn_of_unnamed_text(&catalog);
+    }
     let watch = args.model.watch();
     if let Some(advice) = advice_on_seeds(&episodes) {
         note(advice);

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::args::{DataArgs, ModelArgs, one_of};
 use crate::process::{Stopped, note, print};
-use crate::report::{table, usage_table};
+use crate::report::{table, usage_table, warn_of_unnamed_text};
 
 const QUESTIONS_AT_ONCE: usize = 8;
 
@@ -33,6 +33,7 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     let council =
         args.model.council_of(ModelOptions { mock_specialists: false, ..args.model.options() })?;
     let catalog = args.data.catalog(Settings::default())?;
+    warn_of_unnamed_text(&catalog);
     let tasks = sample(&catalog, args.split, args.episodes.into());
     ensure!(!tasks.is_empty(), "the dataset is too short to have any task");
     let truth = |task: &TaskInfo| {

@@ -24,6 +24,7 @@ use self::play::Inference;
 use self::summary::Summary;
 use crate::args::{DataArgs, EpisodeArgs, ModelArgs, one_of, variables};
 use crate::process::{Stopped, note};
+use crate::report::warn_of_unnamed_text;
 
 /// Let the council play episodes, and print [START], [STEP], [COUNCIL] and [END] lines
 #[derive(Debug, Parser)]
@@ -77,7 +78,13 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
             let server = RemoteServer::new(url, variables::server_key().as_ref())?;
             EnvSource::Server(server.with_patience(args.model.patience()))
         }
-        None => EnvSource::InProcess(args.data.catalog(Settings::default())?),
+        None => {
+            let catalog = args.data.catalog(Settings::default())?;
+            if episodes.iter().any(|options| options.mask()) {
+                warn_of_unnamed_text(&catalog);
+            }
+            EnvSource::InProcess(catalog)
+        }
     };
     if args.dry_run {
         let counted =

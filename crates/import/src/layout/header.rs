@@ -37,7 +37,7 @@ impl<'a> Header<'a> {
             (None, Some(date)) => Self::above(grid, |row| looks_like_date(row.get(date))),
             (None, None) => Self::best(grid, words)
                 .map(|(_, header)| header)
-                .or_else(|| Self::above(grid, |row| looks_like_date(row.get(0)))),
+                .or_else(|| Self::above(grid, |row| row.cells().any(looks_like_date))),
         };
         let header = header.ok_or_else(|| no_header(words))?.with_second_level(words);
         header.check_width().map(|()| header)

@@ -94,10 +94,8 @@ impl Tickers {
         let whole = Some(text).filter(|text| !text.is_empty());
         let parts: Vec<_> =
             if is_a_list { listed_tickers(text).collect() } else { whole.into_iter().collect() };
-        // In "$ACME $BOLT" a space parts them, and in "BRK B" it does not.
-        let parts = parts.into_iter().flat_map(|part| part.split(" $"));
         let read = |part| parse_ticker(part).map_err(|_| RowFault::BadTicker(quoted(part)));
-        let mut names = parts.map(read).collect::<Result<BTreeSet<_>, _>>()?;
+        let mut names = parts.into_iter().map(read).collect::<Result<BTreeSet<_>, _>>()?;
         if names.is_empty() {
             names.insert(self.chosen.clone().ok_or(RowFault::NoTicker)?);
         }

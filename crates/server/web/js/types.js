@@ -18,9 +18,9 @@
  * @property {Origin} origin
  * @property {{open: number, high: number, low: number, volume: number}} candle
  * @property {{company?: string, sector?: string}} fundamentals
- * @property {{date: string, headline: string, source: string}[]} headlines
- * @property {{date: string, subreddit: string, score: number, post_text: string}[]} forum_excerpts
- * @property {{date: string, headline: string, source: string}[]} macro
+ * @property {{date: string, headline: string, source: string, summary?: string, new?: boolean}[]} headlines
+ * @property {{date: string, subreddit: string, score: number, post_text: string, new?: boolean}[]} forum_excerpts
+ * @property {{date: string, headline: string, source: string, new?: boolean}[]} macro
  * @property {Record<string, Figure>} indicators
  * @property {Record<string, Figure>} trailing
  * @property {Record<string, Figure>} attention

@@ -34,17 +34,19 @@ function provenance(source, origin) {
 
 /**
  * Dated text, latest first, each with where it came from.
- * @param {{date: string, headline: string, source: string}[]} rows
+ * @param {{date: string, headline: string, source: string, summary?: string, new?: boolean}[]} rows
  * @param {Origin} origin
  * @param {string} ifNone
  */
 function texts(rows, origin, ifNone) {
   if (rows.length === 0) return h("p", { class: "hint" }, ifNone);
-  const items = rows.toReversed().map(({ date, headline, source }) => {
+  const items = rows.toReversed().map(({ date, headline, source, summary, new: isNew }) => {
+    const day = isNew ? `${date}, new` : date;
     const [kind, label] = provenance(source, origin);
-    const byline = source && source !== kind ? ` ${date} · ${source}` : ` ${date}`;
+    const byline = source && source !== kind ? ` ${day} · ${source}` : ` ${day}`;
     const tag = h("span", { class: `tag ${kind}` }, label);
-    return h("li", {}, h("p", { class: "hint" }, tag, byline), h("p", {}, headline));
+    const more = summary ? [h("p", { class: "hint" }, summary)] : [];
+    return h("li", {}, h("p", { class: "hint" }, tag, byline), h("p", {}, headline), ...more);
   });
   return h("ul", { class: "texts" }, ...items);
 }
@@ -100,8 +102,8 @@ const news = ({ headlines, origin }) => [texts(headlines, origin, "No headlines 
 
 /** @type {Reader} */
 function crowd({ forum_excerpts, attention, trailing, origin }) {
-  const posts = forum_excerpts.map(({ date, subreddit, score, post_text }) => ({
-    date,
+  const posts = forum_excerpts.map(({ subreddit, score, post_text, ...row }) => ({
+    ...row,
     headline: post_text,
     source: `${subreddit}, ${whole(score)} points`,
   }));
