@@ -32,12 +32,16 @@ async fn answer(
         }
         ["tiingo", "daily", "BRK-B"] => json!({"name": "A \"Holding\" Inc"}),
         ["tiingo", "daily", "BRK-B", "prices"] => {
-            assert_eq!((&query["startDate"][4..], &*query["endDate"]), ("-01-01", "2024-12-31"));
+            assert_eq!(query["endDate"], "2024-12-31");
             let bar = |date, price, split| json!({"date": date, "open": price, "high": price, "low": price, "close": price, "adjClose": 1, "volume": 9, "splitFactor": split, "divCash": if split == 1.0 { 0.5 } else { 0.0 }});
-            json!([
+            let all = [
+                bar("2023-06-06T00:00:00.000Z", 100, 2.0),
                 bar("2024-06-06T00:00:00.000Z", 100, 1.0),
-                bar("2024-06-07T00:00:00.000Z", 10, 10.0)
-            ])
+                bar("2024-06-07T00:00:00.000Z", 10, 10.0),
+            ];
+            all.into_iter()
+                .filter(|bar| bar["date"].as_str() >= Some(&query["startDate"]))
+                .collect()
         }
         ["tiingo", "daily", "SPENT"] => {
             return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "3600")]).into_response();
@@ -165,7 +169,7 @@ async fn it_builds_a_dataset_in_which_nothing_is_early() {
     assert_has(sandbox.stocker("data check --data d").await.ok().out, "Nothing odd");
 
     let manifest = sandbox.read("d/manifest.toml");
-    ["Holding", "ratio = 10.0", "kind = \"yield\"", "after_close = true"]
+    ["Holding", "ratio = 2.0", "ratio = 10.0", "kind = \"yield\"", "after_close = true"]
         .iter()
         .for_each(|part| assert_has(&manifest, part));
     assert_has(sandbox.stocker(&command).await.ok().out, "prices: 0 rows added");
@@ -191,8 +195,8 @@ async fn what_has_arrived_is_kept_when_an_allowance_runs_out() {
             .failed(1, "nothing was saved");
         let ran =
             sandbox.stocker(&format!("{command} --prices BRK.B {spent} LATER --series D")).await;
-        ran.failed(1, &format!("fetch the rest with --prices {spent},LATER"));
-        assert_eq!(sandbox.exported("prices").await.len(), 2);
+        ran.failed(1, &format!("asking only for --prices {spent},LATER"));
+        assert_eq!(sandbox.exported("prices").await.len(), 3);
         assert_eq!(sandbox.exported("series").await[0], "D,2024-06-05,4.28,2024-06-06");
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jiff::ToSpan;
 use jiff::civil::Weekday;
 use stocker_data::{ByTicker, FiledFigure, Files, Manifest, StockSplit};
 use stocker_market::{Bar, Dataset, Date, Figure};
@@ -238,6 +239,7 @@ pub(crate) fn shares(
     let Some(first_bar) = bars.into_iter().flatten().map(|bar| bar.date).min() else {
         return Vec::new();
     };
+    let a_year_before = first_bar.saturating_sub(1.year());
     let named = |name: &'static str| {
         let rows = filed.iter().filter(move |row| row.figure.name == name);
         rows.map(|row| ((row.day(), row.figure.period_end), row.figure.value))
@@ -261,10 +263,10 @@ pub(crate) fn shares(
             (&counts[at.saturating_sub(2)..at], &counts[at..counts.len().min(at + 2)]);
         let differs = |old: f64| after.iter().all(|(_, new)| (new / old).max(old / new) >= JUMP);
         let (day, ratio) = (counts[at].0, counts[at].1 / counts[at - 1].1);
-        (day > first_bar && before.iter().all(|(_, old)| differs(*old))).then(|| Finding {
+        (day > a_year_before && before.iter().all(|(_, old)| differs(*old))).then(|| Finding {
             kind: Kind::Shares,
             day,
-            what: format!("its filings show {ratio:.2} times the shares of before; if that is a split that the prices are adjusted for, list it in adjusted_splits, or earlier earnings yields are wrong"),
+            what: format!("its filings show {ratio:.2} times the shares of before; if that is a split that the prices do not show, list it in adjusted_splits, or earlier earnings yields are wrong"),
         })
     };
     (1..counts.len()).filter_map(jump).collect()

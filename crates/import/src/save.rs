@@ -163,8 +163,18 @@ struct Merging<'a> {
 impl Merging<'_> {
     fn edit_manifest(&mut self) -> Result<Manifest, ImportError> {
         let (manifest, series) = (self.files.manifest()?, self.files.series_rows()?);
-        let new_series: Vec<_> =
-            self.batch.series.keys().filter(|ticker| !series.contains_key(*ticker)).collect();
+        let is_described = |ticker: &String| {
+            self.batch
+                .edits
+                .iter()
+                .any(|edit| matches!(edit, Edit::Series { ticker: other, .. } if other == ticker))
+        };
+        let new_series: Vec<_> = self
+            .batch
+            .series
+            .keys()
+            .filter(|ticker| !series.contains_key(*ticker) && !is_described(ticker))
+            .collect();
         let mut edits = self.batch.edits.clone();
         edits.extend(new_series.iter().map(|ticker| Edit::Series {
             ticker: (*ticker).clone(),

@@ -3,7 +3,8 @@
 //! It is given only rows that were out by then. A post's score plays no part, since votes come later.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 
 use crate::names::{Names, words};
 
@@ -13,6 +14,21 @@ pub(crate) const MOST_WEIGHED: usize = 1000;
 const MOST_WORDS: usize = 100;
 /// A text with this many cashtags is a list, and about none of them.
 const CASHTAGS_IN_A_LIST: usize = 4;
+/// A text that adds one of these to another is no repeat of it.
+const DENIALS: [&str; 12] = [
+    "no",
+    "not",
+    "never",
+    "false",
+    "fake",
+    "wrong",
+    "denies",
+    "denied",
+    "correction",
+    "update",
+    "withdrawn",
+    "cancelled",
+];
 
 pub(crate) struct Candidate<'a> {
     pub text: &'a str,
@@ -32,12 +48,14 @@ enum Subject {
 }
 
 /// The first telling of something.
-struct Story {
+struct Story<'a> {
     row: usize,
     is_new: bool,
     subject: Subject,
-    /// Sorted, as numbers that stand for them.
-    words: Vec<usize>,
+    /// Its words in their order, as numbers that stand for them.
+    told: Vec<usize>,
+    words: BTreeSet<usize>,
+    summary: &'a str,
 }
 
 /// The indices of the best `count` of `rows`, which are oldest first, in order.
@@ -48,7 +66,7 @@ pub(crate) fn best(rows: &[Candidate<'_>], names: &Names, count: usize) -> Vec<u
     let new = most_topical(new, surges(&stories), count);
     // Older stories about the company take turns with new ones that do not name it.
     let mut turns: HashMap<_, usize> = HashMap::new();
-    let place = |story: &Story| {
+    let place = |story: &Story<'_>| {
         let tier = match (story.subject, story.is_new) {
             (Subject::Company | Subject::InSummary, true) => 0,
             (Subject::Company | Subject::InSummary, false) | (Subject::Unnamed, true) => 1,
@@ -68,9 +86,14 @@ pub(crate) fn best(rows: &[Candidate<'_>], names: &Names, count: usize) -> Vec<u
 }
 
 /// The best first. A word counts for less each time that it is told, so that the next story says something else.
-fn most_topical(mut left: Vec<&Story>, mut surges: Vec<i64>, count: usize) -> Vec<&Story> {
+fn most_topical<'a>(
+    mut left: Vec<&'a Story<'a>>,
+    mut surges: Vec<i64>,
+    count: usize,
+) -> Vec<&'a Story<'a>> {
     let next = || {
-        let topicality = |story: &Story| story.words.iter().map(|word| surges[*word]).sum::<i64>();
+        let topicality =
+            |story: &Story<'_>| story.words.iter().map(|word| surges[*word]).sum::<i64>();
         let best = (0..left.len())
             .max_by_key(|at| (left[*at].subject, topicality(left[*at]), left[*at].row))?;
         left[best].words.iter().for_each(|word| surges[*word] /= 2);
@@ -79,22 +102,44 @@ fn most_topical(mut left: Vec<&Story>, mut surges: Vec<i64>, count: usize) -> Ve
     std::iter::from_fn(next).take(count).collect()
 }
 
-fn stories(rows: &[Candidate<'_>], names: &Names) -> Vec<Story> {
-    let (mut numbers, mut stories) = (HashMap::new(), Vec::<Story>::new());
+fn stories<'a>(rows: &[Candidate<'a>], names: &Names) -> Vec<Story<'a>> {
+    let mut numbers: HashMap<_, _> = DENIALS.into_iter().map(str::to_owned).zip(0..).collect();
+    let mut stories = Vec::<Story<'a>>::new();
     for (row, candidate) in rows.iter().enumerate() {
         let number = |word| {
             let next = numbers.len();
             *numbers.entry(word).or_insert(next)
         };
-        let mut words: Vec<_> = own_words(candidate.text).map(number).collect();
-        words.sort_unstable();
-        words.dedup();
-        if candidate.is_a_record || !stories.iter().any(|story| is_repeat(&story.words, &words)) {
-            let subject = subject(candidate, names);
-            stories.push(Story { row, is_new: candidate.is_new, subject, words });
+        let told: Vec<_> = own_words(candidate.text).map(number).collect();
+        let Candidate { summary, is_new, is_a_record, .. } = *candidate;
+        if is_a_record || !stories.iter().any(|story| story.is_repeated_by(&told, summary)) {
+            let words = told.iter().copied().collect();
+            stories.push(Story {
+                row,
+                is_new,
+                subject: subject(candidate, names),
+                told,
+                words,
+                summary,
+            });
         }
     }
     stories
+}
+
+impl Story<'_> {
+    /// One text holds the other word for word, and little besides. Any change within it, of a word,
+    /// a sign or the order, may turn its meaning round.
+    fn is_repeated_by(&self, told: &[usize], summary: &str) -> bool {
+        let (short, long) =
+            if told.len() <= self.told.len() { (told, &*self.told) } else { (&*self.told, told) };
+        let denials = |words: &[usize]| words.iter().filter(|word| **word < DENIALS.len()).count();
+        2 * long.len() <= 3 * short.len()
+            && (0..=long.len() - short.len()).any(|at| long[at..].starts_with(short))
+            && denials(long) == denials(short)
+            // A column may have the same headline every day.
+            && summary.bytes().zip(self.summary.bytes()).take(40).all(|(one, other)| one == other)
+    }
 }
 
 /// In lower case, without what a repost adds or cuts: its mark, handles, tags, links and a last half word.
@@ -106,14 +151,11 @@ fn own_words(text: &str) -> impl Iterator<Item = String> {
             || chunk.ends_with('…')
     };
     let chunks = text.split_whitespace().filter(move |chunk| !is_added(chunk));
-    chunks.flat_map(|chunk| words(chunk).map(|word| chunk[word].to_lowercase())).take(MOST_WORDS)
-}
-
-/// One text has all the words of the other, and at most half as many again. A text in which a word
-/// is swapped is no repeat, since that word may be "misses" for "beats".
-fn is_repeat(one: &[usize], other: &[usize]) -> bool {
-    let (short, long) = if one.len() <= other.len() { (one, other) } else { (other, one) };
-    2 * long.len() <= 3 * short.len() && short.iter().all(|word| long.binary_search(word).is_ok())
+    let signed = |chunk: &str, word: Range<usize>| {
+        let has_sign = word.start == 1 && chunk.starts_with(['+', '-']);
+        chunk[word.start - usize::from(has_sign)..word.end].to_lowercase()
+    };
+    chunks.flat_map(move |chunk| words(chunk).map(move |word| signed(chunk, word))).take(MOST_WORDS)
 }
 
 fn subject(Candidate { text, summary, .. }: &Candidate<'_>, names: &Names) -> Subject {
@@ -132,7 +174,7 @@ fn subject(Candidate { text, summary, .. }: &Candidate<'_>, names: &Names) -> Su
 
 /// How much commoner each word is in the other new stories than in the older ones. So the topic of
 /// the day stands out, and words that are always there count for nothing.
-fn surges(stories: &[Story]) -> Vec<i64> {
+fn surges(stories: &[Story<'_>]) -> Vec<i64> {
     let last_word = stories.iter().flat_map(|story| &story.words).max();
     let (mut counts, mut totals) = (vec![[0, 0]; last_word.map_or(0, |word| word + 1)], [0, 0]);
     for story in stories {
@@ -152,11 +194,11 @@ mod tests {
     use super::*;
     use crate::profile::Profile;
 
-    /// A text is new if it begins with a star.
+    /// A text is new if it begins with a star, and its summary follows a bar.
     fn chosen<'a>(texts: &[&'a str], count: usize) -> Vec<&'a str> {
         let row = |text: &&'a str| Candidate {
-            text: text.trim_start_matches('*'),
-            summary: "",
+            text: text.trim_start_matches('*').split('|').next().unwrap(),
+            summary: text.split('|').nth(1).unwrap_or_default(),
             is_new: text.starts_with('*'),
             is_a_record: text.contains("filed"),
         };
@@ -183,6 +225,19 @@ mod tests {
             chosen(&[&[first], &repeats[..], &others].concat(), 10),
             [&[first], &others[..]].concat()
         );
+    }
+
+    #[test]
+    fn a_reversal_is_no_repeat() {
+        let pairs = [
+            ["FDA will approve the drug", "*FDA will not approve the drug"],
+            ["Acme to merge with Beta Corp", "*Acme scraps plan to merge with Beta Corp"],
+            ["Acme to merge with Beta Corp", "*Acme to merge with Beta Corp? Denied"],
+            ["Broker moves Acme from Sell to Buy", "*Broker moves Acme from Buy to Sell"],
+            ["Acme sales +5%", "*Acme sales -5%"],
+            ["Why Acme is moving|It won a contract", "*Why Acme is moving|Its chief has left"],
+        ];
+        pairs.iter().for_each(|pair| assert_eq!(chosen(pair, 10), pair));
     }
 
     #[test]

@@ -21,7 +21,7 @@ use crate::error::{ImportError, counted};
 /// The limit is 10 requests a second.
 const PAUSE: Duration = Duration::from_millis(150);
 /// The first day's ratios need the reports of the two years before it.
-const EARLIER_REPORTS: jiff::SignedDuration = jiff::SignedDuration::from_hours(24 * 800);
+pub(super) const EARLIER_REPORTS: jiff::SignedDuration = jiff::SignedDuration::from_hours(24 * 800);
 
 pub(super) struct Edgar {
     service: Service,

@@ -13,7 +13,7 @@ pub use reqwest::Url;
 use stocker_market::Date;
 use stocker_net::Secret;
 
-use self::edgar::Edgar;
+use self::edgar::{EARLIER_REPORTS, Edgar};
 use self::fred::Fred;
 use self::tiingo::Tiingo;
 use crate::batch::Batch;
@@ -79,7 +79,7 @@ pub struct Fetched {
     pub refusals: Vec<String>,
 }
 
-/// All or nothing. `tell` is given a line as each item arrives.
+/// All or nothing, as released programs expect. `tell` is given a line as each item arrives.
 pub async fn fetch(
     wanted: &Wanted,
     sources: &Sources,
@@ -115,7 +115,16 @@ pub async fn fetch_items(
         // An item that fails adds nothing to the batch.
         let batch = &mut fetched.batch;
         let outcome = match (item, &mut tiingo, &mut fred, &mut edgar) {
-            (Item::Prices(_), Some(tiingo), ..) => tiingo.add(batch, name, days).await,
+            (Item::Prices(_), Some(tiingo), ..) => {
+                // The reports from before the first day count the shares of their own time.
+                let has_reports = items.contains(&Item::Fundamentals(name.to_owned()));
+                let splits_from = if has_reports {
+                    days.start().saturating_sub(EARLIER_REPORTS)
+                } else {
+                    *days.start()
+                };
+                tiingo.add(batch, name, days, splits_from).await
+            }
             (Item::Series(_), _, Some(fred), _) => fred.add(batch, name, days).await,
             (Item::Filings(_), .., Some(edgar)) => edgar.add_filings(batch, name, days).await,
             (Item::Fundamentals(_), .., Some(edgar)) => {

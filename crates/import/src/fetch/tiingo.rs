@@ -64,10 +64,11 @@ impl Tiingo {
         batch: &mut Batch,
         ticker: &str,
         days: &RangeInclusive<Date>,
+        splits_from: Date,
     ) -> Result<String, FetchError> {
         // It writes share classes with a dash.
         let (symbol, from, to) =
-            (ticker.replace('.', "-"), days.start().to_string(), days.end().to_string());
+            (ticker.replace('.', "-"), splits_from.to_string(), days.end().to_string());
         let about: About = self.service.get(&self.url, &["tiingo", "daily", &symbol], &[]).await?;
         let query = [("startDate", &*from), ("endDate", &*to)];
         let rows: Vec<Day> =
@@ -76,11 +77,14 @@ impl Tiingo {
         for Day { date, open, high, low, close, volume, split_factor, div_cash } in rows {
             let bar =
                 Bar { date: Offset::UTC.to_datetime(date).date(), open, high, low, close, volume };
-            bar.check().map_err(FetchError::BadBar)?;
             if split_factor != 1.0 {
                 let split = StockSplit { date: bar.date, ratio: split_factor };
                 batch.edits.push(Edit::Split { ticker: ticker.to_owned(), split });
             }
+            if bar.date < *days.start() {
+                continue;
+            }
+            bar.check().map_err(FetchError::BadBar)?;
             let amount = div_cash.filter(|amount| Dividend::AMOUNTS.contains(amount));
             dividends.extend(amount.map(|amount| Dividend { date: bar.date, amount }));
             bars.push(bar);

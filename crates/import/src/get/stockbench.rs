@@ -113,7 +113,7 @@ fn read(archive: Archive<'_>) -> Result<Contents, ArchiveError> {
     }
     let notes = vec![
         "test is the benchmark's span, 2025-03-03 to 06-30, and validation is January. There are too few days for train.".to_owned(),
-        format!("The figures are of {quarters} quarters and {years} years. {undated} reports have no filing date, and are left out."),
+        format!("The figures are of {quarters} quarters and {years} years. {undated} reports have no filing date, and are left out. Some that were filed are not in the source, so a few ratios are old or absent."),
         format!("Also left out: {} dividends and all splits, from outside the prices' days; SPY's 14 bars; and indicators that show the future.", payments - paid),
         "All stocks lack 2025-01-10 and 01-13, and 16 lack 02-11 to 02-19. Prices are not adjusted for dividends.".to_owned(),
     ];

@@ -147,7 +147,7 @@ impl Finder<'_> {
         let mut sample = self.header.sample(column);
         match field {
             Field::Time => sample.next().is_some_and(is_clock),
-            Field::PeriodEnd => sample.any(looks_like_date),
+            Field::PeriodEnd => sample.any(looks_like_date) || self.header.rows().next().is_none(),
             Field::Period => !sample.any(looks_like_date),
             _ => true,
         }

@@ -10,6 +10,12 @@ use crate::profile::Profile;
 const LEGAL: &str = "inc incorporated corp corporation co cos company companies com ltd limited plc group \
     holding holdings sa ag nv se lp llc simulated";
 
+/// So many names begin with one of these that it does not stand for any.
+const COMMON_OPENINGS: &str = "advanced air all american applied bank banco best big british canadian capital \
+    central china digital dollar eastern electronic energy equity extra fair federal first general global health \
+    home international live national new north northern old on pacific public real royal southern standard state \
+    steel super taiwan texas trade union united universal us western world";
+
 /// English words that are common in names and tickers. Alone, they do not name a company.
 static ORDINARY: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("ordinary.txt").split_whitespace().collect());
@@ -64,8 +70,7 @@ pub(super) fn forms_of(ticker: &str, profile: &Profile) -> Vec<(String, Form)> {
 
 fn of_company(company: &str) -> Vec<(String, Form)> {
     let all = parts(company);
-    let is_legal =
-        |word: &&str| LEGAL.split_whitespace().any(|legal| legal.eq_ignore_ascii_case(word));
+    let is_legal = |word: &&str| is_in(word, LEGAL);
     let first = usize::from(all.len() > 1 && all[0].eq_ignore_ascii_case("the"));
     // Single letters are what is left of "S.A." and of "'s".
     let core = all.iter().rposition(|word| word.len() > 1 && !is_legal(word)).unwrap_or(first);
@@ -74,6 +79,12 @@ fn of_company(company: &str) -> Vec<(String, Form)> {
         ends.flat_map(|end| [0, first].map(|start| whole(&all[start..end], false))).collect();
     let core = all.get(first..=core).unwrap_or_default();
     forms.extend(core.iter().filter(|word| !is_legal(word)).filter_map(|word| short(word)));
+    // "Carrier" and "Marathon" are ordinary words, and yet what those companies are called.
+    if let Some(opening) =
+        core.first().filter(|word| word.len() > 3 && !is_in(word, COMMON_OPENINGS))
+    {
+        forms.push(whole(&[opening], false));
+    }
     if let ([one, other], true) = (core, company.contains('&')) {
         let initials: String = [one, other].iter().filter_map(|word| word.chars().next()).collect();
         forms.push((
@@ -82,6 +93,10 @@ fn of_company(company: &str) -> Vec<(String, Form)> {
         ));
     }
     forms
+}
+
+fn is_in(word: &str, list: &str) -> bool {
+    list.split_whitespace().any(|known| known.eq_ignore_ascii_case(word))
 }
 
 fn parts(name: &str) -> Vec<&str> {
@@ -94,7 +109,8 @@ fn whole(parts: &[&str], is_symbol: bool) -> (String, Form) {
     let could_be_a_word =
         key.len() == 1 || key.len() < 4 && key.contains(['a', 'e', 'i', 'o', 'u', 'y']);
     let is_ordinary = ORDINARY.contains(key.as_str());
-    let case = match (is_ordinary || could_be_a_word, is_symbol) {
+    let case = match (is_ordinary || could_be_a_word, is_symbol || parts.len() > 1 && key.len() < 4)
+    {
         (false, _) => Case::Any,
         (true, false) => Case::Capitalised,
         (true, true) => Case::Upper,
@@ -107,5 +123,7 @@ fn short(word: &str) -> Option<(String, Form)> {
     let key = word.to_lowercase();
     let is_distinct =
         key.len() > 3 && !ORDINARY.contains(key.as_str()) && !key.contains(char::is_numeric);
-    is_distinct.then_some((key, Form { words: 1, case: Case::Capitalised, is_ordinary: false }))
+    // Many names of four letters are words too, as Cook is.
+    let case = if key.len() > 4 { Case::Any } else { Case::Capitalised };
+    is_distinct.then_some((key, Form { words: 1, case, is_ordinary: false }))
 }

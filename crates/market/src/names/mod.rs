@@ -12,6 +12,7 @@ use crate::profile::Profile;
 const JOINERS: &str = " -‑.,&'’+®™";
 /// A shorter name is too often the chance beginning, end or sum of other words.
 const DISTINCT_LETTERS: usize = 6;
+const MOST_WORDS: usize = 16;
 const LONGEST_WORD: usize = 64;
 
 /// The names of one or more stocks. Each stock is known by its number in the order of adding.
@@ -65,7 +66,7 @@ impl Names {
     /// How many of the first `words` make the longest name, and whose it is.
     fn phrase(&self, text: &str, words: &[Range<usize>]) -> Option<(usize, usize)> {
         let (mut key, mut longest) = (String::new(), None);
-        for (at, word) in words.iter().enumerate() {
+        for (at, word) in words.iter().enumerate().take(MOST_WORDS) {
             let gap = at.checked_sub(1).map_or("", |before| &text[words[before].end..word.start]);
             if key.len() >= self.longest
                 || gap.len() > 6
@@ -80,12 +81,14 @@ impl Names {
             key += &letters;
             let written = &text[words[0].start..word.end];
             let fits = |form: &Form| {
-                let is_whole = at == 0 || form.words > 1 || key.len() >= DISTINCT_LETTERS;
+                // "JP Morgan" is JPMorgan, but "service now" is not ServiceNow.
+                let is_parted = key.len() >= DISTINCT_LETTERS && Case::Capitalised.allows(written);
+                let is_whole = at == 0 || form.words > 1 || is_parted;
                 is_whole && (is_tag(text, &words[0]) || form.case.allows(written))
             };
             // "iPhones" and "Boeings". The s after an apostrophe is left for the reader.
             let singular = key.strip_suffix('s').filter(|stem| stem.len() > 3 && letters != "s");
-            let plural = || self.stock_of(singular?, |form| form.case != Case::Upper && fits(form));
+            let plural = || self.stock_of(singular?, |form| form.case == Case::Any && fits(form));
             longest =
                 self.stock_of(&key, fits).or_else(plural).map(|stock| (at + 1, stock)).or(longest);
         }
@@ -200,6 +203,26 @@ mod tests {
             &["737 MAX"],
             &["[Boeingsaid] its [737 Max] is at max [Boeing]"],
         );
+        assert_found(
+            "PLTR",
+            "Palantir Technologies Inc.",
+            &[],
+            &["[palantir] has new technologies"],
+        );
+        assert_found(
+            "DIS",
+            "The Walt Disney Company",
+            &["Bob Chapek"],
+            &["[disney] drops [chapek]"],
+        );
+        assert_found(
+            "CARR",
+            "Carrier Global Corporation",
+            &[],
+            &["[Carrier] is no Global carrier"],
+        );
+        assert_found("NOW", "ServiceNow, Inc.", &[], &["[Service Now] has service now"]);
+        assert_found("T", "AT&T Inc.", &[], &["[AT&T], [ATT], or at Tesco"]);
         assert_found("BRK-B", "Émile S.A.", &[], &["[BRK.B], [ÉMILE], plan B"]);
     }
 }

@@ -89,5 +89,5 @@ fn offers(all: &[Leaks]) -> Option<String> {
         format!("\n[stocks.{}]\naliases = [{}]", json_line(ticker), names.join(", "))
     };
     let offers: String = all.iter().filter(|leaks| !leaks.names.is_empty()).map(offer).collect();
-    (!offers.is_empty()).then(|| format!("Add those that are the company's own to its aliases in manifest.toml. Rivals and places are among them.{offers}"))
+    (!offers.is_empty()).then(|| format!("Add those that are the company's own to its aliases in manifest.toml, within its entry if it has one. Rivals and places are among them.{offers}"))
 }

@@ -88,7 +88,7 @@ pub(super) async fn run(args: Args, stop: &CancellationToken) -> anyhow::Result<
     args.destination.save(&batch, stop)?;
     ensure!(
         left.is_empty(),
-        "{refusals}\nWhat had arrived is saved. When the allowance is back, fetch the rest with {}",
+        "{refusals}\nWhat had arrived is saved. When the allowance is back, run the command again, asking only for {}",
         as_flags(&left)
     );
     Ok(())
