@@ -137,3 +137,39 @@ async fn each_new_table_raises_the_format_changes_the_digest_and_exports_whole()
         assert_eq!(digest(), whole, "{table}");
     }
 }
+
+#[tokio::test]
+async fn only_a_quarters_reported_figure_gets_a_plain_name_and_only_cash_is_a_dividend() {
+    let cases = [
+        ("form,revenue\n10-K,5", "annual_revenue"),
+        ("start,form,revenue\n2023-10-01,10-K,5", "revenue"),
+        ("start,revenue\n2023-04-01,5", "9m_revenue"),
+        ("EPS (TTM)\n5", "eps_(ttm)"),
+        ("EPS (est),EPS (rep)\n,5", "eps"),
+        ("income.revenues.value,income.revenues.order\n5,100", "revenue"),
+    ];
+    for (columns, name) in cases {
+        let (sandbox, file) = (
+            Sandbox::new(),
+            format!("filed,end,{}", columns.replace('\n', "\n2024-02-01,2023-12-31,")),
+        );
+        sandbox.import("fundamentals", file, "--ticker X").await.ok();
+        assert_eq!(
+            sandbox.exported("fundamentals").await,
+            [format!("X,2024-02-01,2023-12-31,{name},5")]
+        );
+    }
+    let sandbox = Sandbox::new();
+    sandbox
+        .import(
+            "dividends",
+            "date,action,value\n2024-05-01,split,4\n2024-05-02,DIVIDEND,1",
+            "--ticker X",
+        )
+        .await
+        .ok();
+    assert_eq!(sandbox.exported("dividends").await, ["X,2024-05-02,1"]);
+    for file in ["date,close,amount\n2024-05-01,5,90000", "date,Dividend (%)\n2024-05-01,240"] {
+        sandbox.import("dividends", file, "--ticker X").await.failed(1, "is known to hold amount");
+    }
+}

@@ -93,6 +93,8 @@ async fn another_stocks_text_is_never_filed_under_the_chosen_one_in_silence() {
         "date,title,cashtags\n2024-05-07,a,$Z $X\n2024-05-07,b,$Y",
         r#"{"x": [{"date": "2024-05-07", "title": "a"}], "y": [{"date": "2024-05-07", "title": "b"}]}"#,
         r#"{"2024-05-07": {"X": [{"title": "a"}], "Y": [{"title": "b"}]}}"#,
+        "date,title,kw\n2024-05-07,a,x\n2024-05-07,b,y",
+        r#"{"status": "ok", "Z": null, "X": [{"date": "2024-05-07", "title": "a"}], "Y": [{"date": "2024-05-07", "title": "b"}]}"#,
         r#"{"X": {"2024-05-07": ["a"]}, "Y": {"2024-05-07": ["b"]}}"#,
     ];
     assert_rows(
@@ -139,6 +141,12 @@ async fn a_bar_from_the_east_is_on_its_own_day() {
     // Midnight of Wednesday 8 May in Tokyo, and its open in Auckland.
     let cases: [(_, _, &[_]); _] = [
         ("t,close\n1715094000,5", "--ticker 1.T", &["1.T,2024-05-08,5,5,5,5,0"]),
+        ("symbol,date,close\nA.DE,2024-05-07T23:59:59Z,5", "", &["A.DE,2024-05-07,5,5,5,5,0"]),
+        (
+            "symbol,t,close\n1.T,1715094000,5\nX,1715371200,5",
+            "",
+            &["1.T,2024-05-08,5,5,5,5,0", "X,2024-05-10,5,5,5,5,0"],
+        ),
         ("symbol,date,close\nA.NZ,2024-05-07T22:00:00Z,5", "", &["A.NZ,2024-05-08,5,5,5,5,0"]),
         (
             r#"{"chart": {"result": [{"meta": {"symbol": "X", "exchangeTimezoneName": "Pacific/Auckland", "ranges": ["1d", "5d"]},
@@ -170,7 +178,7 @@ async fn an_adjusted_close_scales_its_whole_bar() {
         ),
         (
             "date,X.Open,X.High,X.Low,X.Close,X.Volume,X.Adjusted\n2024-05-07,8,12,6,10,70,5",
-            "--map close=Adjusted",
+            "--map close=X.Adjusted",
             BAR,
         ),
     ];
@@ -188,9 +196,55 @@ async fn a_refusal_names_the_true_cause() {
         ("date,close\n1,2024-05-07,5\n2,2024-05-08,6", "3 cells, one more than the header"),
         ("2024-05-07,4,6,3,5,70", "--map date=1,open=2,high=3,low=4,close=5,volume=6"),
         ("[[1715040000000, 4, 6, 3, 5, 70]]", "--map date=1,open=2,high=3,low=4,close=5,volume=6"),
+        (r#"{"Information": "Too many calls"}"#, "says \"Too many calls\"; did the download fail?"),
         ("date,close\n2024-05-07,0", "the close is 0"),
     ];
     for (file, cause) in cases {
         Sandbox::new().import("prices", file, "--ticker X").await.failed(1, cause);
     }
+}
+
+#[tokio::test]
+async fn capitals_that_are_no_ticker_are_not_taken_for_one() {
+    let cases: [(_, _, &[_]); _] = [
+        ("symbol,date,Price USD\nX,2024-05-07,5\nY,2024-05-07,8", "", CLOSES),
+        ("CH_SYMBOL,CH_TIMESTAMP,CH_CLOSE\nX,2024-05-07,5\nY,2024-05-07,8", "", CLOSES),
+        ("date,X,Y,LOW\n2024-05-07,5,8,1", "--ticker Y", &CLOSES[1..]),
+        (
+            "Daily open, high, low, close, volume, and more\ndate,close\n2024-05-07,5",
+            "--ticker X",
+            &CLOSES[..1],
+        ),
+    ];
+    assert_rows("prices", &cases).await;
+    assert_rows(
+        "series",
+        &[(
+            "date,US Rate,Gold\n2024-05-07,5,8",
+            "",
+            &["GOLD,2024-05-07,8", "US RATE,2024-05-07,5"],
+        )],
+    )
+    .await;
+    let sandbox = Sandbox::new();
+    sandbox.write("HK/0700.csv", "date,close\n2024-05-07,5");
+    sandbox.stocker("data import prices HK --data d").await.failed(1, "it names no ticker");
+    sandbox.write("X.csv", "date,Asset,Close USD\n2024-05-07,ETF,5");
+    sandbox.stocker("data import prices X.csv --data d").await.ok();
+    assert_eq!(sandbox.exported("prices").await, CLOSES[..1]);
+}
+
+#[tokio::test]
+async fn a_text_is_never_dated_by_an_account_or_a_wrapper() {
+    let cases = [
+        "user_created,sent,title\n2012-01-02 10:00,2024-05-07T15:00:00Z,a",
+        "joined,sent,title\n2012-01-02 10:00,2024-05-07T15:00:00Z,a",
+        r#"{"date": "2024-05-01", "items": [{"title": "a", "when": "2024-05-07T15:00:00Z"}]}"#,
+        r#"[{"headline": {"main": "a", "kicker": "b"}, "pub_date": "2024-05-07T15:00:00Z"}]"#,
+    ];
+    assert_rows(
+        "news",
+        &cases.map(|file| (file, "--ticker X", &["X,2024-05-07T15:00:00Z,a,unknown,unknown"][..])),
+    )
+    .await;
 }

@@ -1,5 +1,6 @@
 //! Rows on their way into a dataset.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use jiff::tz::TimeZone;
@@ -56,8 +57,9 @@ impl Batch {
         exchange_zone: &TimeZone,
     ) -> Result<(Self, Vec<Understood>), ImportError> {
         let (mut batch, words) = (Self::default(), Vocabulary::new(table, options)?);
+        let named: HashSet<_> = paths.iter().map(AsRef::as_ref).collect();
         let (Listing { files: paths, sidecars }, mut files) = (paths::list(paths), Vec::new());
-        // Where the files are named by ticker, `--ticker` chooses among them.
+        // Where the files of a folder are named by ticker, `--ticker` chooses among them.
         let chosen = options
             .ticker
             .as_deref()
@@ -65,7 +67,9 @@ impl Batch {
         let name = |path: &Path| one_line(&path.to_string_lossy());
         for path in &paths {
             let (name, ticker) = (name(path), ticker_of(path));
-            if chosen.zip(ticker).is_some_and(|(chosen, ticker)| chosen != ticker) {
+            if chosen.zip(ticker).is_some_and(|(chosen, ticker)| chosen != ticker)
+                && !named.contains(&**path)
+            {
                 files.push(Understood::passed_over(name, "its path names another ticker"));
                 continue;
             }

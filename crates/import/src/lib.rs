@@ -25,6 +25,7 @@ mod reader;
 mod record;
 mod report;
 mod save;
+mod symbols;
 
 pub use batch::Batch;
 pub use check::{Checked, check, findings};
@@ -33,6 +34,7 @@ pub use decisions::{DecisionsFile, read_decisions};
 pub use error::ImportError;
 pub use export::export;
 pub use numbers::DecimalMark;
-pub use options::{Options, Table, parse_ticker};
+pub use options::{Options, Table};
 pub use report::{Understood, summarise};
 pub use save::{Destination, Saved};
+pub use symbols::parse_ticker;

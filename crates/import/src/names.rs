@@ -30,6 +30,7 @@ pub(crate) enum Field {
     Score,
     Side,
     Released,
+    PeriodStart,
     PeriodEnd,
     /// Whether a figure is a quarter's or a year's.
     Period,
@@ -46,7 +47,7 @@ const DAY: &str = "date, trade date, trading date, exchange date, observation da
 const PUBLISHED: &str = "date, published, published at, published utc, published date, published on, \
     publish date, publish time, publication date, pub date, time published, provider publish time, created, \
     created at, created utc, posted, posted at, post date, release date, released, release time, acceptance date time, datetime, \
-    datetime utc, date utc, timestamp, timestamp utc, time, time utc, datum, data, fecha, дата, 日期, 日付";
+    datetime utc, date utc, timestamp, timestamp utc, timestamp ms, ts, tweet created, time, time utc, datum, data, fecha, дата, 日期, 日付";
 const CLOCK: &str = "time, time utc, hour, uhrzeit, zeit, heure, hora, ora, время, 时间";
 const ZONE: &str = "zone, time zone, tz, exchange timezone name, exchange timezone";
 const OPEN: &str = "open, open price, opening price, opening, px open, o, eröffnung, eröffnungskurs, eroeffnung, \
@@ -59,11 +60,11 @@ const LOW: &str = "low, low price, lowest, day low, px low, min, minimum, l, tie
 const CLOSE: &str = "close, close/last, close price, closing price, closing, px last, schluss, schlusskurs, \
     clôture, fermeture, cierre, fechamento, chiusura, zamknięcie, slot, slotkoers, stängning, kapanış, закрытие, \
     收盘, 收盘价, 終値, 종가, last, last price, price, settle, c, zuletzt, letzter, kurs, dernier, cours, último, \
-    precio, preço, prezzo, ostatnio, şimdi, цена, adj close, adjusted close, adj close price, adjusted";
+    precio, preço, prezzo, ostatnio, şimdi, цена, adj close, adjusted close, prc, adj close price, adjusted";
 const VALUE: &str = "value, obs value, level, rate, wert, valeur, valor, valore";
 const VOLUME: &str = "volume, vol, px volume, total volume, shares traded, total traded quantity, v, volumen, \
     stücke, volumi, wolumen, volym, hacim, объём, объем, 成交量, 出来高, 거래량, real volume, tick volume, tickvol";
-const HEADLINE: &str = "headline, title, headlines, article title, news title, event, titel, schlagzeile, titre, \
+const HEADLINE: &str = "headline, title, headline main, title rendered, headlines, article title, news title, event, titel, schlagzeile, titre, \
     título, titular, titolo, заголовок, 标题, news, text, summary, description, content, body";
 const SUMMARY: &str = "summary, description, abstract, teaser, snippet, subtitle, lead";
 const POST: &str = "post_text, extended tweet full text, full text, text, selftext, body, content, raw content, message, tweet, post, comment";
@@ -75,15 +76,16 @@ const SCORE: &str =
     "score, upvotes, ups, likes, likes total, like count, favorite count, favorites, points";
 const COUNTRY: &str = "country, country code, region, land, pays, país";
 
-const RELEASED: &str = "released, release date";
-const EX_DATE: &str = "ex dividend date, ex date, ex div date, ex or eff date, ex/eff date, exdt";
+const RELEASED: &str = "released, release date, published";
+const EX_DATE: &str = "ex dividend date, ex date, ex div date, ex dividend, ex div, ex or eff date, ex/eff date, exdt";
 const AMOUNT: &str = "amount, dividend, dividends, cash amount, div cash, dividend amount, cash dividend, divamt, \
     dividende, dividendo, value";
 const FILED: &str = "filing date, filling date, filed, date filed, publish date, published, reported date, \
-    announcement date, rdq, datekey, accepted date, acceptance datetime, date";
+    announcement date, release date, earnings release, rdq, datekey, accepted date, acceptance datetime, date";
 const PERIOD_END: &str = "period_end, period end date, period ending, end date, end, fiscal date ending, \
     report period, period of report, report date, datadate, period, date";
-const PERIOD: &str = "timeframe, period type, frequency, period, fiscal period";
+const PERIOD: &str =
+    "timeframe, period type, frequency, dimension, period, fiscal period, fp, form";
 const FIGURE: &str = "name, metric, item, concept, tag, field, indicator";
 
 const WEIGHT: &str = "weight, target weight, weights, target, allocation, exposure, position";
@@ -140,12 +142,18 @@ fn fields(table: Table) -> (Vec<Entry>, &'static [Field]) {
             let event = [&headline[..], &[(Label, "policy_signal", &[SIGNAL])]].concat();
             (dated((Country, "country", &[COUNTRY]), &[PUBLISHED], &event), &[Text])
         }
-        Table::Dividends => {
-            (dated(WHOSE, &[EX_DATE, DAY], &[(Value, "amount", &[AMOUNT])]), &[Value])
-        }
+        Table::Dividends => (
+            dated(
+                WHOSE,
+                &[EX_DATE, DAY],
+                &[(Value, "amount", &[AMOUNT]), (Label, "action", &["action, event"])],
+            ),
+            &[Value],
+        ),
         Table::Fundamentals => {
             let figure: [Entry; _] = [
                 (PeriodEnd, "period_end", &[PERIOD_END]),
+                (PeriodStart, "period_start", &["period_start, start, start date"]),
                 (Period, "timeframe", &[PERIOD]),
                 (Name, "name", &[FIGURE]),
                 (Value, "value", &["value, val, amount"]),

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::options::{is_likely_ticker, is_symbol};
+use crate::names::is_one_of;
+use crate::symbols::{is_likely_ticker, is_symbol};
 
 /// The endings and the names of files that lie beside data, and are none.
 const SIDECAR_ENDINGS: &str =
-    "sha256 sha512 sha1 md5 crc checksum sig asc md rst pdf png jpg py ipynb lock log bak tmp";
+    "sha256 sha512 sha1 md5 crc checksum sig md rst pdf png jpg py ipynb lock log bak tmp";
 const SIDECAR_NAMES: &str = "readme license licence copying changelog _success _metadata _common_metadata \
     sha256sums md5sums thumbs desktop dataset_info dataset-metadata";
 /// As in `ACME/day/2024-01-02.parquet`.
@@ -67,13 +68,28 @@ pub(crate) fn ticker_of_file(path: &Path) -> Option<&str> {
 
 /// That of the file, or else of the nearest folder that is named like `ACME` or `ticker=ACME`.
 pub(crate) fn ticker_of(path: &Path) -> Option<&str> {
+    let own = ticker_of_file(path);
+    if own.is_some_and(is_likely_ticker) || could_be_a_ticker(path.file_stem()?.to_str()?) {
+        return own;
+    }
     let folders =
         path.ancestors().skip(1).take(FOLDERS_UP).filter_map(|folder| folder.file_name()?.to_str());
-    let mut names = folders.map(|name| {
-        ["ticker=", "symbol="].iter().find_map(|key| name.strip_prefix(key)).unwrap_or(name)
-    });
-    ticker_of_file(path)
-        .filter(|name| is_likely_ticker(name))
-        .or_else(|| names.find(|name| is_likely_ticker(name)))
-        .or(ticker_of_file(path))
+    let value = |name| {
+        str::split_once(name, '=')
+            .filter(|(key, _)| is_one_of(key, "ticker symbol"))
+            .map_or(name, |(_, value)| value)
+    };
+    folders.map(value).find(|name| is_likely_ticker(name)).or(own)
+}
+
+/// In `HK/0700.csv` and `US/acme.csv` the folder is a market.
+fn could_be_a_ticker(stem: &str) -> bool {
+    let is_a_year = stem.parse().is_ok_and(|year: u16| (1900..2100).contains(&year));
+    (3..=6).contains(&stem.len())
+        && stem.chars().all(char::is_alphanumeric)
+        && !is_a_year
+        && !is_one_of(
+            stem,
+            "data all news posts tweets price prices daily day bars ohlc ohlcv quotes part train test",
+        )
 }

@@ -51,6 +51,8 @@ impl Record for Bar {
 }
 
 impl Record for SeriesRow {
+    const ONE_ONLY: &str = "a day that their file already has; keep only the first release of each, or say whose each is with --map ticker=COLUMN";
+
     fn day(&self) -> Date {
         self.point.date
     }

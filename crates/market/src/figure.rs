@@ -29,6 +29,15 @@ impl Figure {
     pub const EPS: &str = "eps";
     pub const ANNUAL: &str = "annual_";
 
+    /// What stands before the name of a figure whose period has so many days, if that is a quarter or a year.
+    pub fn prefix_for(days: i64) -> Option<&'static str> {
+        match days {
+            75..=120 => Some(""),
+            350..=380 => Some(Self::ANNUAL),
+            _ => None,
+        }
+    }
+
     pub fn is_per_share(&self) -> bool {
         self.name == Self::EPS || self.name.ends_with("_eps")
     }

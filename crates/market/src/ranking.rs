@@ -88,15 +88,16 @@ pub(crate) fn best(rows: &[Candidate<'_>], names: &Names, count: usize) -> Vec<u
 /// The best first. A word counts for less each time that it is told, so that the next story says something else.
 fn most_topical<'a>(
     mut left: Vec<&'a Story<'a>>,
-    mut surges: Vec<i64>,
+    mut surges: Vec<f64>,
     count: usize,
 ) -> Vec<&'a Story<'a>> {
     let next = || {
-        let topicality =
-            |story: &Story<'_>| story.words.iter().map(|word| surges[*word]).sum::<i64>();
+        let topicality = |story: &Story<'_>| {
+            story.words.iter().map(|word| surges[*word]).sum::<f64>().ceil() as u64
+        };
         let best = (0..left.len())
             .max_by_key(|at| (left[*at].subject, topicality(left[*at]), left[*at].row))?;
-        left[best].words.iter().for_each(|word| surges[*word] /= 2);
+        left[best].words.iter().for_each(|word| surges[*word] /= 2.0);
         Some(left.swap_remove(best))
     };
     std::iter::from_fn(next).take(count).collect()
@@ -174,7 +175,7 @@ fn subject(Candidate { text, summary, .. }: &Candidate<'_>, names: &Names) -> Su
 
 /// How much commoner each word is in the other new stories than in the older ones. So the topic of
 /// the day stands out, and words that are always there count for nothing.
-fn surges(stories: &[Story<'_>]) -> Vec<i64> {
+fn surges(stories: &[Story<'_>]) -> Vec<f64> {
     let last_word = stories.iter().flat_map(|story| &story.words).max();
     let (mut counts, mut totals) = (vec![[0, 0]; last_word.map_or(0, |word| word + 1)], [0, 0]);
     for story in stories {
@@ -185,7 +186,7 @@ fn surges(stories: &[Story<'_>]) -> Vec<i64> {
         }
     }
     let [all_old, all_new] = totals;
-    let surge = |[old, new]: [i64; 2]| ((new - 1) * all_old - old * all_new).max(0);
+    let surge = |[old, new]: [i64; 2]| (((new - 1) * all_old - old * all_new).max(0)) as f64;
     counts.into_iter().map(surge).collect()
 }
 
@@ -260,10 +261,11 @@ mod tests {
     fn the_topic_of_the_day_beats_the_latest_remark() {
         let texts = [
             "Acme is the stock",
+            "Acme again",
             "*Acme has record earnings",
             "*Earnings set a record at Acme",
             "*Acme is the one for me",
         ];
-        assert_eq!(chosen(&texts, 2), texts[1..3]);
+        assert_eq!(chosen(&texts, 2), texts[2..4]);
     }
 }

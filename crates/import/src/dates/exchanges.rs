@@ -1,9 +1,7 @@
-//! Where a stock trades, by the ending of its ticker.
-
-use jiff::tz::TimeZone;
+//! Where a stock trades, if that is east of Greenwich, by the ending of its ticker.
 
 /// The endings are those of Yahoo and of Reuters.
-const ZONES: [(&str, &str); 16] = [
+const ZONES: [(&str, &str); 15] = [
     ("AX", "Australia/Sydney"),
     ("NZ", "Pacific/Auckland"),
     ("T", "Asia/Tokyo"),
@@ -19,13 +17,12 @@ const ZONES: [(&str, &str); 16] = [
     ("HE AT", "Europe/Helsinki"),
     ("DE PA AS BR MI MC SW VI ST CO OL WA", "Europe/Berlin"),
     ("L", "Europe/London"),
-    ("TO", "America/Toronto"),
 ];
 
-pub(crate) fn zone_of_listing(ticker: &str) -> Option<TimeZone> {
+pub(crate) fn zone_of_listing(ticker: &str) -> Option<&'static str> {
     let (_, ending) = ticker.rsplit_once('.')?;
     let (_, zone) = ZONES
         .iter()
         .find(|(endings, _)| endings.split(' ').any(|known| known.eq_ignore_ascii_case(ending)))?;
-    TimeZone::get(zone).ok()
+    Some(zone)
 }

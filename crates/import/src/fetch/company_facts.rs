@@ -57,11 +57,8 @@ impl CompanyFacts {
                 .iter()
                 .filter_map(|concept| self.facts.us_gaap.get(*concept)?.units.get(unit));
             for Fact { start, end, val, filed } in facts.flatten() {
-                let prefix = match start.map(|start| start.duration_until(*end).as_hours() / 24) {
-                    Some(75..=120) => "",
-                    Some(350..=380) => Figure::ANNUAL,
-                    _ => continue,
-                };
+                let days = start.map(|start| start.duration_until(*end).as_hours() / 24);
+                let Some(prefix) = days.and_then(Figure::prefix_for) else { continue };
                 values.entry((*filed, *end, format!("{prefix}{name}"))).or_insert(*val);
             }
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::error::LayoutError;
 use super::header::{Header, column_number};
-use super::nested::{Level, is_the_authors};
+use super::nested::{Level, is_anothers};
 use super::owners::Heading;
 use super::shapes::Shape;
 use super::ticker_column::{Verdict, judge};
@@ -12,9 +12,7 @@ use crate::dates::{is_clock, looks_like_date, looks_like_written_date};
 use crate::error::quoted;
 use crate::names::{Field, Vocabulary, is_adjusted, is_one_of, is_same, simplified};
 use crate::options::Table;
-
-/// What a coin's volume is counted in when it is not coins.
-const CURRENCIES: &str = "usd usdt usdc busd eur gbp jpy currency to";
+use crate::symbols::is_currency;
 
 /// A column that could hold a field. The least is the likeliest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,8 +115,8 @@ impl Finder<'_> {
         let names = || self.headings.iter().map(|heading| heading.name);
         let level = self.words.table.text().map(|_| Level::of(names(), self.words));
         // C alone is Citigroup, and beside O, H and L it is the close.
-        let has_initials =
-            ["O", "H", "L"].iter().all(|initial| names().any(|name| name == *initial));
+        let has_initials = self.headings.len() < 20
+            && ["O", "H", "L"].iter().all(|initial| names().any(|name| name == *initial));
         let is_a_ticker = |name: &str| !has_initials && matches!(name.as_bytes(), [b'A'..=b'Z']);
         let mut named: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (column, name) in names().enumerate().filter(|(_, name)| !is_a_ticker(name)) {
@@ -147,7 +145,16 @@ impl Finder<'_> {
         let mut sample = self.header.sample(column);
         match field {
             Field::Time => sample.next().is_some_and(is_clock),
-            Field::PeriodEnd => sample.any(looks_like_date) || self.header.rows().next().is_none(),
+            Field::PeriodStart | Field::PeriodEnd => {
+                sample.any(looks_like_date) || self.header.rows().next().is_none()
+            }
+            // Beside a close, an amount is the day's turnover. A percentage is a yield.
+            Field::Value if self.words.table == Table::Dividends => {
+                let (name, names) = (self.header.names[column], &self.header.names);
+                let is_turnover = is_one_of(name, "amount value")
+                    && names.iter().any(|name| is_one_of(name, "close"));
+                !is_turnover && !name.contains('%') && !sample.any(|cell| cell.ends_with('%'))
+            }
             Field::Period => !sample.any(looks_like_date),
             _ => true,
         }
@@ -165,19 +172,24 @@ impl Finder<'_> {
             both.retain(|it| Some(it.rank) == best);
         }
         self.settle(Field::Date, both);
-        // These tables have several kinds of date, of which the wrong one shows the future.
-        let has_one_kind = !matches!(self.words.table, Table::Dividends | Table::Fundamentals);
         if !self.found.by_field.contains_key(&Field::Date) {
-            let by_cells = self.unused().find(|at| {
-                let name = self.header.names[*at];
-                (has_one_kind || name.is_empty())
-                    && !is_the_authors(name)
-                    && holds(*at, looks_like_written_date)
-            });
-            self.settle(
-                Field::Date,
-                by_cells.map(certain).or(named.first().copied()).into_iter().collect(),
-            );
+            let by_cells = self.unused().filter(|column| self.holds_unnamed_dates(*column));
+            // A text is dated by the latest of them.
+            let most = if self.words.table.text().is_some() { usize::MAX } else { 1 };
+            self.settle(Field::Date, by_cells.take(most).map(certain).collect());
+            self.settle(Field::Date, named.first().copied().into_iter().collect());
+        }
+    }
+
+    fn holds_unnamed_dates(&self, column: usize) -> bool {
+        let (name, mut sample) = (self.header.names[column], self.header.sample(column));
+        match self.words.table {
+            _ if name.is_empty() => sample.any(|cell| {
+                looks_like_written_date(cell) || cell.len() == 8 && looks_like_date(cell)
+            }),
+            // These have several kinds of date, of which the wrong one shows the future.
+            Table::Dividends | Table::Fundamentals => false,
+            _ => !is_anothers(name) && sample.any(looks_like_written_date),
         }
     }
 
@@ -198,7 +210,7 @@ impl Finder<'_> {
                 && !unit.contains(|c: char| !c.is_alphabetic())
                 && !is_one_of(&unit, "ma avg change ratio");
             is_a_unit.then(|| Candidate {
-                rank: usize::from(is_one_of(&unit, CURRENCIES)),
+                rank: usize::from(is_currency(&unit) || is_one_of(&unit, "currency to")),
                 ..certain(column)
             })
         });
@@ -232,10 +244,8 @@ impl Finder<'_> {
         let is_known = self.found.by_field.contains_key(&Field::Ticker)
             || self.words.table == Table::Macro
             || self.headings.iter().any(|heading| heading.ticker.is_some());
-        let unused: Vec<_> = self
-            .unused()
-            .filter(|at| !is_known && !is_the_authors(self.header.names[*at]))
-            .collect();
+        let unused: Vec<_> =
+            self.unused().filter(|at| !is_known && !is_anothers(self.header.names[*at])).collect();
         let mut doubtful = None;
         for column in unused {
             match judge(self.header, column, self.words) {

@@ -7,6 +7,8 @@ pub(crate) enum LayoutError {
         "each row has {cells} cells, one more than the header on line {line}; add the missing name to the header, or put quotes round a cell that holds the separator"
     )]
     ShortHeader { cells: usize, line: u32 },
+    #[error("it has no table, and says {said}; did the download fail?")]
+    NoData { said: String },
     #[error("--map names the column of the dates for another field too")]
     DatesMappedTwice,
     #[error("--map names the column {column}, but the columns are {columns}")]

@@ -9,11 +9,12 @@ use super::owners::Heading;
 use crate::error::quoted;
 use crate::names::{Field, Vocabulary, is_one_of};
 use crate::numbers::looks_like_number;
-use crate::options::{Table, is_symbol};
+use crate::options::Table;
+use crate::symbols::is_symbol;
 
 /// Numbers beside a company's figures that are not among them.
 const NO_FIGURES: &str =
-    "cik sic gvkey id index year quarter fiscalyear fiscalquarter calendaryear fy";
+    "cik sic gvkey id index year quarter fiscalyear fiscalquarter calendaryear fy order";
 
 /// The columns of one stock, series or figure.
 #[derive(Clone, Debug, Default)]
@@ -56,8 +57,16 @@ pub(super) fn gather(
             columns: likeliest(header, columns, words, is_its)?,
         })
     };
+    // In a file that names no main field, each column of numbers may be one.
     if main.iter().all(|field| first(*field).is_err()) {
-        let groups = column_each(header, columns, words, &group(None)?);
+        let groups = match words.table {
+            _ if header.is_unnamed() => Vec::new(),
+            Table::Fundamentals => column_for_each_figure(header, columns, &group(None)?),
+            Table::Prices | Table::Series | Table::Dividends => {
+                column_for_each_ticker(header, columns, words, date)
+            }
+            Table::News | Table::Forums | Table::Macro => Vec::new(),
+        };
         return if groups.is_empty() { Err(header.lacks(main[0], words)) } else { Ok(groups) };
     }
     if words.table == Table::Fundamentals {
@@ -107,43 +116,54 @@ fn likeliest(
     Ok(chosen)
 }
 
-/// In a file that names no main field, each column of numbers may be that of a ticker or a figure.
-fn column_each(
+fn column_for_each_ticker(
     header: &Header<'_>,
     columns: &Columns,
     words: &Vocabulary,
+    date: usize,
+) -> Vec<ColumnGroup> {
+    let (names, released) = (&header.names, columns.all(Field::Released).next());
+    let others: Vec<_> = (0..names.len())
+        .filter(|at| ![Some(date), released].contains(&Some(*at)) && !names[*at].is_empty())
+        .collect();
+    // LOW is Lowe's among tickers, and the low beside OPEN and HIGH.
+    let like_fields =
+        others.iter().filter(|at| columns.is_used(**at) && names[**at].len() > 1).count();
+    let are_tickers = 2 * like_fields < others.len()
+        && others.iter().all(|at| names[*at].len() == 1 || is_symbol(names[*at]));
+    if columns.all(Field::Ticker).next().is_some() || !(are_tickers || words.table == Table::Series)
+    {
+        return Vec::new();
+    }
+    let group = |column: usize| {
+        let own = [
+            (Field::Date, Some(date)),
+            (Field::Released, released),
+            (words.main_fields()[0], Some(column)),
+        ];
+        let columns = own.into_iter().filter_map(|(field, at)| Some((field, vec![at?]))).collect();
+        ColumnGroup { ticker: Some(names[column].to_owned()), columns }
+    };
+    others.into_iter().filter(|at| header.cells(*at).any(looks_like_number)).map(group).collect()
+}
+
+fn column_for_each_figure(
+    header: &Header<'_>,
+    columns: &Columns,
     shared: &ColumnGroup,
 ) -> Vec<ColumnGroup> {
-    let names = &header.names;
-    let date = shared.first(Field::Date);
-    let others = || (0..names.len()).filter(|at| Some(*at) != date && !names[*at].is_empty());
-    let is_a_ticker =
-        |at: usize| names[at].len() == 1 || is_symbol(names[at]) && !columns.is_used(at);
-    let has_no_tickers = shared.first(Field::Ticker).is_none();
-    let is_wide = !header.is_unnamed()
-        && match words.table {
-            Table::Series => has_no_tickers,
-            Table::Prices | Table::Dividends => has_no_tickers && others().all(is_a_ticker),
-            Table::Fundamentals => true,
-            Table::News | Table::Forums | Table::Macro => false,
-        };
-    let holds_values = |at: &usize| match words.table {
-        Table::Fundamentals => {
-            !columns.is_used(*at)
-                && !is_one_of(names[*at], NO_FIGURES)
-                && header.sample(*at).any(looks_like_number)
-        }
-        _ => shared.first(Field::Released) != Some(*at) && header.cells(*at).any(looks_like_number),
+    let is_a_figure = |at: &usize| {
+        let key = header.names[*at].rsplit('.').next().unwrap_or_default();
+        !header.names[*at].is_empty()
+            && !columns.is_used(*at)
+            && !is_one_of(key, NO_FIGURES)
+            && header.sample(*at).any(looks_like_number)
     };
     let group = |column: usize| {
         let mut group = shared.clone();
-        group.ticker = (words.table != Table::Fundamentals).then(|| names[column].to_owned());
-        group.columns.retain(|field, _| {
-            matches!(field, Field::Date | Field::Released) || words.table == Table::Fundamentals
-        });
         group.columns.remove(&Field::Name);
-        group.columns.insert(words.main_fields()[0], vec![column]);
+        group.columns.insert(Field::Value, vec![column]);
         group
     };
-    others().filter(|at| is_wide && holds_values(at)).map(group).collect()
+    (0..header.names.len()).filter(is_a_figure).map(group).collect()
 }

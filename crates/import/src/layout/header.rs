@@ -15,6 +15,9 @@ const LONGEST_PREAMBLE: usize = 200;
 /// How many cells of a column are looked at to tell what it holds.
 const SAMPLE: usize = 5;
 
+/// Where a service says why it sent no data.
+const ERROR_KEYS: &str = "error errormessage information note detail message description";
+
 pub(super) struct Header<'a> {
     pub grid: &'a Grid,
     /// A column without one has an empty name.
@@ -25,6 +28,16 @@ pub(super) struct Header<'a> {
     pub first_row: usize,
     /// The second level of a header that pandas wrote.
     pub tickers: Option<Row<'a>>,
+}
+
+/// What speaks for a row's being the header, the weightiest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Merit {
+    /// A sentence with commas is much wider than the rows under it.
+    fits: bool,
+    fields: usize,
+    /// Where its data begins, so that the first table wins.
+    data: Reverse<usize>,
 }
 
 impl<'a> Header<'a> {
@@ -63,26 +76,36 @@ impl<'a> Header<'a> {
         named.or_else(|| Some(Self::new(grid, vec![""; grid.row(first).len()], None, first)))
     }
 
-    /// The row that names the most fields, and how many. Of equals the first table's wins, and of
-    /// its header's rows the last.
+    /// The likeliest header, and how many fields it names. Of equals the last wins.
     pub fn best(grid: &'a Grid, words: &Vocabulary) -> Option<(usize, Self)> {
-        let merit = |header: Self| {
-            let mut fields: BTreeSet<_> =
-                header.names.iter().flat_map(|name| words.meanings(name)).collect();
-            let is_dated = |row: Row<'_>| {
-                row.cells().zip(&header.names).any(|(cell, name)| {
-                    looks_like_written_date(cell)
-                        || looks_like_date(cell) && words.names(name, Field::Date)
-                })
-            };
-            let data =
-                header.rows().take(SAMPLE).position(is_dated).map(|at| header.first_row + at);
-            fields.extend(data.map(|_| Field::Date));
-            ((fields.len(), Reverse(data.unwrap_or(usize::MAX))), header)
-        };
         let all = (0..grid.len().min(LONGEST_PREAMBLE)).filter_map(|index| Self::at(grid, index));
-        let ((strength, _), best) = all.map(merit).max_by_key(|(merit, _)| *merit)?;
-        (strength > 0).then_some((strength, best))
+        let (merit, best) =
+            all.map(|header| (header.merit(words), header)).max_by_key(|(merit, _)| *merit)?;
+        (merit.fields > 0).then_some((merit.fields, best))
+    }
+
+    fn merit(&self, words: &Vocabulary) -> Merit {
+        let is_dated = |(_, row): &(usize, Row<'_>)| {
+            row.cells().zip(&self.names).any(|(cell, name)| {
+                looks_like_written_date(cell)
+                    || looks_like_date(cell)
+                        && (name.is_empty() && cell.len() == 8 || words.names(name, Field::Date))
+            })
+        };
+        let data: Vec<_> =
+            (self.first_row..).zip(self.rows()).take(SAMPLE).filter(is_dated).collect();
+        let mut fields: BTreeSet<_> =
+            self.names.iter().flat_map(|name| words.meanings(name)).collect();
+        fields.extend(data.first().map(|_| Field::Date));
+        let last_name = self.names.iter().rposition(|name| !name.is_empty()).unwrap_or_default();
+        let is_too_wide = self.grid.separator.is_some()
+            && !data.is_empty()
+            && data.iter().all(|(_, row)| row.len() + 1 < last_name);
+        Merit {
+            fits: !is_too_wide,
+            fields: fields.len(),
+            data: Reverse(data.first().map_or(usize::MAX, |(at, _)| *at)),
+        }
     }
 
     /// pandas writes a row of tickers beside the row of fields, and then a row with only the name of the dates.
@@ -150,6 +173,16 @@ impl<'a> Header<'a> {
 
     /// The error for a file in which no column holds `field`.
     pub fn lacks(&self, field: Field, words: &Vocabulary) -> LayoutError {
+        let said = (0..self.names.len()).filter(|at| {
+            is_one_of(self.names[*at].rsplit('.').next().unwrap_or_default(), ERROR_KEYS)
+        });
+        if let Some(said) = said
+            .flat_map(|at| self.cells(at))
+            .next()
+            .filter(|_| self.grid.names.is_some() && self.grid.len() == 1)
+        {
+            return LayoutError::NoData { said: quoted(said) };
+        }
         match field {
             _ if self.is_unnamed() => no_header(words),
             Field::Date | Field::PeriodEnd if words.table == Table::Fundamentals => {

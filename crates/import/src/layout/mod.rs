@@ -1,7 +1,7 @@
 //! Says which column of a grid holds which field. Each step has a file, and uses only those before it:
 //!
 //! 1. `header` finds the columns' names, and where the rows begin.
-//! 2. `shapes` knows some vendors' files at sight. **Add a row there for a file that the rest misreads.**
+//! 2. `shapes` knows some vendors' files at sight. **Add a row there if the rest picks a wrong column.**
 //! 3. `owners` splits a name such as `ACME.Close` into a ticker and a field.
 //! 4. `columns` is the general rule: `--map`, then the shape, then usual names, then the cells.
 //! 5. `groups` gathers the columns of each stock.

@@ -39,9 +39,10 @@ impl<'a> Level<'a> {
     }
 }
 
-/// A date there is that of the account, and not of the post.
-pub(super) fn is_the_authors(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(outer, _)| {
-        ["user", "author", "account"].iter().any(|who| outer.to_lowercase().contains(who))
-    })
+/// A date there is that of an account or of another post, and may be years early.
+pub(super) fn is_anothers(name: &str) -> bool {
+    let name = name.to_lowercase();
+    ["user", "author", "account", "owner", "profile", "quoted", "retweeted", "parent"]
+        .iter()
+        .any(|who| name.contains(who))
 }

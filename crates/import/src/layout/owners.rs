@@ -1,11 +1,11 @@
 //! Finds whose each column is, in a file that has a set of columns for each stock.
 
-use super::header::Header;
-use crate::names::{Vocabulary, is_one_of};
-use crate::options::is_symbol;
+use std::collections::BTreeSet;
 
-/// These stand where a ticker might, as in `PREV_CLOSE`.
-const QUALIFIERS: &str = "prev previous adj adjusted bid ask mid last day 52w";
+use super::header::Header;
+use crate::names::{Field, Vocabulary};
+use crate::options::Table;
+use crate::symbols::{is_currency, is_likely_ticker};
 
 #[derive(Clone, Copy)]
 pub(super) struct Heading<'a> {
@@ -25,11 +25,27 @@ pub(super) fn headings<'a>(header: &Header<'a>, words: &Vocabulary) -> Vec<Headi
         };
         return names().enumerate().map(owned).collect();
     }
-    let split: Vec<_> = names().map(|name| split(name, words).unwrap_or(plain(name))).collect();
-    let names_the_rows = words.table.text().is_none()
-        && !names().any(|name| words.names_a_main_field(name))
-        && split.iter().any(|heading| words.names_a_main_field(heading.name));
-    if names_the_rows { split } else { names().map(plain).collect() }
+    // A series may have any name, such as `US Rate`.
+    let is_plain = !matches!(words.table, Table::Prices | Table::Dividends)
+        || names().any(|name| {
+            words.usual(name).iter().any(|(field, _)| words.main_fields().contains(field))
+        });
+    let mut split: Vec<_> = names()
+        .map(|name| split(name, words).filter(|_| !is_plain).unwrap_or(plain(name)))
+        .collect();
+    // Beside a column of tickers, or as in `Close USD`, what stands with the field is no ticker.
+    let has_tickers = split
+        .iter()
+        .any(|heading| heading.name.len() > 1 && words.names(heading.name, Field::Ticker));
+    for heading in &mut split {
+        heading.ticker = heading.ticker.filter(|ticker| !has_tickers && !is_currency(ticker));
+    }
+    let tickers: BTreeSet<_> = split.iter().filter_map(|heading| heading.ticker).collect();
+    // `--map close=ACME.Close` takes one column of a file of several stocks.
+    if tickers.len() > 1 && names().any(|name| words.names_a_main_field(name)) {
+        return names().map(plain).collect();
+    }
+    split
 }
 
 /// `ACME.Close`, `BRK-B_Adj Close` or `Close ACME`.
@@ -40,9 +56,7 @@ fn split<'a>(name: &'a str, words: &Vocabulary) -> Option<Heading<'a>> {
     let cuts = name
         .match_indices(['.', '_', ' ', '-', ':'])
         .map(|(at, _)| (name[..at].trim(), name[at + 1..].trim()));
-    let is_ticker = |part: &str| {
-        words.is_chosen_ticker(part) || is_symbol(part) && !is_one_of(part, QUALIFIERS)
-    };
+    let is_ticker = |part: &str| words.is_chosen_ticker(part) || is_likely_ticker(part);
     // In `HEIA.L.Close` the field is the longest part that is one.
     let sides = cuts.flat_map(|(left, right)| [(left, right), (right, left)]);
     let fitting =

@@ -39,7 +39,7 @@ static SHAPES: &[Shape] = &[
     Shape {
         name: "CRSP",
         sign: Sign::Names(&["PRC"]),
-        columns: &[(Open, "OPENPRC"), (High, "ASKHI"), (Low, "BIDLO"), (Close, "PRC")],
+        columns: &[(Open, "OPENPRC"), (High, "ASKHI"), (Low, "BIDLO")],
         marks_midpoints: true,
         ..PLAIN
     },

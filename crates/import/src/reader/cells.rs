@@ -2,12 +2,11 @@
 
 use std::borrow::Cow;
 
-use jiff::tz::TimeZone;
 use stocker_market::Date;
 
 use super::error::{ReadError, RowFault};
 use super::{Rejection, Sheet, tickers};
-use crate::dates::{Context, DateColumn, zone_of_listing};
+use crate::dates::{DateColumn, zone_of_listing};
 use crate::error::quoted;
 use crate::grid::{Row, is_missing};
 use crate::layout::ColumnGroup;
@@ -54,41 +53,46 @@ impl Conventions {
 
 /// A column of days.
 pub(super) struct Days {
-    pub column: usize,
+    column: usize,
     dates: DateColumn,
+    /// Unless a zone is stated, the ending of a row's ticker may tell it.
+    heeds_listings: bool,
+    /// Whose a row is if it does not say.
+    ticker: String,
 }
 
 impl Days {
     pub fn of(sheet: &Sheet<'_>, column: usize) -> Result<Self, ReadError> {
         // Most days need no zone, so a column of several is no fault.
-        let stated = sheet.date_context(column).ok().and_then(|context| context.stated_zone);
-        let context = Context {
-            stated_zone: stated.or_else(|| zone_of_tickers(sheet)),
-            ..sheet.plain_context()
-        };
+        let context = sheet.date_context(column).unwrap_or_else(|_| sheet.plain_context());
+        let heeds_listings = context.stated_zone.is_none();
+        let ticker =
+            sheet.options.ticker.as_deref().or(sheet.path_ticker).unwrap_or_default().to_owned();
         let cells = sheet.rows().map(|row| (row.number, row.get(column)));
-        Ok(Self { column, dates: DateColumn::of_bars(cells, &context)? })
+        let unlisted = sheet.rows().filter(|row| {
+            !heeds_listings || listing(&sheet.layout.groups[0], *row, &ticker).is_none()
+        });
+        let dates = DateColumn::of_bars(
+            cells,
+            unlisted.map(|row| (row.number, row.get(column))),
+            &context,
+        )?;
+        Ok(Self { column, dates, heeds_listings, ticker })
     }
 
-    pub fn read(&self, row: Row<'_>) -> Result<Date, Rejection> {
+    pub fn read(&self, group: &ColumnGroup, row: Row<'_>) -> Result<Date, Rejection> {
         let cell = row.get(self.column);
-        self.dates.day(cell).ok_or_else(|| (Some(self.column), RowFault::NotADate(quoted(cell))))
+        let day = match listing(group, row, &self.ticker).filter(|_| self.heeds_listings) {
+            Some(zone) => self.dates.day_in_the_east(cell, zone),
+            None => self.dates.day(cell),
+        };
+        day.ok_or_else(|| (Some(self.column), RowFault::NotADate(quoted(cell))))
     }
 }
 
-/// `None` unless all the file's stocks are listed in one zone.
-fn zone_of_tickers(sheet: &Sheet<'_>) -> Option<TimeZone> {
-    if let Some(chosen) = &sheet.options.ticker {
-        return zone_of_listing(chosen);
-    }
-    let cells = sheet
-        .rows()
-        .flat_map(|row| sheet.layout.groups.iter().map(move |group| tickers::cell(group, row).1));
-    let mut zones = cells.map(|cell| {
-        zone_of_listing(if cell.is_empty() { sheet.path_ticker.unwrap_or_default() } else { cell })
-    });
-    let first = zones.next()??;
-    zones.all(|zone| zone.as_ref() == Some(&first)).then_some(first)
+fn listing(group: &ColumnGroup, row: Row<'_>, otherwise: &str) -> Option<&'static str> {
+    let (_, named) = tickers::cell(group, row);
+    zone_of_listing(if named.is_empty() { otherwise } else { named })
 }
 
 pub(super) fn number(

@@ -14,13 +14,21 @@ pub(crate) fn read_dividends(sheet: &Sheet<'_>) -> Read<Dividend> {
         .notes
         .push("each date is taken to be the ex-date, and not the day of payment".to_owned());
     let conventions = Conventions::decide(sheet, &[Field::Value], &mut understood)?;
-    let mut dividends = sheet.gather(&mut understood, |group, row, _| {
+    let mut dividends = sheet.gather(&mut understood, |group, row, remarks| {
         let column = group.first(Field::Value);
+        // A file of corporate actions has splits too.
+        if group
+            .first(Field::Label)
+            .is_some_and(|action| !row.get(action).to_lowercase().contains("div"))
+        {
+            remarks.add("of another action than a dividend", row.number);
+            return Ok(None);
+        }
         // A file of prices has 0 on every other day.
         match conventions.number(group, row, Field::Value)? {
             None | Some(0.0) => Ok(None),
             Some(amount) if Dividend::AMOUNTS.contains(&amount) => {
-                Ok(Some(Dividend { date: conventions.days.read(row)?, amount }))
+                Ok(Some(Dividend { date: conventions.days.read(group, row)?, amount }))
             }
             Some(_) => {
                 Err((column, RowFault::NotADividend(quoted(row.get(column.unwrap_or_default())))))

@@ -1,10 +1,10 @@
 use stocker_data::FigureError;
-use stocker_market::BarError;
+use stocker_market::{BarError, Date};
 
 use crate::dates::DateError;
 use crate::error::{Problems, counted};
 use crate::numbers::DecimalMark;
-use crate::options::TICKER_FORM;
+use crate::symbols::TICKER_FORM;
 
 /// Why a table's rows are not read. Each names the flag that mends it. Cells are quoted already.
 #[derive(Debug, thiserror::Error)]
@@ -26,7 +26,7 @@ pub(crate) enum ReadError {
     )]
     NoTicker,
     #[error(
-        "the close is adjusted, but the open, high and low are not, and no quoted close says by how much; leave those out with --map open=,high=,low="
+        "the close is adjusted, but the open, high and low are not, and cannot be scaled with it; leave those out with --map open=,high=,low="
     )]
     HalfAdjusted,
     #[error("{} cannot be read (--skip-bad-rows leaves them out):{}", counted(.0.count, "row"), .0.listed())]
@@ -62,6 +62,8 @@ pub(super) enum RowFault {
     NoQuotedClose,
     #[error("{0} is not a dividend, which must be above 0")]
     NotADividend(String),
+    #[error("it is released on {0}, which is before its own date")]
+    ReleasedEarly(Date),
     #[error("the figure has no name")]
     NoName,
     #[error(transparent)]

@@ -226,13 +226,14 @@ impl<'a> Sheet<'a> {
                 }
                 Ok(())
             };
+            // The groups of a row may share a fault, such as its date.
             let faults: Vec<_> = match self.check_width(row) {
                 Ok(()) => self.layout.groups.iter().filter_map(|group| take(group).err()).collect(),
                 Err(fault) => vec![(None, fault)],
             };
-            for (column, reason) in faults {
+            if let Some((column, reason)) = faults.first() {
                 remarks.add("left out by --skip-bad-rows", row.number);
-                rejected.add(|| format!("{}: {reason}", self.location(row.number, column)));
+                rejected.add(|| format!("{}: {reason}", self.location(row.number, *column)));
             }
         }
         let repeats =

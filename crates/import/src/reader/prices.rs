@@ -21,11 +21,13 @@ pub(crate) fn read_prices(sheet: &Sheet<'_>) -> Read<Bar> {
     let bars =
         sheet.gather(&mut understood, |group, row, remarks| reader.bar(group, row, remarks))?;
     let group = &sheet.layout.groups[0];
-    if reader.is_adjusted(group, Field::Close) && group.first(Field::QuotedClose).is_none() {
+    if reader.is_adjusted(group, Field::Close) {
         let all = || bars.values().flatten().map(|row| row.record);
-        let outside =
-            all().filter(|bar| bar.close < 0.999 * bar.low || bar.close > 1.001 * bar.high);
-        if 10 * outside.count() > all().count() {
+        let is_apart = |bar: &Bar| match group.first(Field::High) {
+            Some(_) => bar.close < 0.999 * bar.low || bar.close > 1.001 * bar.high,
+            None => (bar.open / bar.close - 1.0).abs() > 0.15,
+        };
+        if 10 * all().filter(is_apart).count() > all().count() {
             return Err(ReadError::HalfAdjusted);
         }
     }
@@ -68,19 +70,30 @@ impl BarReader<'_> {
         group.first(field).is_some_and(|column| is_adjusted(&self.sheet.layout.names[column]))
     }
 
+    /// A column of an unusual name was chosen to go with the close.
+    fn is_quoted(&self, group: &ColumnGroup, field: Field) -> bool {
+        let is_usual =
+            |word: &str| self.sheet.words.usual(word).iter().any(|(usual, _)| *usual == field);
+        let name = group.first(field).map_or("", |column| &self.sheet.layout.names[column]);
+        !is_adjusted(name)
+            && (name.is_empty()
+                || is_usual(name)
+                || name.split(['.', '_', ' ', '-', ':']).any(is_usual))
+    }
+
     fn bar(
         &self,
         group: &ColumnGroup,
         row: Row<'_>,
         remarks: &mut Remarks,
     ) -> Result<Option<Bar>, Rejection> {
-        let date = self.conventions.days.read(row)?;
+        let date = self.conventions.days.read(group, row)?;
         let [open, high, low, close] = [Field::Open, Field::High, Field::Low, Field::Close]
             .map(|field| self.price(group, row, field, remarks));
         let (open, high, low, close) = (open?, high?, low?, close?);
         let volume = self.conventions.number(group, row, Field::Volume)?;
         let Some(close) = close else {
-            let is_blank = [open, high, low] == [None; 3];
+            let is_blank = [open, high, low] == [None; 3] || volume == Some(0.0);
             return if is_blank {
                 Ok(None)
             } else {
@@ -103,7 +116,7 @@ impl BarReader<'_> {
                         .add("with the close in place of a missing open, high or low", row.number);
                 }
                 price.map_or(close, |price| {
-                    if factor == 1.0 || self.is_adjusted(group, field) {
+                    if factor == 1.0 || !self.is_quoted(group, field) {
                         price
                     } else {
                         price * factor

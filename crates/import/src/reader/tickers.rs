@@ -8,7 +8,8 @@ use crate::error::{quoted, some_of};
 use crate::grid::{Row, is_missing};
 use crate::layout::ColumnGroup;
 use crate::names::Field;
-use crate::options::{Table, listed_tickers, parse_ticker};
+use crate::options::Table;
+use crate::symbols::{listed_tickers, parse_ticker};
 
 const UNKNOWN_COUNTRY: &str = "unknown";
 
@@ -69,6 +70,13 @@ impl Tickers {
                 let listed = some_of(cells.iter().map(|cell| quoted(cell)), 10);
                 notes.push(format!(
                     "only the rows of {chosen} are taken, and the file names {listed}"
+                ));
+            }
+            (Some(chosen), _)
+                if cells.is_empty() && sheet.path_ticker.is_some_and(|named| named != chosen) =>
+            {
+                notes.push(format!(
+                    "its rows are stored as {chosen}, though its path looks like another ticker's"
                 ));
             }
             _ => {}

@@ -9,6 +9,7 @@ use crate::error::quoted;
 use crate::formats::error::FormatError;
 use crate::grid::{Grid, within};
 use crate::names::{Field, Vocabulary};
+use crate::symbols::is_symbol;
 
 const MAX_KEYS: usize = 1000;
 
@@ -104,7 +105,12 @@ impl<'w> Writer<'w> {
 /// The texts in a list, or the tickers of the objects in it, with commas.
 fn listed(list: &RawValue, words: &Vocabulary) -> String {
     let ticker = |item: Object<'_>| {
-        parse(item.into_iter().find(|(key, _)| words.names(key, Field::Ticker))?.1)
+        let named = item
+            .iter()
+            .find(|(key, _)| words.names(key, Field::Ticker))
+            .and_then(|(_, value)| parse(value));
+        // Benzinga gives it as a name.
+        named.or_else(|| parse::<String>(item.get("name")?).filter(|name| is_symbol(name)))
     };
     let items = parse::<Vec<&RawValue>>(list).unwrap_or_default().into_iter();
     items

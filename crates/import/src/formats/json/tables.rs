@@ -1,5 +1,15 @@
 //! Finds the rows in a JSON value: listed, wrapped, keyed by ticker or by day, or stored by column.
 
+//!
+//! An object is tried as each of these in turn. Failing all, its values are searched.
+//!
+//! | Is | Like |
+//! |---|---|
+//! | One row | `{"date": "2024-01-02", "close": 5}` |
+//! | `split` | `{"columns": ["close"], "index": ["2024-01-02"], "data": [[5]]}` |
+//! | `by_column` | `{"t": [1704153600], "c": [5]}` |
+//! | `keyed` | `{"ACME": …}` or `{"2024-01-02": …}`, in which each value is searched anew |
+
 use std::collections::BTreeMap;
 use std::iter::Peekable;
 
@@ -10,7 +20,7 @@ use crate::dates::looks_like_date;
 use crate::error::{quoted, some_of};
 use crate::formats::error::FormatError;
 use crate::names::{Field, Vocabulary, is_one_of};
-use crate::options::{is_likely_ticker, parse_ticker};
+use crate::symbols::{is_likely_ticker, parse_ticker};
 
 /// The column of the key that a row is filed under. It gives the date only if the row has none.
 const INDEX: &str = "index";
@@ -56,6 +66,10 @@ impl Search<'_> {
         let mut found = self.tables("", value, depth)?;
         let best = found.iter().map(|table| table.kind).max();
         found.retain(|table| Some(table.kind) == best);
+        // What else a service includes is beside its `data`.
+        if found.iter().any(|table| table.key == "data") && best == Some(Kind::Rows) {
+            found.retain(|table| table.key == "data");
+        }
         if found.len() > 1 && matches!(best, Some(Kind::Unknown | Kind::Rows)) {
             let keys = some_of(found.iter().map(|table| quoted(&table.key)), 10);
             return Err(FormatError::SeveralLists { keys });
@@ -81,7 +95,7 @@ impl Search<'_> {
                 .collect());
         }
         let Some(object) = parse::<Object<'a>>(value) else { return Ok(Vec::new()) };
-        if self.has_main_field(&object) && self.scalar(&object, Field::Date).is_some() {
+        if self.is_dated_row(&object) {
             return Ok(vec![Table {
                 kind: Kind::OneRow,
                 ..self.table(key, Box::new(std::iter::empty()))
@@ -105,7 +119,9 @@ impl Search<'_> {
         let kind = match records.peek() {
             None => Kind::Empty,
             Some(Ok(row))
-                if row.values.iter().any(|(key, _)| self.words.names_a_main_field(key)) =>
+                if row.values.iter().any(|(key, value)| {
+                    self.words.names_a_main_field(key) || self.is_a_row(value)
+                }) =>
             {
                 Kind::Rows
             }
@@ -133,10 +149,16 @@ impl Search<'_> {
 
     /// As a post from Reddit does, whatever lists it has beside.
     fn nests_a_row(&self, value: &RawValue) -> bool {
-        let inner = parse::<Object<'_>>(value).into_iter().flat_map(Object::into_values);
-        inner.filter_map(parse::<Object<'_>>).any(|object| {
-            self.has_main_field(&object) && self.scalar(&object, Field::Date).is_some()
-        })
+        let mut inner = parse::<Object<'_>>(value).into_iter().flat_map(Object::into_values);
+        inner.any(|value| self.is_a_row(value))
+    }
+
+    fn is_a_row(&self, value: &RawValue) -> bool {
+        parse(value).is_some_and(|object| self.is_dated_row(&object))
+    }
+
+    fn is_dated_row(&self, object: &Object<'_>) -> bool {
+        self.has_main_field(object) && self.scalar(object, Field::Date).is_some()
     }
 
     /// An object whose keys are tickers, days, or the numbers of its rows.
@@ -151,7 +173,10 @@ impl Search<'_> {
         let has_chosen = object.keys().any(|key| self.words.is_chosen_ticker(key));
         let is_ticker =
             |key: &str| is_likely_ticker(key) || has_chosen && parse_ticker(key).is_ok();
-        let column = if all(&|key, value| is_ticker(key) && !is_scalar(value)) {
+        // A status may stand beside the tickers, and a ticker without rows may be null.
+        let is_by_ticker = all(&|key, value| is_ticker(key) || is_scalar(value))
+            && !all(&|_, value| is_scalar(value));
+        let column = if is_by_ticker {
             "ticker"
         } else if all(&|key, value| {
             looks_like_date(key) || key.parse::<u64>().is_ok() && value.get().starts_with('{')
@@ -178,7 +203,8 @@ impl Search<'_> {
             };
             Ok(labelled(records, vec![(column, key.clone())]))
         };
-        joined(object.iter().map(under)).map(Some)
+        joined(object.iter().filter(|(_, value)| !is_by_ticker || !is_scalar(value)).map(under))
+            .map(Some)
     }
 
     /// Whole columns, as lists or keyed by row. Yahoo's lie deeper than its list of times.
@@ -188,7 +214,9 @@ impl Search<'_> {
             .filter_map(|(name, value)| Some((name.clone(), column(value)?)))
             .collect();
         let is_main = |(name, cells): &(String, Object<'a>)| {
-            self.words.names_a_main_field(name) && !cells.is_empty()
+            // A headline may be an object of its own, whose keys are no rows.
+            let is_a_place = |key: &String| key.parse::<u64>().is_ok() || looks_like_date(key);
+            self.words.names_a_main_field(name) && cells.keys().next().is_some_and(is_a_place)
         };
         if !columns.iter().any(is_main) {
             let length =
