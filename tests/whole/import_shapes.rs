@@ -102,6 +102,12 @@ async fn another_stocks_text_is_never_filed_under_the_chosen_one_in_silence() {
         &cases.map(|file| (file, "--ticker X", &["X,2024-05-07,a,unknown,unknown"][..])),
     )
     .await;
+    let sandbox = Sandbox::new();
+    sandbox
+        .import("news", "date,title,lang\n2024-05-07,a,de\n2024-05-07,b,en", "--ticker DE")
+        .await
+        .ok();
+    assert_eq!(sandbox.exported("news").await.len(), 2);
     let by_name = "date,title,company\n2024-05-07,a,Acme Inc\n2024-05-07,b,Bolt Ltd";
     assert_has(
         Sandbox::new().import("news", by_name, "--ticker X").await.ok().out,
@@ -141,6 +147,7 @@ async fn a_bar_from_the_east_is_on_its_own_day() {
     // Midnight of Wednesday 8 May in Tokyo, and its open in Auckland.
     let cases: [(_, _, &[_]); _] = [
         ("t,close\n1715094000,5", "--ticker 1.T", &["1.T,2024-05-08,5,5,5,5,0"]),
+        ("date,close\n2024-05-07T12:00:00Z,5", "--ticker X", &CLOSES[..1]),
         ("symbol,date,close\nA.DE,2024-05-07T23:59:59Z,5", "", &["A.DE,2024-05-07,5,5,5,5,0"]),
         (
             "symbol,t,close\n1.T,1715094000,5\nX,1715371200,5",

@@ -11,7 +11,7 @@ use crate::symbols::{is_likely_ticker, is_symbol};
 const SIDECAR_ENDINGS: &str =
     "sha256 sha512 sha1 md5 crc checksum sig md rst pdf png jpg py ipynb lock log bak tmp";
 const SIDECAR_NAMES: &str = "readme license licence copying changelog _success _metadata _common_metadata \
-    sha256sums md5sums thumbs desktop dataset_info dataset-metadata";
+    sha256sums md5sums thumbs desktop metadata dataset_info dataset-metadata";
 /// As in `ACME/day/2024-01-02.parquet`.
 const FOLDERS_UP: usize = 3;
 

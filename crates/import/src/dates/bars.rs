@@ -81,7 +81,9 @@ impl DateColumn {
                 .map(|instant| self.zone.to_datetime(instant).time());
             local.is_ok_and(|time| BELLS.contains(&time))
         };
-        match late.find(|(.., clock)| !is_settled && !is_a_bell(*clock)) {
+        match late.find(|(.., clock)| {
+            !is_settled && could_begin_a_day(clock.time()) && !is_a_bell(*clock)
+        }) {
             Some((row, cell, _)) => Err(DateError::LateInTheDay {
                 row: format!("{} {row}", context.unit),
                 cell: quoted(cell),
@@ -147,4 +149,9 @@ impl DateColumn {
         }
         Some(TimeZone::UTC.to_timestamp(clock).ok()?.in_tz(zone).ok()?.date())
     }
+}
+
+/// A midnight or an open in the east is on the hour in UTC, or in India on the half. Noon stands for any day.
+fn could_begin_a_day(in_utc: Time) -> bool {
+    in_utc == time(18, 30, 0, 0) || in_utc == time(in_utc.hour(), 0, 0, 0) && in_utc.hour() != 12
 }

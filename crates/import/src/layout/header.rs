@@ -33,7 +33,7 @@ pub(super) struct Header<'a> {
 /// What speaks for a row's being the header, the weightiest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Merit {
-    /// A sentence with commas is much wider than the rows under it.
+    /// A sentence with commas is wider than the rows under it.
     fits: bool,
     fields: usize,
     /// Where its data begins, so that the first table wins.
@@ -100,7 +100,7 @@ impl<'a> Header<'a> {
         let last_name = self.names.iter().rposition(|name| !name.is_empty()).unwrap_or_default();
         let is_too_wide = self.grid.separator.is_some()
             && !data.is_empty()
-            && data.iter().all(|(_, row)| row.len() + 1 < last_name);
+            && data.iter().all(|(_, row)| row.len() <= last_name);
         Merit {
             fits: !is_too_wide,
             fields: fields.len(),

@@ -13,6 +13,8 @@ const OF_TICKERS: [&str; 4] = ["ticker", "symbol", "cashtag", "permno"];
 /// And with one of these, of companies or of something else.
 const OF_COMPANIES: [&str; 8] =
     ["compan", "firm", "securit", "asset", "stock", "equit", "entit", "issuer"];
+/// Their short codes may spell a ticker by chance, as DE does.
+const OF_CODES: [&str; 5] = ["lang", "locale", "country", "currency", "region"];
 /// A longer cell is prose.
 const LONGEST_CELL: usize = 40;
 
@@ -25,6 +27,9 @@ pub(super) enum Verdict {
 
 pub(super) fn judge(header: &Header<'_>, column: usize, words: &Vocabulary) -> Verdict {
     let name = simplified(header.names[column].rsplit('.').next().unwrap_or_default());
+    if OF_CODES.iter().any(|part| name.contains(part)) {
+        return Verdict::Other;
+    }
     let speaks_of_tickers = OF_TICKERS.iter().any(|part| name.contains(part));
     let speaks_of_companies = OF_COMPANIES.iter().any(|part| name.contains(part))
         || is_one_of(&name, "name pair coin tic");

@@ -250,8 +250,9 @@ impl Search<'_> {
             let value = self
                 .scalar(object, field)
                 .or_else(|| self.scalar(meta.as_ref().filter(|_| field != Field::Date)?, field));
-            // A `code` of "200" or "0" is a status.
+            // A `code` of "200" or "OK" is a status.
             parse::<String>(value?)
+                .filter(|text| !is_one_of(text, "ok success"))
                 .filter(|text| text.len() > 3 || text.contains(char::is_alphabetic))
         };
         let Some(Ok(first)) = table.records.peek() else { return table };
