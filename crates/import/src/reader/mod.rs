@@ -203,6 +203,10 @@ impl<'a> Sheet<'a> {
         let mut tickers = Tickers::new(self, &mut understood.notes)?;
         let (mut remarks, mut rejected, mut found) =
             (Remarks::default(), Problems::default(), ByTicker::new());
+        let no_value = match self.layout.groups.len() {
+            1 => "left out for having no value",
+            _ => "left out in part, for having no value in some columns",
+        };
         for row in self.rows() {
             let mut take = |group: &ColumnGroup| -> Result<(), Rejection> {
                 let names = tickers.of(group, row)?;
@@ -211,7 +215,7 @@ impl<'a> Sheet<'a> {
                     return Ok(());
                 }
                 let Some(record) = read(group, row, &mut remarks)? else {
-                    remarks.add("left out for having no value", row.number);
+                    remarks.add(no_value, row.number);
                     return Ok(());
                 };
                 understood.cover(record.day(), record.day());

@@ -1,5 +1,6 @@
 //! JSON and JSON Lines. Values stay raw text until they are cells, so no tree of the file is built.
 
+mod by_column;
 mod cells;
 mod raw;
 mod tables;

@@ -10,22 +10,17 @@
 //! | `by_column` | `{"t": [1704153600], "c": [5]}` |
 //! | `keyed` | `{"ACME": …}` or `{"2024-01-02": …}`, in which each value is searched anew |
 
-use std::collections::BTreeMap;
 use std::iter::Peekable;
 
 use serde_json::value::RawValue;
 
-use super::raw::{MAX_DEPTH, Object, Record, is_scalar, parse};
+use super::by_column::{by_column, split};
+use super::raw::{INDEX, MAX_DEPTH, Object, Record, Records, is_scalar, list, parse};
 use crate::dates::looks_like_date;
 use crate::error::{quoted, some_of};
 use crate::formats::error::FormatError;
 use crate::names::{Field, Vocabulary, is_one_of};
 use crate::symbols::{is_likely_ticker, parse_ticker};
-
-/// The column of the key that a row is filed under. It gives the date only if the row has none.
-const INDEX: &str = "index";
-
-type Records<'a> = Box<dyn Iterator<Item = Result<Record<'a>, FormatError>> + 'a>;
 
 /// Something in a file that could be its rows.
 struct Table<'a> {
@@ -101,7 +96,7 @@ impl Search<'_> {
                 ..self.table(key, Box::new(std::iter::empty()))
             }]);
         }
-        let whole = match split(&object).or_else(|| self.by_column(&object)) {
+        let whole = match split(&object).or_else(|| by_column(&object, self.words)) {
             None => self.keyed(&object, depth)?,
             records => records,
         };
@@ -207,39 +202,6 @@ impl Search<'_> {
             .map(Some)
     }
 
-    /// Whole columns, as lists or keyed by row. Yahoo's lie deeper than its list of times.
-    fn by_column<'a>(&self, object: &Object<'a>) -> Option<Records<'a>> {
-        let mut columns: Vec<_> = object
-            .iter()
-            .filter_map(|(name, value)| Some((name.clone(), column(value)?)))
-            .collect();
-        let is_main = |(name, cells): &(String, Object<'a>)| {
-            // A headline may be an object of its own, whose keys are no rows.
-            let is_a_place = |key: &String| key.parse::<u64>().is_ok() || looks_like_date(key);
-            self.words.names_a_main_field(name) && cells.keys().next().is_some_and(is_a_place)
-        };
-        if !columns.iter().any(is_main) {
-            let length =
-                columns.iter().find(|(name, _)| self.words.names(name, Field::Date))?.1.len();
-            object
-                .values()
-                .for_each(|value| nested_columns(value, length, MAX_DEPTH, &mut columns));
-        }
-        let main = columns.iter().find(|column| is_main(column))?.1.clone();
-        let mut rows: BTreeMap<String, Object<'a>> = BTreeMap::new();
-        for (name, cells) in
-            columns.into_iter().filter(|(_, cells)| cells.keys().any(|key| main.contains_key(key)))
-        {
-            for (key, cell) in cells {
-                rows.entry(key).or_default().insert(name.clone(), cell);
-            }
-        }
-        Some(Box::new(
-            rows.into_iter()
-                .map(|(key, row)| Ok(Record { labels: vec![(INDEX, key)], ..row.into() })),
-        ))
-    }
-
     /// A ticker, a day or a zone beside a table, or in its metadata, is that of rows without their own.
     fn with_labels_of<'a>(&self, object: &Object<'a>, mut table: Table<'a>) -> Table<'a> {
         let meta = object
@@ -276,61 +238,6 @@ impl Search<'_> {
             .iter()
             .find(|(key, value)| is_scalar(value) && self.words.names(key, field))
             .map(|(_, value)| *value)
-    }
-}
-
-/// Rows that are objects, or arrays whose columns have `names` or else numbers.
-fn list<'a>(items: Vec<&'a RawValue>, names: Vec<String>) -> Records<'a> {
-    Box::new(items.into_iter().map(move |item| {
-        let name =
-            |index: usize| names.get(index).cloned().unwrap_or_else(|| (index + 1).to_string());
-        let by_position = |cells: Vec<_>| Record {
-            values: (0..).map(name).zip(cells).collect(),
-            labels: Vec::new(),
-        };
-        let record =
-            parse::<Object<'a>>(item).map(Record::from).or_else(|| parse(item).map(by_position));
-        record.ok_or(FormatError::RowIsNoObject)
-    }))
-}
-
-/// What pandas calls `split`.
-fn split<'a>(object: &Object<'a>) -> Option<Records<'a>> {
-    let (names, rows) = (parse(object.get("columns")?)?, parse(object.get("data")?)?);
-    let index: Vec<&RawValue> = object.get("index").copied().and_then(parse).unwrap_or_default();
-    let mut keys = index.into_iter().map(|key| (INDEX, key.get().trim_matches('"').to_owned()));
-    Some(Box::new(
-        list(rows, names)
-            .map(move |row| Ok(Record { labels: keys.next().into_iter().collect(), ..row? })),
-    ))
-}
-
-/// Plain values by their keys, or by their positions.
-fn column(value: &RawValue) -> Option<Object<'_>> {
-    let by_position =
-        |cells: Vec<_>| (0_u32..).map(|place| format!("{place:09}")).zip(cells).collect();
-    // Most lists are of rows, and may be long.
-    let is_of_rows =
-        value.get().strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', '[']));
-    let cells: Object<'_> =
-        parse(Some(value).filter(|_| !is_of_rows)?).or_else(|| parse(value).map(by_position))?;
-    cells.values().all(|cell| is_scalar(cell)).then_some(cells)
-}
-
-/// Adds the lists of `length` plain values that are within objects, or within lists of one object.
-fn nested_columns<'a>(
-    value: &'a RawValue,
-    length: usize,
-    depth: usize,
-    columns: &mut Vec<(String, Object<'a>)>,
-) {
-    let object =
-        parse::<Object<'a>>(value).or_else(|| parse(value).map(|[only]: [Object<'a>; 1]| only));
-    for (name, inner) in object.into_iter().flatten().filter(|_| depth > 0) {
-        match column(inner).filter(|cells| cells.len() == length && inner.get().starts_with('[')) {
-            Some(cells) => columns.push((name, cells)),
-            None => nested_columns(inner, length, depth - 1, columns),
-        }
     }
 }
 
