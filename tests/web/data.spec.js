@@ -21,13 +21,15 @@ async function importCsv(table, lines, ...flags) {
 }
 
 test("markup in a headline or from a model stays text", async ({ ui, model, serveModel }) => {
-  const news = ["date,headline", `2018-06-29,${MARKUP}`];
+  const news = ["date,headline,summary", `2018-06-29,${MARKUP},In short ${MARKUP}`];
   const data = await importCsv("news", news, "--ticker", "AAPL", "--from-bundle");
   model.rationale = MARKUP;
   await ui.open(await serveModel({ STOCKER_DATA: data }));
-  await expect(ui.card("News").getByRole("listitem").filter({ hasText: MARKUP })).toContainText(
-    /^Real /,
-  );
+  // An import decodes the entity.
+  const stored = MARKUP.replace("&amp;", "&");
+  const item = ui.card("News").getByRole("listitem").filter({ hasText: "soars" });
+  await expect(item).toContainText(/^Real /);
+  await expect(item).toContainText(`${stored}In short ${stored}`);
   await ui.click("Ask the council");
   await expect(ui.cards.locator(".rationale")).toHaveText(Array(7).fill(MARKUP));
   await expect(ui.moderator).toContainText(MARKUP);
