@@ -124,7 +124,10 @@ impl Files {
             series.show_when_masked = entry.show_when_masked;
             let released: BTreeMap<_, _> =
                 rows.iter().filter_map(|row| Some((row.point.date, row.released?))).collect();
-            Ok((ticker, series.held_back(|day| released.get(&day).copied())))
+            if !released.is_empty() {
+                series = series.held_back(|day| released.get(&day).copied());
+            }
+            Ok((ticker, series))
         };
         self.series_rows()?.into_iter().map(build).collect()
     }

@@ -5,6 +5,7 @@ use stocker_data::Manifest;
 use stocker_market::{Bar, Date};
 
 use super::warnings::{Finding, Kind};
+use crate::dates::days_between;
 use crate::record::Record;
 
 /// Markets close for up to two weekdays beside a weekend.
@@ -60,7 +61,7 @@ pub(crate) fn calendar<T: Record>(rows: &[T]) -> Vec<Finding> {
     rows.sort_unstable();
     let gap = |pair: &[Date]| {
         let (before, day) = (pair[0], pair[1]);
-        let days = before.duration_until(day).as_hours() / 24;
+        let days = days_between(before, day);
         (days > LONGEST_PAUSE_DAYS).then(|| Finding {
             kind: Kind::Gap,
             day,

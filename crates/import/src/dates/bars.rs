@@ -69,21 +69,20 @@ impl DateColumn {
         let mut late = in_utc.clone().filter(|(.., clock)| LATE_IN_UTC.contains(&clock.time()));
         let has = |weekday| in_utc.clone().any(|(.., clock)| clock.weekday() == weekday);
         let has_late = |weekday| late.clone().any(|(.., clock)| clock.weekday() == weekday);
-        if has(Weekday::Sunday) && !has(Weekday::Friday)
-            || has_late(Weekday::Sunday) && !has_late(Weekday::Friday)
-        {
+        if has_late(Weekday::Friday) {
+            return Ok(());
+        }
+        if has(Weekday::Sunday) && !has(Weekday::Friday) || has_late(Weekday::Sunday) {
             return Err(DateError::WeekFromSunday);
         }
-        let is_settled = has_late(Weekday::Friday);
+
         let is_a_bell = |clock: DateTime| {
             let local = TimeZone::UTC
                 .to_timestamp(clock)
                 .map(|instant| self.zone.to_datetime(instant).time());
             local.is_ok_and(|time| BELLS.contains(&time))
         };
-        match late.find(|(.., clock)| {
-            !is_settled && could_begin_a_day(clock.time()) && !is_a_bell(*clock)
-        }) {
+        match late.find(|(.., clock)| could_begin_a_day(clock.time()) && !is_a_bell(*clock)) {
             Some((row, cell, _)) => Err(DateError::LateInTheDay {
                 row: format!("{} {row}", context.unit),
                 cell: quoted(cell),

@@ -171,6 +171,10 @@ impl DateColumn {
     }
 }
 
+pub(crate) fn days_between(first: Date, last: Date) -> i64 {
+    first.duration_until(last).as_hours() / 24
+}
+
 /// `None` if the counts are a spreadsheet's days.
 fn epoch_unit(largest_count: f64) -> Option<(f64, &'static str)> {
     let fits = |(per_second, _): &(f64, &str)| largest_count / per_second < MOST_SECONDS;

@@ -6,6 +6,8 @@ use serde::Deserialize;
 use stocker_data::{FiledFigure, Moment};
 use stocker_market::{Date, Figure};
 
+use crate::dates::days_between;
+
 /// Each figure's name, its unit, and the concepts that companies file it under, the likeliest first.
 const CONCEPTS: [(&str, &str, &[&str]); 3] = [
     (
@@ -57,7 +59,7 @@ impl CompanyFacts {
                 .iter()
                 .filter_map(|concept| self.facts.us_gaap.get(*concept)?.units.get(unit));
             for Fact { start, end, val, filed } in facts.flatten() {
-                let days = start.map(|start| start.duration_until(*end).as_hours() / 24);
+                let days = start.map(|start| days_between(start, *end));
                 let Some(prefix) = days.and_then(Figure::prefix_for) else { continue };
                 values.entry((*filed, *end, format!("{prefix}{name}"))).or_insert(*val);
             }

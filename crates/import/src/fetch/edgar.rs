@@ -17,6 +17,7 @@ use super::error::FetchError;
 use super::service::{Service, header, required};
 use crate::batch::{Batch, add_rows};
 use crate::error::{ImportError, counted};
+use crate::record::Record;
 
 /// The limit is 10 requests a second.
 const PAUSE: Duration = Duration::from_millis(150);
@@ -106,7 +107,7 @@ impl Edgar {
             return Err(FetchError::NoFacts);
         }
         let wanted = days.start().saturating_sub(EARLIER_REPORTS)..=*days.end();
-        figures.retain(|row| wanted.contains(&row.moment.sort_key().0));
+        figures.retain(|row| wanted.contains(&row.day()));
         let source = batch.add_source("EDGAR", "item");
         Ok(counted(add_rows(&mut batch.fundamentals, ticker, source, figures), "figure"))
     }

@@ -20,6 +20,7 @@ use super::service::{Service, required};
 use crate::batch::{Batch, add_rows};
 use crate::error::{ImportError, counted, quoted};
 use crate::manifest::Edit;
+use crate::prose::UNKNOWN;
 
 /// The limit is 120 requests a minute.
 const PAUSE: Duration = Duration::from_millis(550);
@@ -193,14 +194,14 @@ impl Fred {
                 moment: Moment::Day(day),
                 text: format!("{title}: {} ({units}) for the period from {}", row.value, row.date),
                 source: NewsItem::DERIVED.to_owned(),
-                label: "unknown".to_owned(),
+                label: UNKNOWN.to_owned(),
                 score: 0,
             }
         };
         let events =
             releases.into_iter().filter(|(day, _)| days.contains(day)).map(event).collect();
         let source = batch.add_source("FRED", "item");
-        Ok(counted(add_rows(&mut batch.macro_events, "unknown", source, events), "macro row"))
+        Ok(counted(add_rows(&mut batch.macro_events, UNKNOWN, source, events), "macro row"))
     }
 
     /// Oldest first, without the days that have no value.

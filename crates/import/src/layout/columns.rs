@@ -48,7 +48,10 @@ impl Columns {
         finder.take_dates(&named);
         finder.take_named(named);
         match words.table {
-            Table::Prices => finder.take_odd_prices(),
+            Table::Prices => {
+                finder.take_quoted_close();
+                finder.take_volume_with_a_unit();
+            }
             Table::Forums => finder.drop_others_title(),
             _ => {}
         }
@@ -201,11 +204,26 @@ impl Finder<'_> {
         }
     }
 
-    fn take_odd_prices(&mut self) {
+    /// Beside an adjusted close, the quoted one tells how to scale the other prices.
+    fn take_quoted_close(&mut self) {
         let name = |at: usize| self.headings[at].name;
-        // As in `Volume BTC`.
+        if !self.found.all(Field::Close).next().is_some_and(|at| is_adjusted(name(at))) {
+            return;
+        }
+        let as_a_close = |column| {
+            let rank = self.words.rank(name(column), Field::Close)?;
+            Some(Candidate { rank, ..certain(column) })
+        };
+        let mut closes: Vec<_> =
+            self.unused().filter(|at| !is_adjusted(name(*at))).filter_map(as_a_close).collect();
+        closes.sort_unstable();
+        self.settle(Field::QuotedClose, closes);
+    }
+
+    /// As in `Volume BTC`.
+    fn take_volume_with_a_unit(&mut self) {
         let with_a_unit = self.unused().filter_map(|column| {
-            let unit = simplified(name(column)).strip_prefix("volume")?.to_owned();
+            let unit = simplified(self.headings[column].name).strip_prefix("volume")?.to_owned();
             let is_a_unit = unit.len() <= 8
                 && !unit.contains(|c: char| !c.is_alphabetic())
                 && !is_one_of(&unit, "ma avg change ratio");
@@ -215,19 +233,6 @@ impl Finder<'_> {
             })
         });
         let volume = with_a_unit.min().into_iter().collect();
-        let is_a_close = |at: &usize| {
-            self.words.usual(name(*at)).iter().find(|(field, _)| *field == Field::Close)
-        };
-        let quoted_closes = self.unused().filter(|at| !is_adjusted(name(*at)));
-        let mut closes: Vec<_> = quoted_closes
-            .filter_map(|column| {
-                Some(Candidate { rank: is_a_close(&column)?.1, ..certain(column) })
-            })
-            .collect();
-        closes.sort_unstable();
-        if self.found.all(Field::Close).next().is_some_and(|at| is_adjusted(name(at))) {
-            self.settle(Field::QuotedClose, closes);
-        }
         self.settle(Field::Volume, volume);
     }
 
@@ -244,8 +249,11 @@ impl Finder<'_> {
         let is_known = self.found.by_field.contains_key(&Field::Ticker)
             || self.words.table == Table::Macro
             || self.headings.iter().any(|heading| heading.ticker.is_some());
+        if is_known {
+            return;
+        }
         let unused: Vec<_> =
-            self.unused().filter(|at| !is_known && !is_anothers(self.header.names[*at])).collect();
+            self.unused().filter(|at| !is_anothers(self.header.names[*at])).collect();
         let mut doubtful = None;
         for column in unused {
             match judge(self.header, column, self.words) {

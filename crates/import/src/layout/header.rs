@@ -127,7 +127,7 @@ impl<'a> Header<'a> {
         self.first_row += usize::from(below.is_some());
         let only_names_dates = |row: Row<'_>| {
             let filled: Vec<_> = row.cells().filter(|cell| !cell.is_empty()).collect();
-            matches!(filled[..], [only] if words.usual(only).iter().any(|(field, _)| *field == Field::Date))
+            matches!(filled[..], [only] if words.rank(only, Field::Date).is_some())
         };
         self.first_row += usize::from(self.rows().next().is_some_and(only_names_dates));
         self

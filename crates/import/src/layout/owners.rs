@@ -30,9 +30,10 @@ pub(super) fn headings<'a>(header: &Header<'a>, words: &Vocabulary) -> Vec<Headi
         || names().any(|name| {
             words.usual(name).iter().any(|(field, _)| words.main_fields().contains(field))
         });
-    let mut split: Vec<_> = names()
-        .map(|name| split(name, words).filter(|_| !is_plain).unwrap_or(plain(name)))
-        .collect();
+    if is_plain {
+        return names().map(plain).collect();
+    }
+    let mut split: Vec<_> = names().map(|name| split(name, words).unwrap_or(plain(name))).collect();
     // Beside a column of tickers, or as in `Close USD`, what stands with the field is no ticker.
     let has_tickers = split
         .iter()

@@ -86,7 +86,12 @@ impl Vocabulary {
         ranks.map_or(&[], Vec::as_slice)
     }
 
-    /// The same fields, but as `--map` changes them.
+    /// That rank, if a column of this name usually holds `field`.
+    pub fn rank(&self, name: &str, field: Field) -> Option<usize> {
+        self.usual(name).iter().find(|(usual, _)| *usual == field).map(|(_, rank)| *rank)
+    }
+
+    /// The usual fields, but as `--map` changes them.
     pub fn meanings<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Field> + 'a {
         let usual = self.usual(name).iter().map(|(field, _)| *field);
         let given = self.mapped.iter().filter(move |(_, column)| is_same(column, name));

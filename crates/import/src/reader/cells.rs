@@ -112,6 +112,13 @@ pub(super) fn number(
     (!is_missing(cell)).then(|| numbers::parse(cell, mark).ok_or_else(unreadable)).transpose()
 }
 
+/// How a column of moments, such as when news appeared, is written.
+pub(super) fn moments(sheet: &Sheet<'_>, column: usize) -> Result<DateColumn, ReadError> {
+    let group = &sheet.layout.groups[0];
+    let cells = sheet.rows().map(|row| (row.number, date_cell(group, row, column)));
+    Ok(DateColumn::of_text(cells, &sheet.date_context(column)?)?)
+}
+
 /// With the time of day, if that has a column of its own.
 pub(super) fn date_cell<'a>(group: &ColumnGroup, row: Row<'a>, column: usize) -> Cow<'a, str> {
     // A spreadsheet's date comes with a midnight of its own.

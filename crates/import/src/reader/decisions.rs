@@ -5,10 +5,9 @@ use std::collections::BTreeSet;
 use stocker_data::Moment;
 use stocker_market::Date;
 
-use super::cells::{date_cell, number};
+use super::cells::{date_cell, moments, number};
 use super::error::RowFault;
 use super::{Read, Rejection, Sheet};
-use crate::dates::DateColumn;
 use crate::error::{quoted, some_of};
 use crate::grid::{Row, is_missing};
 use crate::layout::Layout;
@@ -40,8 +39,7 @@ impl Record for Decision {
 pub(crate) fn read_decisions(sheet: &Sheet<'_>) -> Read<Decision> {
     let (mut understood, first) = (Understood::default(), &sheet.layout.groups[0]);
     let date_column = first.first(Field::Date).unwrap_or_default();
-    let cells = sheet.rows().map(|row| (row.number, date_cell(first, row, date_column)));
-    let dates = DateColumn::of_text(cells, &sheet.date_context(date_column)?)?;
+    let dates = moments(sheet, date_column)?;
     let marks = sheet.decimal_marks(&[Field::Close], &mut understood)?;
     if let Some(column) = first.first(Field::Volume).filter(|_| first.first(Field::Close).is_none())
     {

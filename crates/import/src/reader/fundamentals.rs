@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use stocker_data::FiledFigure;
 use stocker_market::{Date, Figure, words};
 
-use super::cells::{Days, date_cell, number};
+use super::cells::{Days, date_cell, moments, number};
 use super::error::RowFault;
 use super::{Read, Sheet, tickers};
-use crate::dates::DateColumn;
+use crate::dates::days_between;
 use crate::error::quoted;
 use crate::grid::{Row, is_missing};
 use crate::layout::ColumnGroup;
@@ -35,9 +35,7 @@ pub(crate) fn read_fundamentals(sheet: &Sheet<'_>) -> Read<FiledFigure> {
     let (mut understood, first) = (sheet.describe(), &sheet.layout.groups[0]);
     let [filed, ended] =
         [Field::Date, Field::PeriodEnd].map(|field| first.first(field).unwrap_or_default());
-    let cells = sheet.rows().map(|row| (row.number, date_cell(first, row, filed)));
-    let (dates, ends) =
-        (DateColumn::of_text(cells, &sheet.date_context(filed)?)?, Days::of(sheet, ended)?);
+    let (dates, ends) = (moments(sheet, filed)?, Days::of(sheet, ended)?);
     understood.conventions.push(("dates", dates.in_words.clone()));
     let marks = sheet.decimal_marks(&[Field::Value], &mut understood)?;
     let names = stored_names(sheet, &mut understood.notes);
@@ -120,10 +118,6 @@ fn key_of(name: &str) -> Option<String> {
     let is_qualified = words(name).any(|word| is_one_of(&name[word], QUALIFIERS));
     let last = name.trim_end_matches(".value").rsplit('.').next().filter(|_| !is_qualified)?;
     Some(simplified(last))
-}
-
-fn days_between(first: Date, last: Date) -> i64 {
-    first.duration_until(last).as_hours() / 24
 }
 
 fn prefix_of_span(start: Date, end: Date) -> String {

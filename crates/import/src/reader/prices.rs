@@ -72,8 +72,7 @@ impl BarReader<'_> {
 
     /// A column of an unusual name was chosen to go with the close.
     fn is_quoted(&self, group: &ColumnGroup, field: Field) -> bool {
-        let is_usual =
-            |word: &str| self.sheet.words.usual(word).iter().any(|(usual, _)| *usual == field);
+        let is_usual = |word: &str| self.sheet.words.rank(word, field).is_some();
         let name = group.first(field).map_or("", |column| &self.sheet.layout.names[column]);
         !is_adjusted(name)
             && (name.is_empty()

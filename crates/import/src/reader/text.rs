@@ -2,7 +2,7 @@
 
 use stocker_data::{Moment, TextRow};
 
-use super::cells::{date_cell, number};
+use super::cells::{date_cell, moments, number};
 use super::error::RowFault;
 use super::{Read, Rejection, Sheet};
 use crate::dates::DateColumn;
@@ -20,8 +20,7 @@ pub(crate) fn read_text<T: Record>(sheet: &Sheet<'_>, record: fn(TextRow, String
     let (mut understood, group) = (sheet.describe(), &sheet.layout.groups[0]);
     let mut columns = Vec::new();
     for &column in group.all(Field::Date) {
-        let cells = sheet.rows().map(move |row| (row.number, date_cell(group, row, column)));
-        let dates = DateColumn::of_text(cells, &sheet.date_context(column)?)?;
+        let dates = moments(sheet, column)?;
         understood
             .conventions
             .push(("dates", format!("{}: {}", sheet.layout.name(column), dates.in_words)));

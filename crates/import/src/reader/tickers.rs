@@ -9,9 +9,8 @@ use crate::grid::{Row, is_missing};
 use crate::layout::ColumnGroup;
 use crate::names::Field;
 use crate::options::Table;
+use crate::prose::UNKNOWN;
 use crate::symbols::{listed_tickers, parse_ticker};
-
-const UNKNOWN_COUNTRY: &str = "unknown";
 
 pub(super) struct Tickers {
     table: Table,
@@ -44,8 +43,7 @@ impl Tickers {
         match (&tickers.chosen, table.text().is_some()) {
             _ if table == Table::Macro => {
                 notes.extend(
-                    has_blanks
-                        .then(|| format!("where no country is given, it is {UNKNOWN_COUNTRY:?}")),
+                    has_blanks.then(|| format!("where no country is given, it is {UNKNOWN:?}")),
                 );
             }
             (Some(chosen), false) if !cells.is_empty() && !names(chosen) => {
@@ -96,7 +94,7 @@ impl Tickers {
 
     fn meaning(&self, text: &str) -> Result<Vec<String>, RowFault> {
         if self.table == Table::Macro {
-            return Ok(vec![if text.is_empty() { UNKNOWN_COUNTRY } else { text }.to_owned()]);
+            return Ok(vec![if text.is_empty() { UNKNOWN } else { text }.to_owned()]);
         }
         let is_a_list = self.table.text().is_some() || self.table == Table::Fundamentals;
         let whole = Some(text).filter(|text| !text.is_empty());

@@ -8,6 +8,7 @@ use stocker_net::web_url;
 use stocker_schema::text::one_line;
 use tokio_util::sync::CancellationToken;
 
+use super::print_saved;
 use crate::args::one_of;
 use crate::process::{Stopped, note, print};
 use crate::report::bytes_bar;
@@ -46,8 +47,7 @@ pub(super) async fn run(
         .context("nothing was saved")?;
     let destination = Destination { folder: &data, from_bundle: false, replace: false };
     let Saved { summary, warnings } = batch.save(destination).context("nothing was saved")?;
-    let folder = one_line(&data.to_string_lossy());
-    print(format_args!("Saved in {folder}\n  {}", summary.join("\n  ")))?;
+    print_saved(&data, &summary)?;
     notes.iter().try_for_each(|line| print(format_args!("note: {line}")))?;
     if !warnings.is_empty() {
         print("note: The source has some gaps or odd bars, which `stocker data check` lists.")?;

@@ -4,7 +4,7 @@ mod get;
 mod import;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use stocker_data::Files;
 use stocker_import::{Batch, Destination, Table};
@@ -58,9 +58,13 @@ impl DestinationArgs {
         anyhow::ensure!(!stop.is_cancelled(), Stopped::Interrupted);
         let saved = batch.save(self.get())?;
         saved.warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
-        let folder = one_line(&self.data.to_string_lossy());
-        Ok(print(format_args!("Saved in {folder}\n  {}", saved.summary.join("\n  ")))?)
+        print_saved(&self.data, &saved.summary)
     }
+}
+
+fn print_saved(folder: &Path, summary: &[String]) -> anyhow::Result<()> {
+    let folder = one_line(&folder.to_string_lossy());
+    Ok(print(format_args!("Saved in {folder}\n  {}", summary.join("\n  ")))?)
 }
 
 pub(crate) async fn run(command: Command, stop: CancellationToken) -> anyhow::Result<()> {
