@@ -9,12 +9,23 @@ from typing import TYPE_CHECKING
 
 __version__ = "0.2.0"
 # `evaluate` is left out, or a star import would fail in a package without the native module.
-__all__ = ["ResetOptions", "StockerAction", "StockerEnv", "StockerObservation", "StockerState"]
+__all__ = [
+    "PortfolioAction",
+    "PortfolioEnv",
+    "PortfolioObservation",
+    "PortfolioState",
+    "ResetOptions",
+    "StockerAction",
+    "StockerEnv",
+    "StockerObservation",
+    "StockerState",
+]
 
 if TYPE_CHECKING:
     from stocker.client import StockerEnv
     from stocker.evaluation import evaluate as evaluate
     from stocker.models import ResetOptions, StockerAction, StockerObservation, StockerState
+    from stocker.portfolio import PortfolioAction, PortfolioEnv, PortfolioObservation, PortfolioState
 else:
     # Hidden from type checkers, which would otherwise accept any misspelt name.
     def __getattr__(name: str) -> object:
@@ -22,7 +33,8 @@ else:
             return import_module("stocker.evaluation").evaluate
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("stocker.client"), name)
+        module = "portfolio" if name.startswith("Portfolio") else "client"
+        return getattr(import_module(f"stocker.{module}"), name)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

@@ -7,6 +7,7 @@ __all__ = [
     "FEATURE_BOUND",
     "FEATURE_NAMES",
     "FEATURE_VERSION",
+    "PORTFOLIO_FEATURE_NAMES",
     "SEEDS_IN_A_SPLIT",
     "VERSION",
     "Dataset",
@@ -15,14 +16,17 @@ __all__ = [
     "Examples",
     "Question",
     "VectorEnv",
+    "action_toward",
     "features_of",
     "interval",
+    "portfolio_features_of",
     "read_order",
     "run_command",
 ]
 
 VERSION: str
 FEATURE_NAMES: tuple[str, ...]
+PORTFOLIO_FEATURE_NAMES: tuple[str, ...]
 FEATURE_VERSION: int
 FEATURE_BOUND: float
 SEEDS_IN_A_SPLIT: int
@@ -95,7 +99,10 @@ class Examples:
 
 @final
 class VectorEnv:
-    def __new__(cls, dataset: Dataset, count: int) -> Self: ...
+    def __new__(
+        cls, dataset: Dataset, count: int, options: Mapping[str, object] | None = None
+    ) -> Self: ...
+    def stocks(self) -> tuple[int, list[str]] | None: ...
     def reset(
         self, chosen: Sequence[bool], seeds: Sequence[int | None], options: Mapping[str, object]
     ) -> bytearray: ...
@@ -105,6 +112,8 @@ class VectorEnv:
     def places(self) -> list[dict[str, Any] | None]: ...
     def go_to(self, places: Sequence[Mapping[str, object] | None]) -> None: ...
 
+def action_toward(observation: object, weights: Sequence[float]) -> dict[str, Any]: ...
+def portfolio_features_of(observation: object) -> list[list[float]]: ...
 def features_of(observation: object) -> list[float]: ...
 def interval(values: Sequence[float]) -> dict[str, float | None]: ...
 def read_order(reply: str) -> dict[str, Any]: ...

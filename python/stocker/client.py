@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from stocker._openenv import EnvClient, StepResult, SyncEnvClient
+from stocker._results import parse_result
 from stocker.models import ResetOptions, StockerAction, StockerObservation, StockerState
 
 __all__ = ["ResetOptions", "StockerAction", "StockerEnv", "StockerObservation", "StockerState"]
@@ -43,12 +44,9 @@ class StockerEnv(EnvClient[StockerAction, StockerObservation, StockerState]):
         return action.model_dump(exclude_defaults=True)
 
     def _parse_result(self, payload: dict[str, Any]) -> Result:
-        reward, done = payload["reward"], payload["done"]
-        fields = {**payload["observation"], "reward": reward, "done": done}
-        result = StepResult(StockerObservation.model_validate(fields), reward=reward, done=done)
-        # OpenEnv 0.2's constructor has no such argument.
-        result.metadata = result.observation.metadata
-        return result
+        if "assets" in payload["observation"]:
+            raise RuntimeError("this is a portfolio's task; play it with stocker.PortfolioEnv")
+        return parse_result(StockerObservation, payload)
 
     def _parse_state(self, payload: dict[str, Any]) -> StockerState:
         return StockerState.model_validate(payload)

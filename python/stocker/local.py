@@ -1,5 +1,12 @@
 """The Rust environment in this process, with no server and no dependency."""
 
-from stocker._native import Dataset, Env, features_of, read_order
+from stocker._native import (
+    Dataset,
+    Env,
+    action_toward,
+    features_of,
+    portfolio_features_of,
+    read_order,
+)
 
-__all__ = ["Dataset", "Env", "features_of", "read_order"]
+__all__ = ["Dataset", "Env", "action_toward", "features_of", "portfolio_features_of", "read_order"]

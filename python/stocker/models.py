@@ -34,6 +34,18 @@ class ResetOptions(TypedDict, total=False):
     fill: Literal["close", "next_open"]
     drawdown_weight: float
     history: int
+    tickers: list[str]
+    """This option and those after it are for the `portfolio` tasks."""
+    assets: int
+    shorts: bool
+    max_leverage: float
+    borrow_rate: float
+    cash_yield: float
+    fractional: bool
+    fee_per_share: float
+    min_fee: float
+    dividends: bool
+    detail: Literal["brief", "full"]
 
 
 class StockerAction(Action):
@@ -63,7 +75,7 @@ class StockerObservation(Observation):
     ticker: str
     date: str = Field(description="YYYY-MM-DD, or [EPISODE COMPLETE] after the last step.")
     price: float = Field(description="The close.")
-    origin: Literal["historical", "masked", "simulated"]
+    origin: parts.Origin
     candle: parts.Candle
     fundamentals: parts.Fundamentals
     headlines: list[parts.Headline]

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 Side = Literal["buy", "sell", "hold"]
+Origin = Literal["historical", "masked", "simulated"]
 
 
 class Part(BaseModel):

@@ -6,9 +6,11 @@ use std::fmt;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use stocker_llm::Unreadable;
+use stocker_schema::portfolio::{PortfolioDecision, PortfolioObservation};
 use stocker_schema::text::one_line;
 use stocker_schema::{CouncilDecision, MarketObservation, MarketView, Specialist, SpecialistVote};
 
+use crate::allocation::as_market;
 use crate::question::{Role, day_of};
 
 /// Why a moderator was not asked.
@@ -41,15 +43,40 @@ pub struct Abstention {
 
 impl Abstention {
     pub fn all_in(decision: &CouncilDecision, market: &MarketView) -> Vec<Self> {
-        let specialists = decision.votes.iter().filter(|vote| vote.abstained);
-        let specialists = specialists.map(|vote| (Role::Specialist(vote.name), &vote.rationale));
-        let moderator = decision.abstained.then_some((Role::Moderator, &decision.rationale));
-        let named = |(role, rationale): (Role, &String)| Self {
+        Self::named(decision, market, |_| day_of(market))
+    }
+
+    pub fn all_in_portfolio(
+        decision: &PortfolioDecision,
+        seen: &PortfolioObservation,
+    ) -> Vec<Self> {
+        let market = as_market(seen);
+        Self::named(decision, &market, |stock| {
+            day_of(&MarketView { ticker: stock.ticker.clone(), ..market.clone() })
+        })
+    }
+
+    fn named<V: AsRef<SpecialistVote>, A>(
+        decision: &CouncilDecision<V, A>,
+        market: &MarketView,
+        day_of_vote: impl Fn(&V) -> String,
+    ) -> Vec<Self> {
+        let named = |role: Role, day, rationale| Self {
             role: role.to_string(),
-            day: day_of(market),
+            day,
             reason: reason_in(rationale).to_owned(),
         };
-        specialists.chain(moderator).map(named).collect()
+        let abstained = decision
+            .votes
+            .iter()
+            .map(|vote| (vote, vote.as_ref()))
+            .filter(|(_, own)| own.abstained);
+        let specialists = abstained.map(|(vote, own)| {
+            named(Role::Specialist(own.name), day_of_vote(vote), &own.rationale)
+        });
+        let moderator =
+            decision.abstained.then(|| named(Role::Moderator, day_of(market), &decision.rationale));
+        specialists.chain(moderator).collect()
     }
 }
 
@@ -106,11 +133,24 @@ impl AbstentionWatch {
         votes: &[SpecialistVote],
         seen: &MarketObservation,
     ) -> Result<(), UselessRun> {
-        let abstained = votes.iter().filter(|vote| vote.abstained);
+        self.check_votes_at(votes, seen.step_number)
+    }
+
+    /// The same, in any game.
+    pub fn check_votes_at(
+        &self,
+        votes: &[impl AsRef<SpecialistVote>],
+        step_number: u64,
+    ) -> Result<(), UselessRun> {
+        // While all of a portfolio is halted, nobody is asked.
+        if votes.is_empty() {
+            return Ok(());
+        }
+        let abstained = votes.iter().map(AsRef::as_ref).filter(|vote| vote.abstained);
         let reasons: Vec<_> = abstained.map(|vote| reason_in(&vote.rationale)).collect();
         let mut seat = self.specialists.lock();
-        seat.add_step(seen.step_number, votes.len(), &reasons);
-        seat.check(SPECIALISTS, seen.step_number >= SPECIALISTS_JUDGED_FROM)
+        seat.add_step(step_number, votes.len(), &reasons);
+        seat.check(SPECIALISTS, step_number >= SPECIALISTS_JUDGED_FROM)
     }
 
     pub fn check_decision(
@@ -118,22 +158,31 @@ impl AbstentionWatch {
         decision: &CouncilDecision,
         seen: &MarketObservation,
     ) -> Result<(), UselessRun> {
-        self.check_votes(&decision.votes, seen)?;
+        self.check_decision_at(decision, seen.step_number)
+    }
+
+    /// The same, in any game.
+    pub fn check_decision_at<V: AsRef<SpecialistVote>, A>(
+        &self,
+        decision: &CouncilDecision<V, A>,
+        step_number: u64,
+    ) -> Result<(), UselessRun> {
+        self.check_votes_at(&decision.votes, step_number)?;
         let reason = decision.abstained.then(|| reason_in(&decision.rationale));
         if reason == Some(NO_VOTES) {
             return Ok(());
         }
         let mut seat = self.moderator.lock();
-        seat.add_step(seen.step_number, 1, reason.as_slice());
-        seat.check(MODERATOR, seen.step_number >= MODERATOR_JUDGED_FROM)
+        seat.add_step(step_number, 1, reason.as_slice());
+        seat.check(MODERATOR, step_number >= MODERATOR_JUDGED_FROM)
     }
 
-    /// Counts an episode that a journal holds.
-    pub fn add_episode(&self, steps: u64, abstentions: &[Abstention]) {
+    /// Counts an episode that a journal holds, in which so many `stocks` were voted on at each step.
+    pub fn add_episode(&self, steps: u64, stocks: usize, abstentions: &[Abstention]) {
         let (of_moderator, of_specialists): (Vec<_>, Vec<_>) =
             abstentions.iter().partition(|one| one.role == Role::Moderator.as_str());
         let seats = [
-            (&self.specialists, Specialist::ALL.len(), of_specialists),
+            (&self.specialists, stocks * Specialist::ALL.len(), of_specialists),
             (&self.moderator, 1, of_moderator),
         ];
         for (seat, members, abstentions) in seats {

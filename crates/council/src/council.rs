@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use stocker_llm::{Client, ClientOptions, Omissions};
 use stocker_net::SetupError;
 use stocker_policy::{RuleModerator, rule_votes};
+use stocker_schema::portfolio::{PortfolioDecision, PortfolioObservation, StockVote};
 use stocker_schema::{CouncilDecision, MarketObservation, MarketView, Order, SpecialistVote};
 
 use crate::deliberation::{Ruling, Unfinished};
@@ -98,6 +99,15 @@ impl Council {
         }))
     }
 
+    /// The same, with the prompts that a portfolio uses.
+    pub async fn portfolio_identity(&self) -> Result<Option<Identity>, CouncilError> {
+        let known = self.identity().await?.zip(self.models());
+        Ok(known.map(|(identity, models)| Identity {
+            prompt_sha256: models.prompts.portfolio_hashes(),
+            ..identity
+        }))
+    }
+
     /// Whether a chart is worth drawing.
     pub fn wants_chart(&self) -> bool {
         self.model_options().is_some_and(|options| !options.mock_specialists && !options.text_only)
@@ -152,6 +162,35 @@ impl Council {
         Ok(self.decision(votes, ruling))
     }
 
+    /// The moderator's weights, held to the episode's terms. Each stock's votes must stand together.
+    pub async fn allocate(
+        &self,
+        votes: Vec<StockVote>,
+        observation: &PortfolioObservation,
+    ) -> Result<PortfolioDecision, CouncilError> {
+        let Ok(ruling) = match &self.0 {
+            Members::Rules(moderator) => {
+                let (order, rationale) = moderator.allocate(&votes, observation);
+                Ok(Ruling { order, rationale, abstained: false })
+            }
+            Members::Models(models) => {
+                models.deliberation(&**models).allocate(&votes, observation).await?
+            }
+        };
+        Ok(self.decision(votes, ruling))
+    }
+
+    /// The specialists' requests about `market` that are not cached, each with its fingerprint.
+    pub async fn uncached_votes(
+        &self,
+        market: &MarketView,
+        chart: Option<&[u8]>,
+    ) -> Result<Vec<(Role, String)>, CouncilError> {
+        let Some(models) = self.models() else { return Ok(Vec::new()) };
+        let votes = models.deliberation(&Uncalled::new(models)).votes(market, chart).await?;
+        Ok(votes.into_iter().filter_map(Result::err).collect())
+    }
+
     /// Checks the endpoint and reads the cache, but asks for no completion.
     pub async fn plan(
         &self,
@@ -185,7 +224,7 @@ impl Council {
         Ok(models.ask(Role::Probe, &request, &read_guess).await?.ok())
     }
 
-    fn decision(&self, votes: Vec<SpecialistVote>, ruling: Ruling) -> CouncilDecision {
+    fn decision<V, A>(&self, votes: Vec<V>, ruling: Ruling<A>) -> CouncilDecision<V, A> {
         let Ruling { order, rationale, abstained } = ruling;
         CouncilDecision { votes, action: order, rationale, model: self.name(), abstained }
     }

@@ -5,9 +5,11 @@
 use futures_util::future::try_join_all;
 use stocker_llm::{Reader, Request, Target};
 use stocker_policy::rule_votes;
+use stocker_schema::portfolio::{PortfolioAction, PortfolioObservation, StockVote};
 use stocker_schema::{MarketObservation, MarketView, Order, Specialist, SpecialistVote};
 
 use crate::abstention::NO_VOTES;
+use crate::allocation::{as_market, read_allocation};
 use crate::error::CouncilError;
 use crate::prompts::Prompts;
 use crate::question::Role;
@@ -38,9 +40,9 @@ pub(crate) trait AnswerSource {
 }
 
 /// The moderator's answer.
-pub(crate) struct Ruling {
+pub(crate) struct Ruling<A = Order> {
     /// Capped at what is feasible.
-    pub order: Order,
+    pub order: A,
     pub rationale: String,
     pub abstained: bool,
 }
@@ -49,9 +51,11 @@ impl Ruling {
     pub fn given((order, rationale): (Order, String), observation: &MarketObservation) -> Self {
         Self { order: observation.cap(order), rationale, abstained: false }
     }
+}
 
-    fn abstention(why: &str) -> Self {
-        Self { order: Order::HOLD, rationale: format!("abstained: {why}"), abstained: true }
+impl<A> Ruling<A> {
+    fn abstention(why: &str, hold: A) -> Self {
+        Self { order: hold, rationale: format!("abstained: {why}"), abstained: true }
     }
 }
 
@@ -141,7 +145,36 @@ impl<S: AnswerSource> Deliberation<'_, S> {
         };
         Ok(match answer {
             Answer::Given(order) => Ok(Ruling::given(order, observation)),
-            Answer::Abstained(why) => Ok(Ruling::abstention(&why)),
+            Answer::Abstained(why) => Ok(Ruling::abstention(&why, Order::HOLD)),
+            Answer::Missing(absent) => Err(absent),
+        })
+    }
+
+    /// The same, for the votes on all of a portfolio's stocks.
+    pub async fn allocate(
+        &self,
+        votes: &[StockVote],
+        observation: &PortfolioObservation,
+    ) -> Result<Result<Ruling<PortfolioAction>, S::Missing>, CouncilError> {
+        let given = |(order, rationale)| Ruling { order, rationale, abstained: false };
+        let answer = if !observation.assets.iter().any(|asset| asset.tradable) {
+            Answer::Given((PortfolioAction::HOLD, "no stock can be traded today".to_owned()))
+        } else if votes.iter().all(|stock| stock.vote.abstained) {
+            Answer::Abstained(NO_VOTES.to_owned())
+        } else {
+            let market = as_market(observation);
+            let target = self.source.target_for(Role::Moderator, &market).await?;
+            let request =
+                self.prompts.for_portfolio_moderator(votes, observation)?.put_to(target, &market);
+            self.source
+                .answer(Role::Moderator, &request, &|reply: &str| {
+                    read_allocation(reply, observation)
+                })
+                .await?
+        };
+        Ok(match answer {
+            Answer::Given(allocation) => Ok(given(allocation)),
+            Answer::Abstained(why) => Ok(Ruling::abstention(&why, PortfolioAction::HOLD)),
             Answer::Missing(absent) => Err(absent),
         })
     }

@@ -105,7 +105,7 @@ fn quoted(text: &str) -> String {
 }
 
 /// A ticker, a date or a label: bare if it is plain, and otherwise quoted like any other text.
-fn name(text: &str) -> String {
+pub(crate) fn name(text: &str) -> String {
     let text = clip(text, MAX_NAME_CHARS);
     let plain = text.chars().all(|c| c.is_ascii_alphanumeric() || " .-_&^=".contains(c));
     if plain { text } else { quoted(&text) }
@@ -137,7 +137,7 @@ fn figure(value: Option<f64>) -> String {
     value.map_or_else(unknown, amount)
 }
 
-fn percent(fraction: Option<f64>) -> String {
+pub(crate) fn percent(fraction: Option<f64>) -> String {
     fraction.map_or_else(unknown, |fraction| format!("{:+.1}%", 100.0 * fraction))
 }
 

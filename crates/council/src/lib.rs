@@ -1,8 +1,10 @@
-//! Seven specialists vote on a day, and a moderator turns their votes into an order.
+//! Seven specialists vote on a day, and a moderator turns their votes into an order, or into
+//! the weights of a portfolio.
 //!
 //! The council is handed an observation and a chart's bytes, and has no way to reach market data.
 
 mod abstention;
+mod allocation;
 mod cached_votes;
 mod council;
 mod deliberation;
@@ -17,6 +19,7 @@ mod reply;
 mod uncalled;
 
 pub use abstention::{Abstention, AbstentionWatch, UselessRun};
+pub use allocation::read_allocation;
 pub use cached_votes::CachedVotes;
 pub use council::{Council, Identity, Plan};
 pub use error::CouncilError;

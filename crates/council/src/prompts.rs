@@ -7,8 +7,10 @@ use std::sync::Arc;
 use minijinja::{Environment, UndefinedBehavior};
 use stocker_llm::sha256;
 use stocker_net::SetupError;
+use stocker_schema::portfolio::{PortfolioObservation, StockVote};
 use stocker_schema::{MarketObservation, MarketView, Specialist, SpecialistVote};
 
+use crate::allocation;
 use crate::error::CouncilError;
 use crate::evidence::{self, Placeholders};
 use crate::probe::Candidates;
@@ -22,7 +24,7 @@ macro_rules! built_in {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../prompts/", $name, ".md")))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 10] = built_in!(
+const BUILT_IN: [(&str, &str); 11] = built_in!(
     "specialist",
     "chart_pattern",
     "seasonal_trend",
@@ -32,6 +34,7 @@ const BUILT_IN: [(&str, &str); 10] = built_in!(
     "peer_commodity",
     "geopolitics",
     "moderator",
+    "portfolio_moderator",
     "probe"
 );
 
@@ -40,6 +43,8 @@ pub struct Prompts {
     templates: Environment<'static>,
     front_matter: BTreeMap<&'static str, FrontMatter>,
     hashes: BTreeMap<String, String>,
+    /// It is kept apart, or its coming would have made every stored run of the stock game another run.
+    portfolio_hash: String,
 }
 
 impl Prompts {
@@ -49,8 +54,12 @@ impl Prompts {
         let users = folder.map(read).transpose()?.unwrap_or_default();
         let mut templates = Environment::new();
         templates.set_undefined_behavior(UndefinedBehavior::Strict);
-        let mut prompts =
-            Self { templates, front_matter: BTreeMap::new(), hashes: BTreeMap::new() };
+        let mut prompts = Self {
+            templates,
+            front_matter: BTreeMap::new(),
+            hashes: BTreeMap::new(),
+            portfolio_hash: String::new(),
+        };
         for (name, built_in) in BUILT_IN {
             let is_specialist =
                 Specialist::ALL.iter().any(|specialist| specialist.as_str() == name);
@@ -58,12 +67,21 @@ impl Prompts {
             let added = prompts.add(name, built_in, shared, users.get(name));
             added.map_err(|problem| refusal(format!("{name}.md"), problem))?;
         }
+        prompts.portfolio_hash = prompts.hashes.remove(allocation::PROMPT).unwrap_or_default();
         Ok(prompts)
     }
 
-    /// The SHA-256 of each prompt file.
+    /// The SHA-256 of each prompt file of the stock game.
     pub fn hashes(&self) -> &BTreeMap<String, String> {
         &self.hashes
+    }
+
+    /// The same, with the portfolio's moderator in the place of the stock game's.
+    pub(crate) fn portfolio_hashes(&self) -> BTreeMap<String, String> {
+        let mut hashes = self.hashes.clone();
+        hashes.remove(Role::Moderator.as_str());
+        hashes.insert(allocation::PROMPT.to_owned(), self.portfolio_hash.clone());
+        hashes
     }
 
     /// The specialists' questions, in vote order. Only `chart_pattern` is shown the chart.
@@ -94,6 +112,19 @@ impl Prompts {
         self.question(Role::Moderator, &evidence::for_moderator(votes, observation), schema)
     }
 
+    pub fn for_portfolio_moderator(
+        &self,
+        votes: &[StockVote],
+        observation: &PortfolioObservation,
+    ) -> Result<Question, CouncilError> {
+        let (values, schema) =
+            (allocation::placeholders(votes, observation), allocation::schema(observation));
+        let question = self.question_from(allocation::PROMPT, Role::Moderator, &values, schema)?;
+        let for_stocks =
+            allocation::TOKENS_OF_A_STOCK.saturating_mul(observation.assets.len() as u32);
+        Ok(Question { max_tokens: question.max_tokens.saturating_add(for_stocks), ..question })
+    }
+
     pub(crate) fn for_probe(
         &self,
         market: &MarketView,
@@ -114,13 +145,23 @@ impl Prompts {
         values: &Placeholders,
         schema: serde_json::Value,
     ) -> Result<Question, CouncilError> {
-        let user = self.render(role.as_str(), values)?;
+        self.question_from(role.as_str(), role, values, schema)
+    }
+
+    fn question_from(
+        &self,
+        prompt: &str,
+        role: Role,
+        values: &Placeholders,
+        schema: serde_json::Value,
+    ) -> Result<Question, CouncilError> {
+        let user = self.render(prompt, values)?;
         if user.trim().is_empty() {
-            return Err(CouncilError::Prompt(format!("{role}.md gives an empty message")));
+            return Err(CouncilError::Prompt(format!("{prompt}.md gives an empty message")));
         }
         let FrontMatter { system, max_tokens, temperature, .. } =
-            self.front_matter.get(role.as_str()).cloned().unwrap_or_default();
-        let system = system.map(|_| self.render(&system_of(role.as_str()), values)).transpose()?;
+            self.front_matter.get(prompt).cloned().unwrap_or_default();
+        let system = system.map(|_| self.render(&system_of(prompt), values)).transpose()?;
         Ok(Question { role, system, user, png: None, max_tokens, temperature, schema })
     }
 
@@ -166,6 +207,8 @@ impl Prompts {
         self.templates.add_template_owned(name.clone(), format!("{text}\n"))?;
         let sample = if prompt == Role::Moderator.as_str() {
             evidence::for_moderator(&[], &MarketObservation::default())
+        } else if prompt == allocation::PROMPT {
+            allocation::placeholders(&[], &PortfolioObservation::default())
         } else if prompt == Role::Probe.as_str() {
             evidence::for_probe(&MarketView::default(), &Candidates::default())
         } else {

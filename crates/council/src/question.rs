@@ -9,7 +9,7 @@ use stocker_schema::text::{clip, one_line};
 use stocker_schema::{MarketView, Side, Specialist};
 
 /// Short enough that a reply ends well within its token limit.
-const RATIONALE_CHARS: u32 = 200;
+pub(crate) const RATIONALE_CHARS: u32 = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {

@@ -36,7 +36,7 @@ pub fn read_order(reply: &str) -> Result<(Order, String), Unreadable> {
     Ok((order, rationale(&object, 600)))
 }
 
-fn rationale(object: &Object, max_chars: usize) -> String {
+pub(crate) fn rationale(object: &Object, max_chars: usize) -> String {
     let text = ["rationale", "reason"].into_iter().find_map(|name| field(object, name)?.as_str());
     clip(text.unwrap_or_default().trim(), max_chars)
 }

@@ -51,6 +51,8 @@ impl Files {
             let mut stock = Stock::new(ticker.clone(), bars)
                 .map_err(|error| self.error(PRICES, format!("{ticker:?}: {error}")))?;
             stock.profile = profile;
+            stock.delisting_price =
+                manifest.stocks.get(&ticker).and_then(|entry| entry.delisting_price);
             (stock.news, stock.summaries) =
                 news_and_summaries(news.remove(&ticker).unwrap_or_default(), &manifest);
             stock.posts = timeline(posts.remove(&ticker), &manifest, |row| Post {

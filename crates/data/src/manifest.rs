@@ -32,6 +32,8 @@ pub(crate) enum ManifestError {
     Shown(&'static str),
     #[error("[stocks.{ticker}] needs each ratio from 0.0001 to 10000")]
     Ratio { ticker: String },
+    #[error("[stocks.{ticker}] needs a delisting_price from 0 to 1e12")]
+    DelistingPrice { ticker: String },
     #[error("[{section}.{key}] names {ticker:?}, which is not in {file}")]
     UnknownTicker { section: &'static str, key: String, ticker: String, file: &'static str },
 }
@@ -106,6 +108,7 @@ pub(crate) struct StockEntry {
     pub stock_splits: Vec<StockSplit>,
     /// Splits that the stored prices and dividends are adjusted for, and the filings are not.
     pub adjusted_splits: Vec<StockSplit>,
+    pub delisting_price: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -170,7 +173,10 @@ impl Manifest {
                 return Err(ManifestError::Shown(table));
             }
         }
-        for ticker in manifest.stocks.keys() {
+        for (ticker, entry) in &manifest.stocks {
+            if entry.delisting_price.is_some_and(|price| !(0.0..=1e12).contains(&price)) {
+                return Err(ManifestError::DelistingPrice { ticker: ticker.clone() });
+            }
             if manifest.all_splits(ticker).any(|split| !StockSplit::RATIOS.contains(&split.ratio)) {
                 return Err(ManifestError::Ratio { ticker: ticker.clone() });
             }

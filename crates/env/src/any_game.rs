@@ -79,6 +79,7 @@ pub(crate) trait AnyGame: Any + Debug + Send + Sync {
         ids: &mut EpisodeIds,
     ) -> Result<(), EnvError>;
     fn snapshot_width(&self, markets: &Markets) -> u64;
+    fn reads_option(&self, name: &str) -> bool;
     fn history(&self) -> Result<Option<Value>, EnvError>;
     fn bars(&self) -> Result<Option<Value>, EnvError>;
     fn goal(&self) -> &'static str;
@@ -151,6 +152,10 @@ impl<G: Game> AnyGame for GameSlot<G> {
 
     fn snapshot_width(&self, markets: &Markets) -> u64 {
         G::snapshot_width(markets)
+    }
+
+    fn reads_option(&self, name: &str) -> bool {
+        Run::<G>::reads_option(name)
     }
 
     fn history(&self) -> Result<Option<Value>, EnvError> {

@@ -62,6 +62,11 @@ impl Period {
     }
 }
 
+/// Whether most of `stocks` do.
+pub(crate) fn trade_all_week<'a>(stocks: impl Iterator<Item = &'a Arc<Stock>> + Clone) -> bool {
+    2 * stocks.clone().filter(|stock| stock.trades_all_week()).count() > stocks.count()
+}
+
 /// The days on which a market was open, as far as its stocks' bars tell. One stray row adds no day.
 #[derive(Debug)]
 pub(crate) struct Calendar(Vec<Date>);
@@ -72,14 +77,11 @@ impl Calendar {
         Self::of(dataset.stocks.values(), |trading, listed| 2 * trading > listed)
     }
 
-    /// Every date, if most of `chosen` trade all week. Otherwise it has the days of the dataset's
+    /// Every date, for stocks that trade `all_week`. Otherwise it has the days of the dataset's
     /// stocks that do not. Half of them are enough for a day, so that no one stock's halt shows.
-    pub fn like<'a>(
-        chosen: impl Iterator<Item = &'a Arc<Stock>> + Clone,
-        dataset: &Dataset,
-    ) -> Self {
+    pub fn of_kind(all_week: bool, dataset: &Dataset) -> Self {
         let stocks = dataset.stocks.values();
-        if 2 * chosen.clone().filter(|stock| stock.trades_all_week()).count() > chosen.count() {
+        if all_week {
             return Self(Span::of(stocks).into_iter().flat_map(Span::dates).collect());
         }
         let alike = stocks.filter(|stock| !stock.trades_all_week());

@@ -9,7 +9,7 @@ use crate::calendar::Span;
 use crate::chart_token::ChartToken;
 use crate::episode::Episode;
 use crate::error::EnvError;
-use crate::games::{Games, open_episode};
+use crate::games::{Games, open_episode, portfolio};
 use crate::hash::fingerprint;
 use crate::market_key::MarketKey;
 use crate::markets::{Markets, Settings};
@@ -32,7 +32,8 @@ impl Catalog {
     }
 
     pub fn with_games(dataset: Dataset, settings: Settings, games: Games) -> Self {
-        let markets = Markets::new(dataset, settings, games.listed_tasks().to_vec());
+        let markets =
+            Markets::new(dataset, settings, games.listed_tasks().to_vec(), games.default_task());
         Self { snapshot_width: games.snapshot_width(&markets), markets, games }
     }
 
@@ -122,5 +123,15 @@ impl Catalog {
         let mut setup = Setup::new(&self.markets, options)?;
         setup.check_game(STOCK_GAME)?;
         Ok((setup.task, open_episode(&mut setup)?))
+    }
+
+    /// The task, and an episode of the portfolio game that has not begun.
+    pub fn portfolio_episode(
+        &self,
+        options: &ResetOptions,
+    ) -> Result<(Task, portfolio::Episode), EnvError> {
+        let mut setup = Setup::new(&self.markets, options)?;
+        setup.check_game(portfolio::PORTFOLIO)?;
+        Ok((setup.task, portfolio::open_episode(&mut setup)?))
     }
 }

@@ -7,9 +7,10 @@ use stocker_market::{Dataset, Date, Stock};
 use stocker_schema::text::some_of;
 use stocker_schema::{ResetOptions, Split};
 
-use crate::calendar::{Calendar, Span};
+use crate::calendar::Span;
 use crate::catalog::Catalog;
 use crate::dates::parse_date;
+use crate::games::portfolio::PORTFOLIO;
 use crate::markets::Markets;
 use crate::planner::{PlanError, PlannedEpisode, Planner};
 use crate::seeds::seed_in;
@@ -41,6 +42,13 @@ pub struct EvaluationPlan {
     pub scope: Option<Scope>,
 }
 
+impl EvaluationPlan {
+    /// All of a plan's episodes are of one game.
+    pub fn is_portfolio(&self) -> bool {
+        self.episodes.first().is_some_and(PlannedEpisode::is_portfolio)
+    }
+}
+
 /// The bars that an evaluation stands for. Any that it does not play, it must name.
 #[derive(Clone, Debug)]
 pub struct Scope {
@@ -57,6 +65,13 @@ impl Scope {
     pub fn has_warm_up(&self) -> bool {
         let firsts = self.stocks.iter().filter_map(|stock| self.span.bars_of(stock).next());
         firsts.min().is_some_and(|first| first < self.warm_up)
+    }
+
+    fn why_empty(&self) -> PlanError {
+        match self.has_warm_up() {
+            true => PlanError::OnlyWarmUp(self.warm_up),
+            false => Span::of(self.stocks.iter()).map_or(PlanError::EmptySplit, PlanError::NoBars),
+        }
     }
 }
 
@@ -75,7 +90,12 @@ impl Planner<'_> {
             || asked.from.is_some()
             || until.is_some() && ticker.is_none();
         let outgrows_tasks = steps.is_some_and(|steps| steps > TASK_STEPS as u64);
+        self.game_of(asked.task_ids)?;
         let mut plan = match (asked.task_ids, split) {
+            ([id], _) if id == PORTFOLIO => self.of_portfolio(markets, asked)?,
+            (ids, _) if ids.iter().any(|id| id == PORTFOLIO) => {
+                return Err(PlanError::SpanWithTask);
+            }
             _ if names_a_span => self.of_span(markets, asked)?,
             ([], None) if ticker.is_none() => return Err(PlanError::NothingChosen),
             ([], None) => {
@@ -145,13 +165,8 @@ impl Planner<'_> {
         if !asked.task_ids.is_empty() || self.terms.start.is_some() {
             return Err(PlanError::SpanWithTask);
         }
-        if asked.whole_spans && self.terms.steps.is_some() {
-            return Err(PlanError::StepsOfSpan);
-        }
-        let scope = self.scope(markets, asked)?;
-        let length = if asked.whole_spans { usize::MAX } else { self.terms.steps() as usize };
-        let calendar = Calendar::like(scope.stocks.iter(), markets.dataset())
-            .continued_by(&markets.splits().calendar);
+        let (length, scope) = (self.length(asked)?, self.scope(markets, asked)?);
+        let calendar = markets.calendar_like(&scope.stocks);
         let mut windows = Vec::new();
         for period in calendar.periods(scope.span, length) {
             for stock in &scope.stocks {
@@ -167,13 +182,8 @@ impl Planner<'_> {
             // The first few in order would all lie in the first period.
             windows.sort_by_cached_key(|task| task.window.code());
         }
-        if windows.is_empty() && scope.has_warm_up() {
-            return Err(PlanError::OnlyWarmUp(scope.warm_up));
-        }
         if windows.is_empty() {
-            return Err(
-                Span::of(scope.stocks.iter()).map_or(PlanError::EmptySplit, PlanError::NoBars)
-            );
+            return Err(scope.why_empty());
         }
         let episodes = windows.iter().map(|task| {
             // A stock that began late is told of the days that are left, and not of the whole period's.
@@ -183,6 +193,68 @@ impl Planner<'_> {
             PlannedEpisode { period: Some(task.period.span), ..episode }
         });
         Ok(EvaluationPlan { episodes: episodes.collect(), scope: Some(scope) })
+    }
+
+    /// One episode from `start`, or else one for each period of the span, with the stocks that it begins with.
+    fn of_portfolio(
+        self,
+        markets: &Markets,
+        asked: Selection<'_>,
+    ) -> Result<EvaluationPlan, PlanError> {
+        let whole = self.episode(Some(PORTFOLIO), 0);
+        let with_stocks = |tickers: Vec<String>, options| {
+            let tickers = (!asked.tickers.is_empty()).then_some(tickers);
+            PlannedEpisode { options: ResetOptions { tickers, ..options }, ..whole.clone() }
+        };
+        if self.terms.start.is_some() {
+            let episode = with_stocks(asked.tickers.to_vec(), whole.options.clone());
+            let plan = EvaluationPlan { episodes: vec![episode], scope: None };
+            return asked.from.map_or(Ok(plan), |_| Err(PlanError::SpanWithTask));
+        }
+        let (length, scope) = (self.length(asked)?, self.scope(markets, asked)?);
+        let calendar = markets.calendar_like(&scope.stocks);
+        let warm = calendar
+            .days()
+            .get(scope.warm_up)
+            .and_then(|first| scope.span.overlap(Span { first: *first, last: Date::MAX }));
+        let periods = warm.map(|span| calendar.periods(span, length)).unwrap_or_default();
+        let episodes = periods
+            .into_iter()
+            .filter(|period| period.days >= length.min(2))
+            .filter_map(|period| {
+                let first = *calendar.days_in(period.span).first()?;
+                let listed = scope
+                    .stocks
+                    .iter()
+                    .filter(|stock| (stock.first_date()..=stock.last_date()).contains(&first));
+                let tickers: Vec<_> = listed.map(|stock| stock.ticker.clone()).collect();
+                let (start, until) = (Some(first.to_string()), Some(period.span.last.to_string()));
+                let options = ResetOptions {
+                    split: None,
+                    steps: None,
+                    start,
+                    until,
+                    ..whole.options.clone()
+                };
+                (!tickers.is_empty()).then(|| PlannedEpisode {
+                    period: Some(period.span),
+                    ..with_stocks(tickers, options)
+                })
+            });
+        let episodes: Vec<_> = episodes.collect();
+        if episodes.is_empty() {
+            return Err(scope.why_empty());
+        }
+        Ok(EvaluationPlan { episodes, scope: Some(scope) })
+    }
+
+    /// The days of each of a span's periods.
+    fn length(self, asked: Selection<'_>) -> Result<usize, PlanError> {
+        match (asked.whole_spans, self.terms.steps) {
+            (true, Some(_)) => Err(PlanError::StepsOfSpan),
+            (true, None) => Ok(usize::MAX),
+            (false, _) => Ok(self.terms.steps() as usize),
+        }
     }
 
     fn scope(self, markets: &Markets, asked: Selection<'_>) -> Result<Scope, PlanError> {

@@ -15,7 +15,7 @@ use crate::run::Run;
 use crate::setup::Setup;
 use crate::toolbox::{Tool, ToolError};
 
-/// Until its first reset it has the stock game's tools and state. A call that returns an error has
+/// Until its first reset it has the default game's tools and state. A call that returns an error has
 /// changed nothing.
 #[derive(Debug)]
 pub struct JsonEnv {

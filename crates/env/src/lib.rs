@@ -48,7 +48,7 @@ pub use episode::{Episode, Rules, Transition};
 pub use error::EnvError;
 pub use evaluation_plan::{EvaluationPlan, Scope, Selection};
 pub use game::{Account, Action, Game, Info, Move, Observation, Position, Progress};
-pub use games::{Games, Stock};
+pub use games::{Games, Portfolio, Stock, portfolio};
 pub use json_env::JsonEnv;
 pub use markets::{Markets, Settings};
 pub use mask::{Leaks, find_leaks, unnamed_text_warning};
@@ -65,4 +65,4 @@ pub use task::{
 };
 pub use toolbox::{Show, TRADE_TOOL, Tool, ToolError, Toolbox, View};
 pub use view::{MACRO_TEXT_DAYS, STOCK_TEXT_DAYS};
-pub use window::TASK_STEPS;
+pub use window::{TASK_STEPS, regime_of};

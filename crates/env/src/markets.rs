@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use stocker_market::Dataset;
 use stocker_market::sim::Level;
+use stocker_market::{Dataset, Stock};
 use stocker_schema::{MAX_STEPS, Split};
 
+use crate::calendar::{Calendar, trade_all_week};
 use crate::error::EnvError;
 use crate::kept_views::ViewCache;
 use crate::splits::Splits;
@@ -33,15 +34,25 @@ pub struct Markets {
     settings: Settings,
     /// The tasks of the games other than the stock game.
     listed: Vec<Task>,
+    /// The task of a reset that chooses none, if that is not the stock game's.
+    default_task: Option<Task>,
     splits: OnceLock<Splits>,
+    /// For stocks that rest at weekends, and for those that do not.
+    calendars: [OnceLock<Calendar>; 2],
     views: Option<Arc<ViewCache>>,
 }
 
 impl Markets {
-    pub(crate) fn new(dataset: Dataset, settings: Settings, listed: Vec<Task>) -> Self {
+    pub(crate) fn new(
+        dataset: Dataset,
+        settings: Settings,
+        listed: Vec<Task>,
+        default_task: Option<Task>,
+    ) -> Self {
         let views =
             (settings.shared_views > 0).then(|| Arc::new(ViewCache::new(settings.shared_views)));
-        Self { dataset: Arc::new(dataset), settings, listed, splits: OnceLock::new(), views }
+        let (dataset, splits, calendars) = (Arc::new(dataset), OnceLock::new(), Default::default());
+        Self { dataset, settings, listed, default_task, splits, calendars, views }
     }
 
     pub fn dataset(&self) -> &Arc<Dataset> {
@@ -58,6 +69,18 @@ impl Markets {
 
     pub(crate) fn splits(&self) -> &Splits {
         self.splits.get_or_init(|| Splits::cut(&self.dataset))
+    }
+
+    pub(crate) fn default_task(&self) -> Option<Task> {
+        self.default_task
+    }
+
+    /// The days on which the market of most of `stocks` is open.
+    pub(crate) fn calendar_like(&self, stocks: &[Arc<Stock>]) -> &Calendar {
+        let all_week = trade_all_week(stocks.iter());
+        self.calendars[usize::from(all_week)].get_or_init(|| {
+            Calendar::of_kind(all_week, &self.dataset).continued_by(&self.splits().calendar)
+        })
     }
 
     /// In the order of their ids.

@@ -9,7 +9,8 @@ use crate::calendar::Span;
 use crate::catalog::Catalog;
 use crate::error::EnvError;
 use crate::games::Games;
-use crate::task::{NAMED_TASKS, Task, expand_task_ids};
+use crate::games::portfolio::PORTFOLIO;
+use crate::task::{NAMED_TASKS, STOCK_GAME, Task, expand_task_ids};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlannedEpisode {
@@ -26,11 +27,18 @@ impl PlannedEpisode {
         self.task.is_some_and(Task::is_simulated)
     }
 
-    /// How many steps it has in the stock game, which may be fewer than an agent is told.
+    pub fn is_portfolio(&self) -> bool {
+        self.task.is_some_and(|task| task.game() == PORTFOLIO)
+    }
+
+    /// How many steps its market has, which may be fewer than an agent is told.
     pub fn true_steps(&self, catalog: &Catalog) -> Result<usize, EnvError> {
         if self.is_simulated() {
             // This spares making the market.
             return Ok(self.options.steps() as usize);
+        }
+        if self.is_portfolio() {
+            return Ok(catalog.portfolio_episode(&self.options)?.1.panel().days().len());
         }
         Ok(catalog.stock_episode(&self.options)?.1.scenario().steps())
     }
@@ -55,9 +63,11 @@ pub enum PlanError {
     )]
     OnlyWarmUp(usize),
     #[error(
-        "--tickers, --from and --until choose their own episodes, and take no --task or --start"
+        "--tickers, --from and --until choose their own episodes, and take no --start, and no --task but portfolio alone"
     )]
     SpanWithTask,
+    #[error("{0} and {1} are tasks of different games; play each game in a run of its own")]
+    MixedGames(String, String),
     #[error("--walk-forward plays a whole span, and takes no --steps")]
     StepsOfSpan,
     #[error(
@@ -76,6 +86,15 @@ pub struct Planner<'a> {
 }
 
 impl Planner<'_> {
+    /// The game of all of `task_ids`. One that is unknown counts as the stock game's.
+    pub fn game_of(self, task_ids: &[String]) -> Result<&'static str, PlanError> {
+        let game = |id: &String| self.games.task(id).map_or(STOCK_GAME, Task::game);
+        match task_ids.array_windows().find(|[first, second]| game(first) != game(second)) {
+            Some([first, second]) => Err(PlanError::MixedGames(first.clone(), second.clone())),
+            None => Ok(task_ids.first().map_or(STOCK_GAME, game)),
+        }
+    }
+
     /// A task's episode of that number, counted from 0. Without an id, the terms choose the task.
     pub fn episode(self, task_id: Option<&str>, number: u64) -> PlannedEpisode {
         let options = ResetOptions {

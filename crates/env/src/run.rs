@@ -32,8 +32,7 @@ impl<G: Game> Run<G> {
     /// Its episode has no id until it is [`named`](Self::named).
     pub(crate) fn open(mut setup: Setup<'_>) -> Result<Self, EnvError> {
         setup.check_game(G::NAME)?;
-        let is_read = |name: &str| COMMON_OPTIONS.contains(&name) || G::OPTIONS.contains(&name);
-        let unread_options = setup.options.drop_unused(is_read);
+        let unread_options = setup.options.drop_unused(Self::reads_option);
         let game = G::open(&mut setup)?;
         let Setup { task, mut options, .. } = setup;
         drop_choice_of_market(task, &mut options);
@@ -46,6 +45,10 @@ impl<G: Game> Run<G> {
             moves: Vec::new(),
             rewards: Vec::new(),
         })
+    }
+
+    pub(crate) fn reads_option(name: &str) -> bool {
+        COMMON_OPTIONS.contains(&name) || G::OPTIONS.contains(&name)
     }
 
     /// Replays the snapshot's moves on its task, so it can hold only what they could reach.

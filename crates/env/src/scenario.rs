@@ -40,6 +40,11 @@ pub struct ChartData {
     pub bars: Vec<Bar>,
 }
 
+impl ChartData {
+    /// The most that it has.
+    pub const BARS: usize = WARM_UP_BARS;
+}
+
 impl Scenario {
     /// `None` unless the window has `steps` bars, and at least one.
     pub(crate) fn historical(dataset: &Arc<Dataset>, window: Window, steps: usize) -> Option<Self> {
@@ -62,11 +67,22 @@ impl Scenario {
 
     pub(crate) fn simulated(level: Level, seed: u64, steps: usize) -> Self {
         let (dataset, stock) = sim::generate(level, seed, steps);
+        Self::generated(level, seed, Arc::new(dataset), stock, steps)
+    }
+
+    /// One stock of a simulated `dataset`. Only the stock game's own has charts and futures.
+    pub(crate) fn generated(
+        level: Level,
+        seed: u64,
+        dataset: Arc<Dataset>,
+        stock: Arc<Stock>,
+        steps: usize,
+    ) -> Self {
         let (key, window) =
             (MarketKey::Simulated { level, seed }, Window { stock, first: sim::WARM_UP });
         Self {
             key,
-            dataset: Arc::new(dataset),
+            dataset,
             window,
             steps: steps.max(1),
             planned_steps: steps.max(1),
@@ -77,6 +93,22 @@ impl Scenario {
 
     pub(crate) fn masked_if(self, masked: bool) -> Self {
         Self { mask: masked.then(|| Box::new(Mask::new(&self.dataset, &self.window))), ..self }
+    }
+
+    pub(crate) fn wearing(self, mask: Mask) -> Self {
+        Self { mask: Some(Box::new(mask)), ..self }
+    }
+
+    pub(crate) fn is_masked(&self) -> bool {
+        self.mask.is_some()
+    }
+
+    pub(crate) fn dataset(&self) -> &Dataset {
+        &self.dataset
+    }
+
+    pub(crate) fn window(&self) -> &Window {
+        &self.window
     }
 
     pub(crate) fn planned_for(self, steps: usize) -> Self {
@@ -162,7 +194,7 @@ impl Scenario {
 
     /// A step past the end is the last one.
     #[inline]
-    fn as_of(&self, step: usize) -> AsOf<'_> {
+    pub(crate) fn as_of(&self, step: usize) -> AsOf<'_> {
         self.window.stock.at(self.window.first + step.min(self.steps - 1))
     }
 
@@ -229,7 +261,7 @@ impl Scenario {
     }
 
     #[inline]
-    fn price(&self, price: f64) -> f64 {
+    pub(crate) fn price(&self, price: f64) -> f64 {
         self.mask.as_ref().map_or(price, |mask| mask.price(price))
     }
 

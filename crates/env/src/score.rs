@@ -6,7 +6,7 @@ use crate::costs::{Costs, Quote};
 
 /// Graders refuse a score of exactly 0 or 1.
 pub const MIN_SCORE: f64 = 0.001;
-const MAX_SCORE: f64 = 0.999;
+pub(crate) const MAX_SCORE: f64 = 0.999;
 
 /// The least and the most log growth that any policy can reach.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -77,6 +77,9 @@ fn check_steps(markets: &Markets, steps: u64) -> Result<(), Invalid> {
 }
 
 fn choose_task(markets: &Markets, asked: &ResetOptions) -> Result<Task, EnvError> {
+    if let Some(task) = markets.default_task().filter(|_| asked.task_id.is_none()) {
+        return Ok(task);
+    }
     match (&asked.task_id, asked.split) {
         (Some(task_id), _) => markets.task(task_id),
         (None, Some(split)) if asked.has_window() => {

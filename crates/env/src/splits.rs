@@ -8,7 +8,7 @@ use std::sync::Arc;
 use stocker_market::{Dataset, Date, SplitDates, Stock, TaskCut};
 use stocker_schema::Split;
 
-use crate::calendar::{Calendar, Period, Span};
+use crate::calendar::{Calendar, Period, Span, trade_all_week};
 use crate::hash::{fingerprint, scramble};
 use crate::task::NAMED_TASKS;
 use crate::window::{TASK_STEPS, TaskWindow};
@@ -46,7 +46,8 @@ impl Splits {
         let calendar = match dataset.task_cut {
             TaskCut::WholeFirst => majority,
             TaskCut::Shuffled => {
-                Calendar::like(dataset.stocks.values(), dataset).continued_by(&majority)
+                Calendar::of_kind(trade_all_week(dataset.stocks.values()), dataset)
+                    .continued_by(&majority)
             }
         };
         let warm_up = WARM_UP.min(calendar.days().len() / 4);

@@ -6,7 +6,7 @@ use stocker_market::{
 use stocker_schema::text::clip;
 use stocker_schema::{
     Attention, Candle, ForumExcerpt, Fundamentals, Headline, IndicatorValues, MacroEvent,
-    MarketSeries, MarketView, Origin, Peer, Peers, SeriesKind, Trailing,
+    MarketSeries, MarketView, Origin, PastBar, Peer, Peers, SeriesKind, Trailing,
 };
 
 /// How far back an observation's text reaches, in calendar days, unless its dataset says otherwise.
@@ -56,6 +56,12 @@ pub(crate) fn market_view(
     }
 }
 
+pub(crate) fn past_bar(
+    market::Bar { date, open, high, low, close, volume }: market::Bar,
+) -> PastBar {
+    PastBar { date: date.to_string(), open, high, low, close, volume }
+}
+
 fn rows<T, U>(
     shown: Vec<Shown<'_, T>>,
     limits: TextLimits,
@@ -66,7 +72,7 @@ fn rows<T, U>(
 }
 
 /// Six decimals say all that a ratio has to say, in a third of the bytes.
-fn tidy(ratio: f64) -> f64 {
+pub(crate) fn tidy(ratio: f64) -> f64 {
     (ratio * 1e6).round() / 1e6 + 0.0
 }
 

@@ -100,9 +100,14 @@ impl TaskWindow {
 
 /// `bars` must not be empty.
 pub(crate) fn regime(bars: &[Bar]) -> Regime {
-    let squares = bars.windows(2).map(|pair| (pair[1].close / pair[0].close - 1.0).powi(2));
-    let volatility = (squares.sum::<f64>() / (bars.len() - 1).max(1) as f64).sqrt();
-    match bars[bars.len() - 1].close / bars[0].close - 1.0 {
+    regime_of(&bars.iter().map(|bar| bar.close).collect::<Vec<_>>())
+}
+
+/// How a market went, from its value at each close. There must be one.
+pub fn regime_of(closes: &[f64]) -> Regime {
+    let squares = closes.windows(2).map(|pair| (pair[1] / pair[0] - 1.0).powi(2));
+    let volatility = (squares.sum::<f64>() / (closes.len() - 1).max(1) as f64).sqrt();
+    match closes[closes.len() - 1] / closes[0] - 1.0 {
         _ if volatility >= TURBULENT_VOLATILITY => Regime::Turbulent,
         change if change >= TRENDING_RETURN => Regime::Rising,
         change if change <= -TRENDING_RETURN => Regime::Falling,

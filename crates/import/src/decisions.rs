@@ -14,7 +14,7 @@ use crate::layout::Layout;
 use crate::names::Vocabulary;
 use crate::options::Options;
 use crate::paths::ticker_of_file;
-use crate::reader::{self, Decision, ReadError, Sheet};
+use crate::reader::{self, Account, Decision, ReadError, Sheet};
 use crate::record::{Record, Sourced};
 use crate::report::Remarks;
 
@@ -31,6 +31,22 @@ pub struct DecisionsFile {
 
 /// `manifest` says when the exchange closes, for a decision that has a time.
 pub fn read_decisions(path: &Path, manifest: &Manifest) -> Result<DecisionsFile, ImportError> {
+    read_file(path, manifest, Account::OneStock)
+}
+
+/// The same, with weights that may be negative or above 1, and without rows that have only a side.
+pub fn read_portfolio_decisions(
+    path: &Path,
+    manifest: &Manifest,
+) -> Result<DecisionsFile, ImportError> {
+    read_file(path, manifest, Account::Portfolio)
+}
+
+fn read_file(
+    path: &Path,
+    manifest: &Manifest,
+    account: Account,
+) -> Result<DecisionsFile, ImportError> {
     let refuse =
         |problem: String| ImportError::in_file(&one_line(&path.to_string_lossy()), problem);
     let (words, zone) = (Vocabulary::of_decisions(), manifest.exchange().time_zone);
@@ -50,7 +66,7 @@ pub fn read_decisions(path: &Path, manifest: &Manifest) -> Result<DecisionsFile,
             path_ticker: ticker_of_file(path),
             file: 0,
         };
-        Ok::<_, FileError>(reader::read_decisions(&sheet)?)
+        Ok::<_, FileError>(reader::read_decisions(&sheet, account)?)
     };
     let (rows, mut understood) = read().map_err(|error| refuse(explained(error)))?;
     let mut file = DecisionsFile { notes: understood.notes.clone(), ..DecisionsFile::default() };

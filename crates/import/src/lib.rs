@@ -30,7 +30,7 @@ mod symbols;
 pub use batch::Batch;
 pub use check::{Checked, check, findings};
 pub use dates::DateOrder;
-pub use decisions::{DecisionsFile, read_decisions};
+pub use decisions::{DecisionsFile, read_decisions, read_portfolio_decisions};
 pub use error::ImportError;
 pub use export::export;
 pub use numbers::DecimalMark;

@@ -25,6 +25,8 @@ pub struct Stock {
     pub figures: Timeline<Figure>,
     /// Oldest first, and in the shares of the bars.
     pub dividends: Vec<Dividend>,
+    /// What a share is settled at after its last bar, if that is not its last close.
+    pub delisting_price: Option<f64>,
     bars: Vec<Bar>,
     /// In a simulated market, the same-month return that each bar shows.
     planted_seasons: Vec<f64>,
@@ -52,6 +54,7 @@ impl Stock {
             posts: Timeline::default(),
             figures: Timeline::default(),
             dividends: Vec::new(),
+            delisting_price: None,
             names: OnceLock::new(),
             bars,
             planted_seasons,

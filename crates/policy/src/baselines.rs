@@ -86,8 +86,14 @@ fn average(market: &MarketView, days: u32) -> Option<f64> {
 
 fn trailing_return(market: &MarketView, days: u32) -> Option<f64> {
     let past = market.trailing;
-    let returns =
-        [past.return_1d, past.return_5d, past.return_20d, past.return_60d, past.return_252d];
+    over_lookback(
+        [past.return_1d, past.return_5d, past.return_20d, past.return_60d, past.return_252d],
+        days,
+    )
+}
+
+/// `returns` has one for each of the lookbacks.
+pub(crate) fn over_lookback(returns: [Option<f64>; LOOKBACKS.len()], days: u32) -> Option<f64> {
     returns[LOOKBACKS.iter().position(|known| *known == days)?]
 }
 

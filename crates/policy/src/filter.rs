@@ -3,13 +3,11 @@
 
 use stocker_schema::{MarketObservation, MarketView, Order};
 
+use crate::estimate::{Estimate, TONE_SLOPE, TONE_VARIANCE};
 use crate::tone::tone;
 
 /// It trades only on an expected daily return beyond this, which pays for the fee in a few days.
 const THRESHOLD: f64 = 0.0003;
-/// A text's tone, in five steps, has this slope on the view behind it, and this variance.
-const TONE_SLOPE: f64 = 0.6;
-const TONE_VARIANCE: f64 = 0.38;
 
 /// What the filter takes a market to be. The drift and every view of it have unit variance.
 #[derive(Clone, Copy, Debug)]
@@ -36,8 +34,7 @@ pub struct Beliefs {
 #[derive(Clone, Debug)]
 pub struct Filter {
     beliefs: Beliefs,
-    mean: f64,
-    variance: f64,
+    estimate: Estimate,
     shock_variance: f64,
     started: bool,
 }
@@ -46,8 +43,7 @@ impl Filter {
     pub fn new(beliefs: Beliefs) -> Self {
         Self {
             beliefs,
-            mean: 0.0,
-            variance: 1.0,
+            estimate: Estimate::UNKNOWN,
             shock_variance: beliefs.volatility.powi(2),
             started: false,
         }
@@ -65,7 +61,7 @@ impl Filter {
 
     /// For the next day, given the days so far.
     fn expected_return(&self) -> f64 {
-        self.beliefs.drift * self.mean
+        self.beliefs.drift * self.estimate.mean
     }
 
     fn update(&mut self, market: &MarketView) {
@@ -73,12 +69,11 @@ impl Filter {
         let is_first = !std::mem::replace(&mut self.started, true);
         // Today's return shows yesterday's drift, so it is read before the drift moves on.
         if let Some(change) = market.trailing.return_1d {
-            let shock = change - drift * self.mean;
-            self.observe(change, drift, self.shock_variance);
+            let shock = change - drift * self.estimate.mean;
+            self.estimate.observe(change, drift, self.shock_variance);
             self.shock_variance = (self.beliefs.next_variance)(self.shock_variance, shock, drift);
         }
-        self.mean *= persistence;
-        self.variance = persistence.powi(2) * (self.variance - 1.0) + 1.0;
+        self.estimate.pass_a_day(persistence);
         self.read_figures(market, is_first);
         self.read_texts(market, is_first);
     }
@@ -88,7 +83,7 @@ impl Filter {
         if let Some(change) = market.trailing.same_month_return {
             // An error that lasts is the same error again, and so tells less each day.
             let repetition = if is_first { 1.0 } else { (1.0 + lasting) / (1.0 - lasting) };
-            self.observe(
+            self.estimate.observe(
                 change / self.beliefs.seasonal_scale,
                 seasonal,
                 (1.0 - seasonal * seasonal) * repetition,
@@ -102,7 +97,7 @@ impl Filter {
         let (sum, count) =
             changes.fold((0.0, 0.0), |(sum, count), change| (sum + change, count + 1.0));
         if count > 0.0 {
-            self.observe(
+            self.estimate.observe(
                 sum / count / days / self.beliefs.peer_scale,
                 peers,
                 (1.0 - peers * peers) / days.sqrt(),
@@ -123,14 +118,7 @@ impl Filter {
                 (false, false) => continue,
             };
             let slope = TONE_SLOPE * correlation * freshness;
-            self.observe(tone(text), slope, TONE_VARIANCE - slope * slope);
+            self.estimate.observe(tone(text), slope, TONE_VARIANCE - slope * slope);
         }
-    }
-
-    /// Takes in `value`, which is `slope` times the drift plus an error of `error_variance`.
-    fn observe(&mut self, value: f64, slope: f64, error_variance: f64) {
-        let gain = self.variance * slope / (slope * slope * self.variance + error_variance);
-        self.mean += gain * (value - slope * self.mean);
-        self.variance *= 1.0 - gain * slope;
     }
 }

@@ -1,10 +1,12 @@
 //! Trading rules that need no model. They see only what an agent sees. No I/O, no async.
 
 mod baselines;
+mod estimate;
 pub mod features;
 mod filter;
 mod moderator;
 mod parameters;
+pub mod portfolio;
 mod tone;
 mod votes;
 

@@ -65,9 +65,14 @@ impl Default for RuleModerator {
 impl RuleModerator {
     /// The mean signal, weighted by trust and confidence; 0 if nobody has a view.
     pub fn consensus(&self, votes: &[SpecialistVote]) -> f64 {
+        self.consensus_of(votes)
+    }
+
+    pub(crate) fn consensus_of(&self, votes: &[impl AsRef<SpecialistVote>]) -> f64 {
+        let votes = votes.iter().map(AsRef::as_ref);
         let weight = |vote: &SpecialistVote| self.weights.of(vote.name) * vote.confidence.get();
-        let total: f64 = votes.iter().map(|vote| weight(vote).abs()).sum();
-        let sum: f64 = votes.iter().map(|vote| weight(vote) * vote.signal.get()).sum();
+        let total: f64 = votes.clone().map(|vote| weight(vote).abs()).sum();
+        let sum: f64 = votes.map(|vote| weight(vote) * vote.signal.get()).sum();
         if total > 0.0 { sum / total } else { 0.0 }
     }
 

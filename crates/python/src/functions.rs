@@ -4,6 +4,8 @@ use pyo3::prelude::*;
 use serde_json::json;
 use stocker_eval::evaluation::Interval;
 use stocker_policy::features::{Features, features};
+use stocker_policy::portfolio::features::{Row, rows};
+use stocker_schema::portfolio::{Asset, PortfolioAction, PortfolioObservation};
 
 use crate::convert::{from_python, refusal, to_python};
 
@@ -18,6 +20,36 @@ pub(crate) fn read_order<'py>(py: Python<'py>, reply: &str) -> PyResult<Bound<'p
 #[pyfunction]
 pub(crate) fn features_of(observation: &Bound<'_, PyAny>) -> PyResult<Features> {
     Ok(features(&from_python(observation)?))
+}
+
+/// A row for each of a portfolio's assets, in the order of `PORTFOLIO_FEATURE_NAMES`.
+#[pyfunction]
+pub(crate) fn portfolio_features_of(observation: &Bound<'_, PyAny>) -> PyResult<Vec<Row>> {
+    rows(&from_python(observation)?)
+        .ok_or_else(|| refusal(r#"features need the option detail="full""#))
+}
+
+/// The allowed action that comes nearest to `weights`, as the vector environment would take them.
+#[pyfunction]
+pub(crate) fn action_toward<'py>(
+    observation: &Bound<'py, PyAny>,
+    mut weights: Vec<f64>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, PortfolioObservation { assets, terms, .. }) =
+        (observation.py(), from_python(observation)?);
+    if weights.len() != assets.len() || !weights.iter().all(|weight| weight.is_finite()) {
+        return Err(refusal(format!(
+            "there must be {} finite weights, one for each asset",
+            assets.len()
+        )));
+    }
+    weights
+        .iter_mut()
+        .zip(&assets)
+        .filter(|(_, asset)| !asset.tradable)
+        .for_each(|(weight, _)| *weight = 0.0);
+    terms.limit(&mut weights);
+    to_python(py, &PortfolioAction::weights(assets.iter().map(Asset::ticker).zip(weights)))
 }
 
 /// The mean of independent values, with its 95% t-interval.

@@ -21,7 +21,9 @@ mod _native {
     #[pymodule_export]
     use crate::examples::Examples;
     #[pymodule_export]
-    use crate::functions::{features_of, interval, read_order, run_command};
+    use crate::functions::{
+        action_toward, features_of, interval, portfolio_features_of, read_order, run_command,
+    };
     #[pymodule_export]
     use crate::vector::VectorEnv;
 
@@ -31,6 +33,8 @@ mod _native {
         stocker_data::parquet::silence_caught_panics();
         module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
         module.add("FEATURE_NAMES", PyTuple::new(module.py(), features::NAMES)?)?;
+        let portfolio_names: Vec<_> = stocker_policy::portfolio::features::names().collect();
+        module.add("PORTFOLIO_FEATURE_NAMES", PyTuple::new(module.py(), portfolio_names)?)?;
         module.add("FEATURE_VERSION", features::VERSION)?;
         module.add("FEATURE_BOUND", features::BOUND)?;
         module.add("SEEDS_IN_A_SPLIT", stocker_env::SEEDS_IN_A_SPLIT)

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
+use stocker_env::portfolio::PORTFOLIO;
 use stocker_schema::ResetOptions;
-use stocker_train::vector::{self, Lane, Outputs};
+use stocker_train::vector::{self, Member, Outputs, PortfolioVectorEnv};
 
 use crate::convert::{env_error, from_python, refusal, reset_options, to_python};
 use crate::env::Dataset;
@@ -16,18 +17,52 @@ type Bytes<'py> = Bound<'py, PyByteArray>;
 
 /// Environments that step together. `stocker.gym` wraps it for Gymnasium.
 #[pyclass(module = "stocker._native")]
-pub(crate) struct VectorEnv {
-    env: vector::VectorEnv,
+pub(crate) struct VectorEnv(Batch);
+
+enum Batch {
+    Stock(vector::VectorEnv),
+    Portfolio(PortfolioVectorEnv),
+}
+
+/// A Python class cannot be generic, so each method is written once and compiled for both games.
+macro_rules! of_either {
+    ($batch:expr, $env:ident => $body:expr) => {
+        match $batch {
+            Batch::Stock($env) => $body,
+            Batch::Portfolio($env) => $body,
+        }
+    };
 }
 
 #[pymethods]
 impl VectorEnv {
+    /// The task in `options` chooses the game, and a portfolio's stocks. By default it is the stock game.
     #[new]
-    fn new(dataset: &Dataset, count: usize) -> PyResult<Self> {
+    #[pyo3(signature = (dataset, count, options=None))]
+    fn new(dataset: &Dataset, count: usize, options: Option<&Bound<'_, PyAny>>) -> PyResult<Self> {
         if !(1..=MOST_ENVIRONMENTS).contains(&count) {
             return Err(refusal(format!("num_envs must be from 1 to {MOST_ENVIRONMENTS}")));
         }
-        Ok(Self { env: vector::VectorEnv::new(Arc::clone(&dataset.catalog), count) })
+        let (catalog, options) = (
+            Arc::clone(&dataset.catalog),
+            options.map(reset_options).transpose()?.unwrap_or_default(),
+        );
+        catalog.games().check_options(&options).map_err(refusal)?;
+        let task = options.task_id.as_deref().and_then(|id| catalog.games().task(id));
+        Ok(Self(match task.is_some_and(|task| task.game() == PORTFOLIO) {
+            true => Batch::Portfolio(
+                PortfolioVectorEnv::for_portfolio(catalog, count, &options).map_err(env_error)?,
+            ),
+            false => Batch::Stock(vector::VectorEnv::new(catalog, count)),
+        }))
+    }
+
+    /// How many rows a portfolio has, and the ticker of each if they are real. `None` in the stock game.
+    fn stocks(&self) -> Option<(usize, Vec<&str>)> {
+        match &self.0 {
+            Batch::Stock(_) => None,
+            Batch::Portfolio(env) => Some((env.width(), env.tickers())),
+        }
     }
 
     /// Returns every environment's features, as float32.
@@ -38,8 +73,10 @@ impl VectorEnv {
         options: &Bound<'py, PyAny>,
     ) -> PyResult<Bytes<'py>> {
         let (py, options): (_, ResetOptions) = (options.py(), reset_options(options)?);
-        py.detach(|| self.env.reset(&chosen, &seeds, &options)).map_err(env_error)?;
-        Ok(bytes(py, self.env.outputs().features.as_flattened()))
+        of_either!(&mut self.0, env => {
+            py.detach(|| env.reset(&chosen, &seeds, &options)).map_err(env_error)?;
+            Ok(bytes(py, env.outputs().features.as_flattened()))
+        })
     }
 
     /// Takes float64 weights. Returns float32 features, float64 rewards, and whose episode has ended.
@@ -50,38 +87,36 @@ impl VectorEnv {
     ) -> PyResult<(Bytes<'py>, Bytes<'py>, Bytes<'py>)> {
         let weights: Vec<_> =
             weights.as_chunks().0.iter().copied().map(f64::from_ne_bytes).collect();
-        py.detach(|| self.env.step(&weights)).map_err(env_error)?;
-        let Outputs { features, rewards, ended } = self.env.outputs();
-        Ok((bytes(py, features.as_flattened()), bytes(py, rewards), bytes(py, ended)))
+        of_either!(&mut self.0, env => {
+            py.detach(|| env.step(&weights)).map_err(env_error)?;
+            let Outputs { features, rewards, ended } = env.outputs();
+            Ok((bytes(py, features.as_flattened()), bytes(py, rewards), bytes(py, ended)))
+        })
     }
 
-    /// `step` for a single environment, without the arrays.
+    /// `step` for a single environment of one stock, without the arrays.
     fn step_one<'py>(&mut self, py: Python<'py>, weight: f64) -> PyResult<(Bytes<'py>, f64, bool)> {
-        self.env.step(&[weight]).map_err(env_error)?;
-        let Outputs { features, rewards, ended } = self.env.outputs();
-        Ok((bytes(py, features.as_flattened()), rewards[0], ended[0] != 0))
+        of_either!(&mut self.0, env => {
+            env.step(&[weight]).map_err(env_error)?;
+            let Outputs { features, rewards, ended } = env.outputs();
+            Ok((bytes(py, features.as_flattened()), rewards[0], ended[0] != 0))
+        })
     }
 
     /// Each environment's score and simple return, as float64. Both are 0 until its episode ends.
     fn results<'py>(&self, py: Python<'py>) -> PyResult<(Bytes<'py>, Bytes<'py>)> {
-        let result = |lane: &Lane| {
-            let episode = lane.episode();
-            let gain = || episode.value() / episode.rules().starting_cash - 1.0;
-            episode.score().map_or((0.0, 0.0), |score| (score, gain()))
-        };
-        let (scores, returns): (Vec<_>, Vec<_>) = py
-            .detach(|| self.env.lanes().map(|lanes| lanes.map(result).unzip()))
-            .map_err(env_error)?;
+        let results = || of_either!(&self.0, env => env.lanes().map(|lanes| lanes.map(|lane| lane.result().unwrap_or_default()).unzip()));
+        let (scores, returns): (Vec<_>, Vec<_>) = py.detach(results).map_err(env_error)?;
         Ok((bytes(py, &scores), bytes(py, &returns)))
     }
 
     /// Where each environment is, for `go_to`.
     fn places<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &self.env.places())
+        to_python(py, &of_either!(&self.0, env => env.places()))
     }
 
     fn go_to(&mut self, places: &Bound<'_, PyAny>) -> PyResult<()> {
-        self.env.go_to(from_python(places)?).map_err(env_error)
+        of_either!(&mut self.0, env => env.go_to(from_python(places)?).map_err(env_error))
     }
 }
 

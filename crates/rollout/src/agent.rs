@@ -1,5 +1,5 @@
 use stocker_council::{AbstentionWatch, Council};
-use stocker_schema::{CouncilDecision, MarketObservation, Protocol, StockProtocol};
+use stocker_schema::{Decision, MarketObservation, Protocol, StockProtocol};
 
 use crate::error::RolloutError;
 
@@ -8,12 +8,18 @@ use crate::error::RolloutError;
 pub struct Turn<P: Protocol = StockProtocol> {
     pub action: P::Action,
     /// How a council came to it.
-    pub council: Option<CouncilDecision>,
+    pub council: Option<Decision<P>>,
 }
 
 impl<P: Protocol> Turn<P> {
     pub fn plain(action: impl Into<P::Action>) -> Self {
         Self { action: action.into(), council: None }
+    }
+}
+
+impl<P: Protocol> From<Decision<P>> for Turn<P> {
+    fn from(decision: Decision<P>) -> Self {
+        Self { action: decision.action.clone().into(), council: Some(decision) }
     }
 }
 
@@ -60,8 +66,7 @@ impl Agent for &Council {
         observation: &MarketObservation,
         chart: Option<&[u8]>,
     ) -> Result<Turn, RolloutError> {
-        let decision = self.decide(observation, chart).await?;
-        Ok(Turn { action: decision.action.into(), council: Some(decision) })
+        Ok(self.decide(observation, chart).await?.into())
     }
 }
 
@@ -73,19 +78,19 @@ pub struct Watched<'a, A> {
     pub watch: Option<&'a AbstentionWatch>,
 }
 
-impl<A: Agent + Send> Agent for Watched<'_, A> {
+impl<P: Protocol, A: Agent<P> + Send> Agent<P> for Watched<'_, A> {
     fn wants_chart(&self) -> bool {
         self.agent.wants_chart()
     }
 
     async fn act(
         &mut self,
-        observation: &MarketObservation,
+        observation: &P::Observation,
         chart: Option<&[u8]>,
-    ) -> Result<Turn, RolloutError> {
+    ) -> Result<Turn<P>, RolloutError> {
         let turn = self.agent.act(observation, chart).await?;
         if let Some((watch, decision)) = self.watch.zip(turn.council.as_ref()) {
-            watch.check_decision(decision, observation)?;
+            watch.check_decision_at(decision, P::step_number(observation))?;
         }
         Ok(turn)
     }

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use stocker_env::{Action, Catalog, Env, Game, Info, Observation, Stock};
+use stocker_env::{Action, Catalog, ChartData, Env, Game, Info, Observation, Stock};
 use stocker_schema::{Protocol, ResetOptions, ResetResult, StepResult, StockProtocol};
 
 use crate::error::RolloutError;
@@ -56,8 +56,13 @@ impl<G: Game> Environment<G::Protocol> for Local<G> {
 
     async fn chart(&self, _: &Observation<G>) -> Result<Vec<u8>, RolloutError> {
         let data = self.0.run()?.game().chart().ok_or_else(RolloutError::no_chart)?;
-        let drawn =
-            tokio::task::spawn_blocking(move || stocker_chart::render(&data.ticker, &data.bars));
-        Ok(drawn.await.map_err(|error| RolloutError::Other(error.to_string()))??)
+        draw(data).await
     }
+}
+
+/// Off the async threads, so that no other episode waits for it.
+pub(crate) async fn draw(data: ChartData) -> Result<Vec<u8>, RolloutError> {
+    let drawn =
+        tokio::task::spawn_blocking(move || stocker_chart::render(&data.ticker, &data.bars));
+    Ok(drawn.await.map_err(|error| RolloutError::Other(error.to_string()))??)
 }

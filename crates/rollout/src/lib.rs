@@ -11,6 +11,7 @@ mod record;
 mod remote;
 mod replay;
 mod rollout;
+mod seated;
 mod simulated_filter;
 
 pub use agent::{Agent, FnAgent, Turn, Watched};
@@ -20,6 +21,7 @@ pub use log::LogFormat;
 pub use observer::Observer;
 pub use record::{EpisodeRecord, StepRecord};
 pub use remote::{Remote, RemoteServer};
-pub use replay::{LoggedEpisode, ReplayError, parse_log, verify};
+pub use replay::{LoggedEpisode, ReplayError, logged_tasks, parse_log, verify};
 pub use rollout::rollout;
-pub use simulated_filter::filter_for;
+pub use seated::{CouncilGame, Seated, Unasked, Vote};
+pub use simulated_filter::{filter_for, portfolio_filter_for};

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use stocker_schema::text::{json_line, one_line};
-use stocker_schema::{CouncilDecision, Protocol, SpecialistVote};
+use stocker_schema::{CouncilDecision, Protocol};
 
 use crate::record::{EpisodeRecord, StepRecord};
 
@@ -31,10 +31,14 @@ impl LogFormat {
         format!("[STEP] step={number} action={action} reward={reward} done={done} error={error}")
     }
 
-    pub fn council(self, number: usize, decision: &CouncilDecision) -> String {
+    pub fn council<V: Serialize, A>(
+        self,
+        number: usize,
+        decision: &CouncilDecision<V, A>,
+    ) -> String {
         #[derive(Serialize)]
-        struct Payload<'a> {
-            votes: &'a [SpecialistVote],
+        struct Payload<'a, V> {
+            votes: &'a [V],
             rationale: &'a str,
             #[serde(skip_serializing_if = "std::ops::Not::not")]
             abstained: bool,

@@ -1,6 +1,6 @@
 use stocker_env::{CUSTOM_TASK, DEFAULT_TASK, MIN_SCORE};
 use stocker_schema::{
-    CouncilDecision, Protocol, ResetOptions, ResetResult, StepFacts, StockProtocol,
+    CouncilDecision, Decision, Protocol, ResetOptions, ResetResult, StepFacts, StockProtocol,
 };
 
 use crate::agent::Turn;
@@ -20,7 +20,7 @@ pub struct EpisodeRecord<P: Protocol = StockProtocol> {
 pub struct StepRecord<P: Protocol = StockProtocol> {
     pub reward: f64,
     pub info: P::Info,
-    pub council: Option<CouncilDecision>,
+    pub council: Option<Decision<P>>,
 }
 
 impl<P: Protocol> StepRecord<P> {

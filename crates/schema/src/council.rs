@@ -79,6 +79,12 @@ pub struct SpecialistVote {
     pub abstained: bool,
 }
 
+impl AsRef<Self> for SpecialistVote {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
 impl SpecialistVote {
     pub fn new(name: Specialist, signal: f64, confidence: f64, rationale: String) -> Self {
         let (signal, confidence) = (Signal::clamped(signal), Confidence::clamped(confidence));
@@ -91,10 +97,10 @@ impl SpecialistVote {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct CouncilDecision {
-    pub votes: Vec<SpecialistVote>,
+pub struct CouncilDecision<V = SpecialistVote, A = Order> {
+    pub votes: Vec<V>,
     /// Always feasible at this close.
-    pub action: Order,
+    pub action: A,
     pub rationale: String,
     /// Who answered: a model's name, or `mock` for the offline rules.
     pub model: String,
@@ -103,9 +109,10 @@ pub struct CouncilDecision {
     pub abstained: bool,
 }
 
-impl CouncilDecision {
+impl<V: AsRef<SpecialistVote>, A> CouncilDecision<V, A> {
     /// How many of the council's members, the moderator included, gave no readable answer.
     pub fn abstentions(&self) -> usize {
-        self.votes.iter().filter(|vote| vote.abstained).count() + usize::from(self.abstained)
+        self.votes.iter().filter(|vote| vote.as_ref().abstained).count()
+            + usize::from(self.abstained)
     }
 }

@@ -9,6 +9,7 @@ mod market;
 mod observation;
 mod option_spec;
 mod options;
+pub mod portfolio;
 mod price_history;
 mod protocol;
 mod result;
@@ -33,9 +34,9 @@ pub use market::{
 };
 pub use observation::{EPISODE_COMPLETE, MarketObservation, OhlcvBar, OhlcvResult, PastBar};
 pub use option_spec::{Allowed, OptionSpec};
-pub use options::{DEFAULT_STEPS, Fill, MAX_STEPS, ResetOptions};
+pub use options::{DEFAULT_STEPS, Detail, Fill, MAX_STEPS, ResetOptions};
 pub use price_history::PriceHistory;
-pub use protocol::{Protocol, StepFacts, Wire};
+pub use protocol::{Decision, Protocol, StepFacts, Wire};
 pub use result::{
     ResetInfo, ResetResult, RewardBreakdown, RewardResult, StepInfo, StepResult, TradeInfo,
 };

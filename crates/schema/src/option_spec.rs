@@ -22,6 +22,8 @@ pub struct OptionSpec {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Allowed {
     Text,
+    /// A list of texts, which a flag separates by commas.
+    Names,
     Flag,
     Integer(RangeInclusive<u64>),
     Number(RangeInclusive<f64>),
@@ -36,6 +38,7 @@ impl Allowed {
     pub(crate) fn read<T: DeserializeOwned>(self, value: &Value) -> Result<T, Invalid> {
         let checked: Value = match self {
             Self::Text => read::name(value)?.into(),
+            Self::Names => read::list(read::name)(value)?.into(),
             Self::Flag => read::boolean(value)?.into(),
             Self::Integer(range) => read::integer(range)(value)?.into(),
             Self::Number(range) => read::number(range)(value)?.into(),
@@ -61,7 +64,7 @@ impl OptionSpec {
                 schema["minimum"] = (*range.start()).into();
                 schema["maximum"] = (*range.end()).into();
             }
-            Allowed::Flag | Allowed::OneOf(_) => {}
+            Allowed::Names | Allowed::Flag | Allowed::OneOf(_) => {}
         }
         if let Some(default) = &self.default {
             schema["default"] = default.clone();

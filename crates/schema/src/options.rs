@@ -15,6 +15,7 @@ pub const MAX_STEPS: u64 = 50_000;
 pub const DEFAULT_STEPS: u64 = 42;
 /// Ten years of bars, which make a reply of about 300 kB.
 const MAX_HISTORY: u64 = 2520;
+const MAX_ASSETS: u64 = 1000;
 
 /// When an order is executed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +31,19 @@ pub enum Fill {
 }
 
 crate::list_variants!(Fill);
+
+/// How much an observation of a portfolio shows of each stock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(rename = "ObservationDetail")]
+#[derive(strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Detail {
+    /// Its price, and its trailing returns and volatility.
+    Brief,
+    /// All that the stock game shows of a market too.
+    Full,
+}
 
 /// Each entry is `name: type, allowed values`, and then perhaps a default and a label for the page.
 /// An option with a default gets a method of its name, which gives the value in force.
@@ -127,6 +141,28 @@ reset_options! {
     drawdown_weight: f64, Allowed::Number(0.0..=10.0), default 0.0, label "Drawdown weight";
     /// Adds this many of the latest bars to each observation, as `bars`.
     history: u64, Allowed::Integer(0..=MAX_HISTORY), default 0;
+    /// The stocks of the task `portfolio`; by default all that trade at its first close.
+    tickers: Vec<String>, Allowed::Names;
+    /// How many stocks a simulated portfolio has.
+    assets: u64, Allowed::Integer(1..=MAX_ASSETS), default 10;
+    /// Lets a portfolio sell short.
+    shorts: bool, Allowed::Flag, default false;
+    /// The most that a portfolio's longs and shorts may add up to, as a multiple of its value.
+    max_leverage: f64, Allowed::Number(1.0..=10.0), default 1.0;
+    /// What a portfolio pays in a year for borrowed shares and money, such as 0.03.
+    borrow_rate: f64, Allowed::Number(0.0..=1.0), default 0.0;
+    /// What a portfolio's free cash earns in a year, such as 0.04.
+    cash_yield: f64, Allowed::Number(-0.5..=1.0), default 0.0;
+    /// Lets a portfolio hold fractions of a share.
+    fractional: bool, Allowed::Flag, default false;
+    /// A portfolio's fee for each share. With it, `fee_rate` is 0 unless that is given too.
+    fee_per_share: f64, Allowed::Number(0.0..=100.0), default 0.0;
+    /// The least fee that one of a portfolio's orders pays.
+    min_fee: f64, Allowed::Number(0.0..=1e4), default 0.0;
+    /// Pays a portfolio its dividends, and charges them to its shorts.
+    dividends: bool, Allowed::Flag, default true;
+    /// `full` adds each stock's text, indicators and peers to a portfolio's observation.
+    detail: Detail, Allowed::OneOf(Detail::VARIANTS), default Detail::Brief;
 }
 
 fn describe_options(schema: &mut Schema) {

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::council::{CouncilDecision, SpecialistVote};
 use crate::envelope::write_envelope;
 use crate::fields::{Invalid, read};
 use crate::result::{ResetResult, StepResult};
@@ -16,6 +17,9 @@ use crate::result::{ResetResult, StepResult};
 pub trait Wire: Clone + Debug + PartialEq + Serialize + Send + Sync + 'static {}
 
 impl<T: Clone + Debug + PartialEq + Serialize + Send + Sync + 'static> Wire for T {}
+
+/// How a council came to a move in the game that speaks `P`.
+pub type Decision<P> = CouncilDecision<<P as Protocol>::Vote, <P as Protocol>::Move>;
 
 /// What the log, a journal and a snapshot need to know of a step in any game.
 /// A simple game can use it as its info.
@@ -43,6 +47,8 @@ pub trait Protocol: Clone + Debug + PartialEq + Send + Sync + 'static {
     type Info: Wire + DeserializeOwned;
     /// What the account holds besides cash. The default is nothing.
     type Position: Wire + DeserializeOwned + Default;
+    /// A specialist's vote, with whatever says what it is about.
+    type Vote: Wire + AsRef<SpecialistVote>;
 
     /// Counted from 1. After the last step, it stays that step's.
     fn step_number(observation: &Self::Observation) -> u64;

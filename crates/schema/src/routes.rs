@@ -78,7 +78,9 @@ pub struct Meta {
     pub tasks: Vec<String>,
     /// These have a market for each seed.
     pub simulated_tasks: Vec<&'static str>,
-    /// Each field's type, in words.
+    /// The task ids of each game. `/schema?game=` has its types.
+    pub games: BTreeMap<&'static str, Vec<String>>,
+    /// Each field's type in the default game, in words.
     pub action_space: BTreeMap<String, String>,
     pub observation_space: BTreeMap<String, String>,
     /// Who answers `/council`: a model's name, or `mock`.

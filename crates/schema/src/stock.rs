@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::action::{MAX_QUANTITY, Order, TradeAction, UnknownKeys};
+use crate::council::SpecialistVote;
 use crate::fields::{Fields, Invalid, read};
 use crate::observation::MarketObservation;
 use crate::protocol::{Protocol, StepFacts};
@@ -19,6 +20,7 @@ impl Protocol for StockProtocol {
     type Observation = MarketObservation;
     type Info = TradeInfo;
     type Position = u64;
+    type Vote = SpecialistVote;
 
     fn step_number(observation: &MarketObservation) -> u64 {
         observation.step_number

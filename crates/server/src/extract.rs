@@ -52,14 +52,16 @@ impl FromRequest<Arc<App>> for Body {
         }
         let is_small =
             request.body().size_hint().upper().is_some_and(|size| size <= SMALL_BODY_BYTES);
+        let widest = match request.uri().path() {
+            "/state" => app.config.catalog.widest_snapshot(),
+            _ => 0,
+        };
         let read = async {
             let _turn = if is_small { None } else { Some(app.large_body_slots.acquire().await) };
             axum::body::to_bytes(request.into_body(), limits.max_body_bytes).await
         };
         match tokio::time::timeout(limits.stall_timeout, read).await {
-            Ok(Ok(bytes)) => {
-                check_width(&bytes, app.config.catalog.widest_snapshot()).map(|()| Self(bytes))
-            }
+            Ok(Ok(bytes)) => check_width(&bytes, widest).map(|()| Self(bytes)),
             Ok(Err(error)) => Err(match error.into_inner() {
                 cause if cause.is::<LengthLimitError>() => {
                     ApiError::TooLarge(limits.max_body_bytes)
@@ -71,9 +73,10 @@ impl FromRequest<Arc<App>> for Body {
     }
 }
 
-/// Parsed, `[0,0,…]` takes forty times its length. The widest real body is a snapshot.
+/// Parsed, `[0,0,…]` takes forty times its length. Only a snapshot is wide, and even
+/// that has several bytes for each of its values.
 fn check_width(body: &[u8], widest_snapshot: u64) -> Result<(), ApiError> {
-    let most = SMALL_BODY_BYTES.saturating_add(widest_snapshot);
+    let most = SMALL_BODY_BYTES.saturating_add(widest_snapshot.min(body.len() as u64 / 6));
     let marks = body.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
     let too_wide =
         || Invalid::value("too_long", format!("must hold at most {most} values"), Value::Null);

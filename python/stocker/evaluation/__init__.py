@@ -34,7 +34,8 @@ def evaluate(
     """Plays `agent` beside cash and buy-and-hold, and tests whether it beats them.
 
     Args:
-        agent: A function from an observation to an action or a weight; an object with `act` or
+        agent: A function from an observation to an action or a weight (in a portfolio, to
+            `{"target_weights": {...}}` or `{"orders": [...]}`); an object with `act` or
             `__call__`, and perhaps `reset`; such a class; or a dict of those by name. Any of
             them may be async.
         name: Its name in the results, in the place of its function's or class's.
@@ -103,6 +104,9 @@ def _concurrency(agents: Mapping[str, Agent], asked: int | None) -> int:
 
 
 def _flags(flag: str, value: object) -> Sequence[str]:
+    if flag == "dividends" and value is False:
+        # It is the one flag that is on by default.
+        return ["--dividends=false"]
     if value is None or value is False:
         return []
     if value is True:

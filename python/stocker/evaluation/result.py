@@ -26,6 +26,8 @@ class Result:
     def read(cls, folder: Path) -> Self:
         """The results of a finished run, whether this package or the command made it."""
         tables = {name: (folder / f"{name}.parquet").read_bytes() for name in ("episodes", "steps")}
+        if (positions := folder / "positions.parquet").exists():
+            tables["positions"] = positions.read_bytes()
         summary = json.loads((folder / "summary.json").read_bytes())
         return cls(summary, (folder / "report.html").read_text(encoding="utf-8"), tables)
 
@@ -38,6 +40,13 @@ class Result:
     def steps(self) -> "pd.DataFrame":
         """A row for each policy, episode and step."""
         return self._frame("steps")
+
+    @cached_property
+    def positions(self) -> "pd.DataFrame":
+        """In a portfolio, a row for each stock that a step held, traded or voted on."""
+        if "positions" not in self._tables:
+            raise ValueError("only a portfolio has positions; one stock's are in `steps`")
+        return self._frame("positions")
 
     def _frame(self, name: str) -> "pd.DataFrame":
         try:

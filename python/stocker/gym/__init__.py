@@ -1,15 +1,24 @@
-"""Stocker for Gymnasium. Importing this registers `Stocker-v0`. See docs/classic-rl.md."""
+"""Stocker for Gymnasium. Importing this registers its environments. See docs/classic-rl.md."""
 
 import gymnasium
 
-from stocker._native import FEATURE_NAMES, FEATURE_VERSION
+from stocker._native import FEATURE_NAMES, FEATURE_VERSION, PORTFOLIO_FEATURE_NAMES
 from stocker.gym.single import StockerGymEnv
 from stocker.gym.vector import StockerVectorEnv
 
-__all__ = ["FEATURE_NAMES", "FEATURE_VERSION", "StockerGymEnv", "StockerVectorEnv"]
+__all__ = [
+    "FEATURE_NAMES",
+    "FEATURE_VERSION",
+    "PORTFOLIO_FEATURE_NAMES",
+    "StockerGymEnv",
+    "StockerVectorEnv",
+]
 
-gymnasium.register(
-    "Stocker-v0",
-    entry_point="stocker.gym:StockerGymEnv",
-    vector_entry_point="stocker.gym:StockerVectorEnv",
-)
+# The task picks the game, so the two differ only in the task that they play by default.
+for _id, _options in {"Stocker-v0": {}, "StockerPortfolio-v0": {"task_id": "portfolio_easy"}}.items():
+    gymnasium.register(
+        _id,
+        entry_point="stocker.gym:StockerGymEnv",
+        vector_entry_point="stocker.gym:StockerVectorEnv",
+        kwargs=_options,
+    )

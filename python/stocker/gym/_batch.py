@@ -14,27 +14,6 @@ from stocker import _native
 Floats = NDArray[np.float32]
 Data = _native.Dataset | str | PathLike[str] | None
 
-FEATURES = len(_native.FEATURE_NAMES)
-
-
-def observation_space() -> Space[Any]:
-    return Box(-_native.FEATURE_BOUND, _native.FEATURE_BOUND, (FEATURES,), np.float32)
-
-
-def action_space() -> Space[Any]:
-    return Box(0.0, 1.0, (1,), np.float32)
-
-
-def weights(actions: object, *shapes: tuple[int, ...]) -> NDArray[np.float64]:
-    try:
-        array = np.asarray(actions, np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"an action must be a target weight from 0 to 1: {error}") from error
-    if array.shape not in shapes:
-        raise ValueError(f"the action must have the shape {shapes[0]}, but has {array.shape}")
-    return array
-
-
 class Batch:
     """The native environments, with their options. It can be pickled in mid-episode."""
 
@@ -42,10 +21,33 @@ class Batch:
         if render_mode is not None:
             raise ValueError("Stocker-v0 has no render mode")
         self.dataset = data if isinstance(data, _native.Dataset) else _native.Dataset(data)
-        self.native = _native.VectorEnv(self.dataset, count)
+        self.native = _native.VectorEnv(self.dataset, count, options)
         self.count, self.options, self.is_seeded = count, options, False
         # Wrong options are refused now, and not at the first reset.
-        _native.Env(self.dataset).reset(**options)
+        observation = _native.Env(self.dataset).reset(**options)["observation"]
+        # One environment's observation and action, and the ticker of each row of a real portfolio.
+        self.shape: tuple[int, ...] = (len(_native.FEATURE_NAMES),)
+        self.action_space: Space[Any] = Box(0.0, 1.0, (1,), np.float32)
+        self.width, self.tickers = self.native.stocks() or (1, [])
+        if terms := observation.get("terms"):
+            most = terms["max_leverage"]
+            self.shape = (self.width, len(_native.PORTFOLIO_FEATURE_NAMES))
+            self.action_space = Box(-most * terms["shorts"], most, (self.width,), np.float32)
+
+    @property
+    def observation_space(self) -> Space[Any]:
+        return Box(-_native.FEATURE_BOUND, _native.FEATURE_BOUND, self.shape, np.float32)
+
+    def weights(self, actions: object, *environments: int) -> NDArray[np.float64]:
+        """An environment of one stock may be given its weight as a plain number."""
+        try:
+            array = np.asarray(actions, np.float64)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"an action must be a target weight for each stock: {error}") from error
+        shape = (*environments, self.width)
+        if array.shape != shape and (self.width > 1 or array.shape != environments):
+            raise ValueError(f"the action must have the shape {shape}, but has {array.shape}")
+        return array
 
     def reset(
         self,
@@ -61,7 +63,7 @@ class Batch:
         seeds = self._seeds(seed)
         features = self.native.reset(chosen or [True] * self.count, seeds, merged)
         self.is_seeded = True
-        return np.frombuffer(features, np.float32).reshape(self.count, FEATURES)
+        return np.frombuffer(features, np.float32).reshape(self.count, *self.shape)
 
     def _seeds(self, seed: int | Sequence[int | None] | None) -> list[int | None]:
         if isinstance(seed, int | np.integer):
@@ -82,6 +84,7 @@ class Batch:
         return self.__dict__ | {"native": self.native.places()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        self.native = _native.VectorEnv(self.dataset, self.count)
+        # A pickle of an earlier release lacks the shapes, which are worked out again.
+        Batch.__init__(self, state["count"], state["dataset"], None, **state["options"])
+        self.is_seeded = state["is_seeded"]
         self.native.go_to(state["native"])

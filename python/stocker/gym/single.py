@@ -3,7 +3,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from stocker.gym._batch import Batch, Data, Floats, action_space, observation_space, weights
+from stocker.gym._batch import Batch, Data, Floats
 
 _FLOAT32 = np.dtype(np.float32)
 
@@ -15,8 +15,14 @@ class StockerGymEnv(gymnasium.Env[Floats, Floats]):
         self, data: Data = None, render_mode: str | None = None, **options: object
     ) -> None:
         self._batch = Batch(1, data, render_mode, **options)
-        self.observation_space, self.action_space = observation_space(), action_space()
+        self.observation_space = self._batch.observation_space
+        self.action_space = self._batch.action_space
         self._has_ended = False
+
+    @property
+    def tickers(self) -> list[str]:
+        """The stock of each row and of each weight, in a portfolio of the dataset."""
+        return self._batch.tickers
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -28,10 +34,15 @@ class StockerGymEnv(gymnasium.Env[Floats, Floats]):
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         if self._has_ended:
             raise gymnasium.error.ResetNeeded("the episode has ended; call reset")
-        weight = weights(action, (1,), ()).item()
-        features, reward, self._has_ended = self._batch.native.step_one(weight)
+        batch = self._batch
+        weights = batch.weights(action)
+        if batch.width == 1:
+            features, reward, self._has_ended = batch.native.step_one(weights.item())
+        else:
+            features, rewards, ended = batch.native.step(weights.tobytes())
+            reward, self._has_ended = np.frombuffer(rewards).item(), bool(ended[0])
         info = {}
         if self._has_ended:
             info = {name: values.item() for name, values in self._batch.results().items()}
         # The last day is part of the task, and `progress` shows it coming, so it is no truncation.
-        return np.frombuffer(features, _FLOAT32), reward, self._has_ended, False, info
+        return np.ndarray(batch.shape, _FLOAT32, features), reward, self._has_ended, False, info

@@ -7,15 +7,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from stocker.gym._batch import (
-    FEATURES,
-    Batch,
-    Data,
-    Floats,
-    action_space,
-    observation_space,
-    weights,
-)
+from stocker.gym._batch import Batch, Data, Floats
 
 Info = dict[str, Any]
 
@@ -35,14 +27,17 @@ class StockerVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]]):
         self.num_envs = num_envs
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {"autoreset_mode": self.autoreset_mode, "render_modes": []}
-        self.single_observation_space, self.single_action_space = (
-            observation_space(),
-            action_space(),
-        )
+        self.single_observation_space = self._batch.observation_space
+        self.single_action_space = self._batch.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._ended = np.zeros(num_envs, np.bool_)
         self._options: Info = {}
+
+    @property
+    def tickers(self) -> list[str]:
+        """The stock of each row and of each weight, in a portfolio of the dataset."""
+        return self._batch.tickers
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -62,9 +57,9 @@ class StockerVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]]):
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise ResetNeeded("some episodes have ended; call reset with a reset_mask")
         count = self.num_envs
-        asked = weights(actions, (count, 1), (count,)).tobytes()
+        asked = self._batch.weights(actions, count).tobytes()
         features, rewards, flags = self._batch.native.step(asked)
-        observations = np.frombuffer(features, np.float32).reshape(count, FEATURES)
+        observations = np.frombuffer(features, np.float32).reshape(count, *self._batch.shape)
         self._ended = ended = np.frombuffer(flags, np.bool_)
         info: Info = {}
         if 1 in flags:

@@ -15,6 +15,7 @@ from stocker import __version__, _native
 from stocker._cli import UserError, note, refusals
 from stocker._runs import Json, claim_folder, read_json, write_json
 from stocker.gym import StockerVectorEnv
+from stocker.ppo.network import PortfolioPolicy, SharedByRows
 from stocker.ppo.policy import CLIP, Policy
 from stocker.ppo.vec_env import StockerVecEnv
 
@@ -38,9 +39,16 @@ class Settings:
     learning_rate: float
     seed: int
 
+    @property
+    def is_portfolio(self) -> bool:
+        return self.source.startswith("portfolio")
+
     def market(self, split: str) -> Json:
-        if not (self.source == "train" or self.source.startswith("sim_")):
-            raise UserError(f"{self.source!r} is held out or unknown; train on train or on sim_*")
+        if not (self.source == "train" or self.source.startswith(("sim_", "portfolio"))):
+            raise UserError(
+                f"{self.source!r} is held out or unknown; train on train, sim_*, portfolio or "
+                "portfolio_*"
+            )
         if chosen := {"task", "task_id", "split", "seed", "ticker", "start"} & set(self.options):
             raise UserError(f"--options cannot hold {', '.join(sorted(chosen))}; --source chooses")
         task = {} if self.source == "train" else {"task_id": self.source}
@@ -48,14 +56,24 @@ class Settings:
 
     def test_flags(self) -> list[str]:
         """For `stocker eval`: held-out tasks, on the data and the terms of the training."""
+        task = [] if self.source == "train" else ["--task", self.source]
         # Simulated markets share no days, so one process may play them all.
-        task = [] if self.source == "train" else ["--task", self.source, "--exec-reuse"]
+        reuse = ["--exec-reuse"] if "_" in self.source else []
+        detail = {"detail": "full"} if self.is_portfolio else {}
         terms = [
-            f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
-            for name, value in (self.options | {"data": self.data}).items()
-            if value is not None and value is not False and name != "episode_id"
+            f"--{name.replace('_', '-')}{_flag_value(value)}"
+            for name, value in (self.options | detail | {"data": self.data}).items()
+            if value is not None
+            and name != "episode_id"
+            and (value is not False or name == "dividends")
         ]
-        return [*task, "--split", "test", *terms]
+        return [*task, *reuse, "--split", "test", *terms]
+
+
+def _flag_value(value: object) -> str:
+    if isinstance(value, bool):
+        return "" if value else "=false"
+    return f"={','.join(value) if isinstance(value, list) else value}"
 
 
 def train(settings: Settings, out: Path) -> Json:
@@ -102,15 +120,19 @@ def policy_of(model: PPO, scaler: VecNormalize) -> Policy:
         if isinstance(layer, torch.nn.Linear)
     ]
     inputs = cast("RunningMeanStd", scaler.obs_rms)
+    if isinstance(model.policy, PortfolioPolicy):
+        return Policy(inputs.mean[0].copy(), np.sqrt(inputs.var[0] + scaler.epsilon), layers, True)
     return Policy(inputs.mean.copy(), np.sqrt(inputs.var + scaler.epsilon), layers)
 
 
 def mean_return(policy: Policy, env: StockerVectorEnv) -> float:
-    """Over the same episodes each time. They are equally long, and so end together."""
+    """Over the same episodes each time: the first of each environment, which may end in ruin."""
     observations, info = env.reset(seed=0)
-    while "return" not in info:
-        observations, *_, info = env.step(policy.weights(observations).astype(np.float32))
-    return float(info["return"].mean())
+    returns = np.full(env.num_envs, np.nan)
+    while np.isnan(returns).any():
+        observations, _, ended, _, info = env.step(policy.weights(observations).astype(np.float32))
+        returns = np.where(ended & np.isnan(returns), info.get("return", np.nan), returns)
+    return float(returns.mean())
 
 
 def _best(rounds: list[Json]) -> int:
@@ -133,8 +155,10 @@ def _resume(
         scaler = VecNormalize.load(str(folder / "scaler.pkl"), env)
         return rounds, PPO.load(folder / "model.zip", scaler, device="cpu"), scaler
     scaler = VecNormalize(env, clip_obs=CLIP, gamma=settings.gamma)
+    if settings.is_portfolio:
+        scaler.obs_rms = SharedByRows(shape=env.observation_space.shape or ())
     model = PPO(
-        "MlpPolicy",
+        PortfolioPolicy if settings.is_portfolio else "MlpPolicy",
         scaler,
         n_steps=STEPS_OF_AN_UPDATE,
         batch_size=512,

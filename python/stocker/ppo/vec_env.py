@@ -16,7 +16,7 @@ class StockerVecEnv(VecEnv):
 
     def __init__(self, num_envs: int, **options: Any) -> None:
         self.env = StockerVectorEnv(num_envs, autoreset_mode="SameStep", **options)
-        self._actions = np.zeros((num_envs, 1), np.float32)
+        self._actions = np.zeros(self.env.action_space.shape or (), np.float32)
         super().__init__(num_envs, self.env.single_observation_space, self.env.single_action_space)
 
     def reset(self) -> NDArray[np.float32]:

@@ -38,6 +38,7 @@ impl Protocol for Apples {
     type Observation = Stall;
     type Info = StepFacts<u64>;
     type Position = u64;
+    type Vote = stocker_schema::SpecialistVote;
 
     fn step_number(stall: &Stall) -> u64 {
         stall.step_number

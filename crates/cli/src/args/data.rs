@@ -4,7 +4,8 @@ use std::sync::Arc;
 use anyhow::Context;
 use clap::Args;
 use stocker_data::Files;
-use stocker_env::{Catalog, Settings};
+use stocker_env::{Catalog, Games, Settings};
+use stocker_market::Dataset;
 
 use super::variables;
 
@@ -24,11 +25,19 @@ impl DataArgs {
         Ok(self.open(settings)?.0)
     }
 
+    pub fn catalog_of(&self, games: Games, settings: Settings) -> anyhow::Result<Arc<Catalog>> {
+        Ok(Arc::new(Catalog::with_games(self.read()?.0, settings, games)))
+    }
+
     /// The catalog, and the files that it was made from.
     pub fn open(&self, settings: Settings) -> anyhow::Result<(Arc<Catalog>, Files)> {
+        let (dataset, files) = self.read()?;
+        Ok((Arc::new(Catalog::new(dataset, settings)), files))
+    }
+
+    fn read(&self) -> anyhow::Result<(Dataset, Files)> {
         let read = Files::read_or_bundle(self.data.as_deref())
             .and_then(|files| Ok((files.dataset()?, files)));
-        let (dataset, files) = read.context("the dataset cannot be opened")?;
-        Ok((Arc::new(Catalog::new(dataset, settings)), files))
+        read.context("the dataset cannot be opened")
     }
 }

@@ -1,6 +1,5 @@
 use clap::Args;
 use stocker_env::{Catalog, Games, PlannedEpisode, Planner, Selection};
-use stocker_schema::Invalid;
 
 use super::terms::TermsArgs;
 
@@ -19,17 +18,20 @@ pub(crate) struct EpisodeArgs {
 }
 
 impl EpisodeArgs {
-    /// In the order of the log.
-    pub fn episodes(&self) -> Result<Vec<PlannedEpisode>, Invalid> {
+    /// In the order of the log, and all of one game.
+    pub fn episodes(&self) -> anyhow::Result<Vec<PlannedEpisode>> {
         let planner = Planner { games: &Games::built_in(), terms: &self.terms.options()? };
-        Ok(planner.for_inference(&self.task, self.episodes))
+        planner.game_of(&self.task)?;
+        let episodes = planner.for_inference(&self.task, self.episodes);
+        episodes.first().map(|first| planner.games.check_options(&first.options)).transpose()?;
+        Ok(episodes)
     }
 
     /// The same, but a split goes on to the tasks that no seed draws, as in an evaluation, and never repeats one.
     pub fn distinct_episodes(&self, catalog: &Catalog) -> anyhow::Result<Vec<PlannedEpisode>> {
         let terms = &self.terms.options()?;
         if terms.split.is_none() || !self.task.is_empty() {
-            return Ok(self.episodes()?);
+            return self.episodes();
         }
         let asked = Selection { count: Some(self.episodes), ..Selection::default() };
         Ok(Planner { games: catalog.games(), terms }.for_evaluation(catalog, asked)?.episodes)

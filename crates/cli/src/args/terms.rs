@@ -1,7 +1,7 @@
 //! The flags for the reset options, made from the options' own declaration.
 
 use clap::builder::PossibleValuesParser;
-use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
+use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use serde_json::{Map, Value};
 use stocker_schema::{Allowed, Invalid, OptionSpec, ResetOptions};
 
@@ -27,8 +27,14 @@ fn specs() -> impl Iterator<Item = OptionSpec> {
     ResetOptions::specs().into_iter().filter(|spec| !["task_id", "episode_id"].contains(&spec.name))
 }
 
+/// A flag that is on by default takes a value, so that it can be turned off.
+fn is_a_switch(allowed: &Allowed, default: Option<&Value>) -> bool {
+    *allowed == Allowed::Flag && default != Some(&Value::Bool(true))
+}
+
 fn flag(OptionSpec { name, help, allowed, default, .. }: OptionSpec) -> Arg {
-    let help = match default.filter(|_| allowed != Allowed::Flag) {
+    let is_a_switch = is_a_switch(&allowed, default.as_ref());
+    let help = match default.filter(|_| !is_a_switch) {
         Some(default) => format!(
             "{} [default: {}]",
             help.trim_end_matches('.'),
@@ -39,7 +45,13 @@ fn flag(OptionSpec { name, help, allowed, default, .. }: OptionSpec) -> Arg {
     let flag = Arg::new(name).long(name.replace('_', "-")).help(help);
     // A value is held to its bounds later, by the reader that a request goes through.
     let flag = match allowed {
-        Allowed::Flag => flag.action(ArgAction::SetTrue),
+        Allowed::Flag if is_a_switch => flag.action(ArgAction::SetTrue),
+        Allowed::Flag => flag
+            .value_name("BOOL")
+            .value_parser(value_parser!(bool))
+            .num_args(0..=1)
+            .default_missing_value("true"),
+        Allowed::Names => flag.value_name("A,B").value_delimiter(',').action(ArgAction::Append),
         Allowed::Text => flag.value_name(name.to_uppercase()),
         Allowed::Integer(_) => flag.value_name("N").value_parser(value_parser!(u64)),
         Allowed::Number(_) => flag.value_name("NUMBER").value_parser(value_parser!(f64)),
@@ -48,9 +60,8 @@ fn flag(OptionSpec { name, help, allowed, default, .. }: OptionSpec) -> Arg {
         }
     };
     match name {
-        "split" => flag.conflicts_with("ticker"),
-        "start" => flag.value_name("YYYY-MM-DD").requires("ticker"),
-        "until" => flag.value_name("YYYY-MM-DD"),
+        "split" | "tickers" => flag.conflicts_with("ticker"),
+        "start" | "until" => flag.value_name("YYYY-MM-DD"),
         "fee_rate" => flag.env("STOCKER_TRANSACTION_COST_RATE"),
         _ => flag,
     }
@@ -58,7 +69,17 @@ fn flag(OptionSpec { name, help, allowed, default, .. }: OptionSpec) -> Arg {
 
 impl Args for TermsArgs {
     fn augment_args(command: Command) -> Command {
-        command.next_help_heading("Episodes").allow_negative_numbers(true).args(specs().map(flag))
+        // A log names its own tasks, so a replay has no flag for them.
+        let has_tasks = command.get_arguments().any(|flag| flag.get_id() == "task");
+        let command = command
+            .next_help_heading("Episodes")
+            .allow_negative_numbers(true)
+            .args(specs().map(flag));
+        if !has_tasks {
+            return command;
+        }
+        let market = ArgGroup::new("market").args(["ticker", "task"]).multiple(true);
+        command.group(market).mut_arg("start", |flag| flag.requires("market"))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -68,9 +89,13 @@ impl Args for TermsArgs {
 
 impl FromArgMatches for TermsArgs {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let given = |OptionSpec { name, allowed, .. }| {
+        let given = |OptionSpec { name, allowed, default, .. }| {
             let value = match allowed {
-                Allowed::Flag => matches.get_flag(name).then_some(true)?.into(),
+                _ if is_a_switch(&allowed, default.as_ref()) => {
+                    matches.get_flag(name).then_some(true)?.into()
+                }
+                Allowed::Flag => (*matches.get_one::<bool>(name)?).into(),
+                Allowed::Names => matches.get_many::<String>(name)?.cloned().collect(),
                 // The readers take a number as text, and JSON has no other way to carry a NaN to them.
                 _ => matches.get_raw(name)?.next()?.to_str()?.into(),
             };

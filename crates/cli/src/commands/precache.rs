@@ -1,3 +1,4 @@
+use std::marker::PhantomData;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
@@ -5,9 +6,9 @@ use anyhow::ensure;
 use futures_util::{StreamExt, stream};
 use indicatif::ProgressBar;
 use stocker_council::{AbstentionWatch, Council};
-use stocker_env::{PlannedEpisode, Settings, Stock};
-use stocker_rollout::{Agent, Local, RolloutError, Turn, rollout};
-use stocker_schema::{MarketObservation, Order};
+use stocker_env::{Catalog, Observation, PlannedEpisode, Portfolio, Settings, Stock};
+use stocker_rollout::{Agent, CouncilGame, Local, RolloutError, Turn, rollout};
+use stocker_schema::Protocol;
 use tokio_util::sync::CancellationToken;
 
 use crate::args::{DataArgs, EpisodeArgs, ModelArgs};
@@ -28,26 +29,29 @@ pub(crate) struct Args {
 }
 
 /// Holds throughout: votes do not depend on the portfolio.
-struct Voter<'a> {
+struct Voter<'a, G> {
     council: &'a Council,
     watch: Option<&'a AbstentionWatch>,
     progress: &'a ProgressBar,
+    game: PhantomData<G>,
 }
 
-impl Agent for Voter<'_> {
+impl<G: CouncilGame> Agent<G::Protocol> for Voter<'_, G> {
     fn wants_chart(&self) -> bool {
-        self.council.wants_chart()
+        G::IS_SENT_A_CHART && self.council.wants_chart()
     }
 
     async fn act(
         &mut self,
-        observation: &MarketObservation,
+        observation: &Observation<G>,
         chart: Option<&[u8]>,
-    ) -> Result<Turn, RolloutError> {
-        let votes = self.council.votes(&observation.market, chart).await?;
-        self.watch.map(|watch| watch.check_votes(&votes, observation)).transpose()?;
+    ) -> Result<Turn<G::Protocol>, RolloutError> {
+        let votes = G::votes(self.council, observation, chart).await?;
+        self.watch
+            .map(|watch| watch.check_votes_at(&votes, G::Protocol::step_number(observation)))
+            .transpose()?;
         self.progress.inc(1);
-        Ok(Turn::plain(Order::HOLD))
+        Ok(Turn::plain(G::idle_action()))
     }
 }
 
@@ -60,20 +64,40 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     if episodes.iter().any(|planned| planned.options.mask()) {
         warn_of_unnamed_text(&catalog);
     }
+    match episodes.iter().any(PlannedEpisode::is_portfolio) {
+        true => vote_on::<Portfolio>(&args, &council, &catalog, &episodes, stop).await,
+        false => vote_on::<Stock>(&args, &council, &catalog, &episodes, stop).await,
+    }
+}
+
+async fn vote_on<G: CouncilGame>(
+    args: &Args,
+    council: &Council,
+    catalog: &Arc<Catalog>,
+    episodes: &[PlannedEpisode],
+    stop: CancellationToken,
+) -> anyhow::Result<()> {
     let watch = args.model.watch();
-    if let Some(advice) = advice_on_seeds(&episodes) {
+    if let Some(advice) = advice_on_seeds(episodes) {
         note(advice);
     }
     let days = episodes
         .iter()
-        .map(|planned| Ok(planned.true_steps(&catalog)? as u64))
+        .map(|planned| Ok(planned.true_steps(catalog)? as u64))
         .sum::<anyhow::Result<_>>()?;
     let progress = progress_bar(days, "days");
     let vote = async |options| {
-        let mut voter = Voter { council: &council, watch: watch.as_ref(), progress: &progress };
-        rollout(&mut Local::<Stock>::new(Arc::clone(&catalog)), &mut voter, options, &mut ()).await
+        let mut voter =
+            Voter::<G> { council, watch: watch.as_ref(), progress: &progress, game: PhantomData };
+        rollout(
+            &mut Local::<G>::new(Arc::clone(catalog)),
+            &mut voter,
+            &G::options_for(council, options),
+            &mut (),
+        )
+        .await
     };
-    let mut outcomes = stream::iter(&episodes)
+    let mut outcomes = stream::iter(episodes)
         .map(|planned| vote(&planned.options))
         .buffer_unordered(args.concurrency.get());
     let mut outcome = Ok(());

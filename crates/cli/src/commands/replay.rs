@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
-use stocker_env::{Catalog, PlannedEpisode, Planner, Settings, Stock};
-use stocker_rollout::{LoggedEpisode, ReplayError, parse_log, verify};
+use stocker_env::{Catalog, Game, Games, PlannedEpisode, Planner, Portfolio, Settings, Stock};
+use stocker_rollout::{LoggedEpisode, ReplayError, logged_tasks, parse_log, verify};
 use stocker_schema::ResetOptions;
 use stocker_schema::text::one_line;
 
@@ -31,17 +31,26 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let log = read(&args.log).with_context(|| format!("cannot read {}", args.log.display()))?;
-    let (episodes, terms) = (parse_log(&log)?, args.terms.options()?);
+    let (games, terms) = (&Games::built_in(), &args.terms.options()?);
+    match (Planner { games, terms }).game_of(&logged_tasks(&log))? {
+        Portfolio::NAME => verify_all::<Portfolio>(args, &log, terms),
+        _ => verify_all::<Stock>(args, &log, terms),
+    }
+}
+
+fn verify_all<G: Game>(args: &Args, log: &str, terms: &ResetOptions) -> anyhow::Result<()> {
+    let episodes = parse_log::<G::Protocol>(log)?;
     let catalog = args.data.catalog(Settings::default())?;
-    let planner = Planner { games: catalog.games(), terms: &terms };
+    let planner = Planner { games: catalog.games(), terms };
     let mut repeats: HashMap<&str, u64> = HashMap::new();
     for logged in &episodes {
         let repeat = repeats.entry(&logged.task_id).or_default();
         let planned = planner.episode(Some(&logged.task_id), *repeat);
         *repeat += 1;
+        catalog.games().check_options(&planned.options)?;
         let task = one_line(&logged.task_id);
-        let record = verify::<Stock>(&catalog, &planned.options, logged).map_err(|error| {
-            anyhow!("{task}: {error}{}", advice(&error, &catalog, &planned, logged))
+        let record = verify::<G>(&catalog, &planned.options, logged).map_err(|error| {
+            anyhow!("{task}: {error}{}", advice::<G>(&error, &catalog, &planned, logged))
         })?;
         let verdict = match (record.steps.len(), record.finished()) {
             (0, _) => "aborted before its first step, so there is nothing to verify".to_owned(),
@@ -54,24 +63,23 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn advice(
+fn advice<G: Game>(
     error: &ReplayError,
     catalog: &Arc<Catalog>,
     planned: &PlannedEpisode,
-    logged: &LoggedEpisode,
+    logged: &LoggedEpisode<G::Protocol>,
 ) -> String {
-    let ReplayError::Differs { field: "reward" | "done", .. } = error else { return String::new() };
+    // A portfolio's action names its stocks, which other options would not have.
+    let ReplayError::Differs { field: "action" | "reward" | "done", .. } = error else {
+        return String::new();
+    };
     let general = "\nEither the log was altered, or the run had other episode options or data.";
     if !planned.is_simulated() {
         return general.to_owned();
     }
     let fits = |seed: &u64| {
-        verify::<Stock>(
-            catalog,
-            &ResetOptions { seed: Some(*seed), ..planned.options.clone() },
-            logged,
-        )
-        .is_ok()
+        verify::<G>(catalog, &ResetOptions { seed: Some(*seed), ..planned.options.clone() }, logged)
+            .is_ok()
     };
     match (0..SEEDS_TO_TRY).find(fits) {
         Some(seed) => {

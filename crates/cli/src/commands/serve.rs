@@ -3,8 +3,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use clap::builder::PossibleValuesParser;
 use stocker_council::Council;
-use stocker_env::Settings;
+use stocker_env::{Games, Settings};
 use stocker_policy::RuleModerator;
 use stocker_schema::{MAX_STEPS, ResetOptions};
 use stocker_server::{Limits, ServerConfig};
@@ -28,6 +29,9 @@ pub(crate) struct Args {
     port: u16,
     #[command(flatten)]
     data: DataArgs,
+    /// The game of a reset that names no task, and of /schema and the MCP tools before a reset
+    #[arg(long, env = "STOCKER_GAME", default_value = "stock", value_parser = PossibleValuesParser::new(Games::built_in().names()))]
+    game: String,
     /// The fee for episodes that do not set their own
     #[arg(
         long,
@@ -85,7 +89,7 @@ struct LimitArgs {
 }
 
 pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<()> {
-    let Args { host, port, data, fee_rate, allow_origins, runs_dir, limits, model } = args;
+    let Args { host, port, data, game, fee_rate, allow_origins, runs_dir, limits, model } = args;
     ResetOptions { fee_rate: Some(fee_rate), ..ResetOptions::default() }.check()?;
     let council = if model.api_base_url.is_some() {
         model.without_default_patience().council()?
@@ -96,12 +100,16 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
         );
         Council::mock(RuleModerator::default())
     };
+    let games = Games::built_in().defaulting_to(&game).context("there is no such game")?;
     let config = ServerConfig {
-        catalog: data.catalog(Settings {
-            default_fee_rate: fee_rate,
-            max_steps: limits.max_steps,
-            shared_views: limits.cached_views as usize,
-        })?,
+        catalog: data.catalog_of(
+            games,
+            Settings {
+                default_fee_rate: fee_rate,
+                max_steps: limits.max_steps,
+                shared_views: limits.cached_views as usize,
+            },
+        )?,
         council,
         limits: Limits {
             max_sessions: limits.max_sessions.get(),

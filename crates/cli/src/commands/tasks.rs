@@ -1,7 +1,7 @@
 use anyhow::ensure;
 use stocker_env::Settings;
 use stocker_env::sim::Level;
-use stocker_schema::text::json_line;
+use stocker_schema::text::{json_line, some_of};
 use stocker_schema::{Regime, Split, TaskFilter, TaskInfo};
 
 use crate::args::{DataArgs, one_of};
@@ -50,8 +50,9 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let count = shown.len();
     print(table(["task", "ticker", "start", "end", "regime"], 5, shown.map(row)))?;
     let simulated = Level::ALL.map(Level::task_id).join(", ");
+    let others = some_of(catalog.games().listed_tasks(), usize::MAX);
     note(format_args!(
-        "{count} of {} tasks. Simulated, with a market for each seed: {simulated}",
+        "{count} of {} tasks. Simulated, with a market for each seed: {simulated}\nOf other games: {others}",
         tasks.len()
     ));
     Ok(())

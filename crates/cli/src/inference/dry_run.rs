@@ -1,55 +1,60 @@
 //! Counts the calls that a run would make, by walking its episodes against the cache.
 
 use std::collections::{BTreeMap, HashSet};
+use std::marker::PhantomData;
 
 use stocker_council::{Council, Role};
-use stocker_rollout::{Agent, RolloutError, Turn};
-use stocker_schema::{MarketObservation, Order, ResetOptions};
+use stocker_env::Observation;
+use stocker_rollout::{Agent, CouncilGame, RolloutError, Turn};
+use stocker_schema::{Protocol, ResetOptions};
 use tokio_util::sync::CancellationToken;
 
 use super::env_source::EnvSource;
 use crate::report::table;
 
-struct CallCounter<'a> {
+struct CallCounter<'a, G> {
     council: &'a Council,
     calls: BTreeMap<Role, u64>,
     /// The requests counted already, which the cache would answer the second time.
     counted: HashSet<String>,
     /// False once an order is unknown: from there on, so is the portfolio.
     on_track: bool,
+    game: PhantomData<G>,
 }
 
-impl Agent for CallCounter<'_> {
+impl<G: CouncilGame> Agent<G::Protocol> for CallCounter<'_, G> {
     fn wants_chart(&self) -> bool {
-        self.council.wants_chart()
+        G::IS_SENT_A_CHART && self.council.wants_chart()
     }
 
     async fn act(
         &mut self,
-        observation: &MarketObservation,
+        observation: &Observation<G>,
         chart: Option<&[u8]>,
-    ) -> Result<Turn, RolloutError> {
-        let plan = self.council.plan(observation, chart).await?;
+    ) -> Result<Turn<G::Protocol>, RolloutError> {
+        let (uncached_votes, order) = G::plan(self.council, observation, chart).await?;
         let caches = self.council.model_options().is_some_and(|options| options.cache.is_some());
-        for (role, fingerprint) in plan.uncached_votes {
+        for (role, fingerprint) in uncached_votes {
             *self.calls.entry(role).or_default() +=
                 u64::from(!caches || self.counted.insert(fingerprint));
         }
-        self.on_track = (self.on_track || observation.step_number == 1) && plan.order.is_some();
+        self.on_track =
+            (self.on_track || G::Protocol::step_number(observation) == 1) && order.is_some();
         *self.calls.entry(Role::Moderator).or_default() += u64::from(!self.on_track);
-        Ok(Turn::plain(plan.order.unwrap_or(Order::HOLD)))
+        Ok(Turn::plain(order.map_or_else(G::idle_action, Into::into)))
     }
 }
 
-pub(super) async fn count(
+pub(super) async fn count<G: CouncilGame>(
     env_source: &EnvSource,
     council: &Council,
     episodes: &[ResetOptions],
 ) -> Result<String, RolloutError> {
+    let (calls, counted) = (BTreeMap::new(), HashSet::new());
     let mut counter =
-        CallCounter { council, calls: BTreeMap::new(), counted: HashSet::new(), on_track: true };
+        CallCounter::<G> { council, calls, counted, on_track: true, game: PhantomData };
     for options in episodes {
-        env_source.play(&mut counter, options, &mut (), &CancellationToken::new()).await?;
+        env_source.play::<G>(&mut counter, options, &mut (), &CancellationToken::new()).await?;
     }
     let total: u64 = counter.calls.values().sum();
     let rows = counter.calls.iter().map(|(role, calls)| [role.to_string(), calls.to_string()]);

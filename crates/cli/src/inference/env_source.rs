@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use stocker_env::{Catalog, Stock};
+use stocker_env::{Catalog, Game};
 use stocker_rollout::{Agent, Local, Observer, RemoteServer, RolloutError, rollout};
 use stocker_schema::ResetOptions;
 use tokio_util::sync::CancellationToken;
@@ -13,20 +13,20 @@ pub(super) enum EnvSource {
 
 impl EnvSource {
     /// Returns early, and without an error, if `abort` is cancelled.
-    pub async fn play(
+    pub async fn play<G: Game>(
         &self,
-        agent: &mut impl Agent,
+        agent: &mut impl Agent<G::Protocol>,
         options: &ResetOptions,
-        observer: &mut impl Observer,
+        observer: &mut impl Observer<G::Protocol>,
         abort: &CancellationToken,
     ) -> Result<(), RolloutError> {
         let outcome = match self {
             Self::InProcess(catalog) => {
-                let mut env = Local::<Stock>::new(Arc::clone(catalog));
+                let mut env = Local::<G>::new(Arc::clone(catalog));
                 abort.run_until_cancelled(rollout(&mut env, agent, options, observer)).await
             }
             Self::Server(server) => {
-                let mut env = server.session();
+                let mut env = server.session_for::<G::Protocol>();
                 let outcome =
                     abort.run_until_cancelled(rollout(&mut env, agent, options, observer)).await;
                 env.close().await;

@@ -13,9 +13,9 @@ use std::sync::Arc;
 use anyhow::ensure;
 use clap::Parser;
 use stocker_council::{AbstentionWatch, Council};
-use stocker_env::Settings;
+use stocker_env::{PlannedEpisode, Portfolio, Settings, Stock};
 use stocker_policy::RuleModerator;
-use stocker_rollout::{LogFormat, RemoteServer};
+use stocker_rollout::{CouncilGame, LogFormat, RemoteServer};
 use tokio_util::sync::CancellationToken;
 
 use self::env_source::EnvSource;
@@ -59,7 +59,17 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<()> {
     let episodes = args.episodes.episodes()?;
-    let episodes: Vec<_> = episodes.into_iter().map(|planned| planned.options).collect();
+    match episodes.iter().any(PlannedEpisode::is_portfolio) {
+        true => run_game::<Portfolio>(args, episodes, stop).await,
+        false => run_game::<Stock>(args, episodes, stop).await,
+    }
+}
+
+async fn run_game<G: CouncilGame>(
+    args: Args,
+    episodes: Vec<PlannedEpisode>,
+    stop: CancellationToken,
+) -> anyhow::Result<()> {
     ensure!(
         args.env_url.is_none() || !args.data.has_flag(),
         "--data cannot go with --env-url: the server plays its own dataset"
@@ -73,6 +83,8 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     } else {
         args.model.council()?
     };
+    let episodes: Vec<_> =
+        episodes.iter().map(|planned| G::options_for(&council, &planned.options)).collect();
     let env_source = match &args.env_url {
         Some(url) => {
             let server = RemoteServer::new(url, variables::server_key().as_ref())?;
@@ -88,7 +100,7 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     };
     if args.dry_run {
         let counted =
-            stop.run_until_cancelled(dry_run::count(&env_source, &council, &episodes)).await;
+            stop.run_until_cancelled(dry_run::count::<G>(&env_source, &council, &episodes)).await;
         note(counted.ok_or(Stopped::Interrupted)?.map_err(|error| args.model.explain(error))?);
         return Ok(());
     }
@@ -101,7 +113,7 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
         summary.add(&record);
         output.as_mut().map_or(Ok(()), |file| file.add(&record))
     };
-    let played = inference.play_all(episodes, args.concurrency, keep).await;
+    let played = inference.play_all::<G>(episodes, args.concurrency, keep).await;
     if played.printing.is_ok() {
         note(summary.table(&inference.council));
     }

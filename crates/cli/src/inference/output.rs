@@ -8,7 +8,7 @@ use anyhow::Context;
 use serde_json::{Value, json};
 use stocker_council::Council;
 use stocker_rollout::{EpisodeRecord, StepRecord};
-use stocker_schema::round_to;
+use stocker_schema::{Protocol, round_to};
 use tempfile::NamedTempFile;
 
 use super::summary::Summary;
@@ -39,7 +39,7 @@ impl OutputFile {
         begun.with_context(|| refusal(path))
     }
 
-    pub fn add(&mut self, record: &EpisodeRecord) -> anyhow::Result<()> {
+    pub fn add<P: Protocol>(&mut self, record: &EpisodeRecord<P>) -> anyhow::Result<()> {
         let separator = if self.episodes == 0 { "" } else { "," };
         let text = format!("{separator}\n{:#}", task(record)).replace('\n', "\n    ");
         (self.episodes, self.steps) = (self.episodes + 1, self.steps + record.steps.len());
@@ -124,7 +124,7 @@ fn put_in_place(mut draft: NamedTempFile, path: &Path) -> io::Result<()> {
     io::copy(&mut draft, &mut File::create(path)?).map(drop)
 }
 
-fn task(record: &EpisodeRecord) -> Value {
+fn task<P: Protocol>(record: &EpisodeRecord<P>) -> Value {
     json!({
         "task_id": record.task_id,
         "seed": record.seed,
@@ -138,15 +138,19 @@ fn task(record: &EpisodeRecord) -> Value {
     })
 }
 
-fn step((number, step): (usize, &StepRecord)) -> Value {
-    json!({
-        "step": number,
-        "side": step.info.order.side,
-        "quantity": step.info.order.quantity,
+/// The move's own fields follow the step's number: a side and a quantity, or a portfolio's weights.
+fn step<P: Protocol>((number, step): (usize, &StepRecord<P>)) -> Value {
+    let rest = json!({
         "reward": step.reward,
         "info": step.info,
         "done": step.done(),
         "votes": step.council.as_ref().map(|decision| &decision.votes),
         "moderator_rationale": step.council.as_ref().map(|decision| &decision.rationale),
-    })
+    });
+    let parts = [json!({"step": number}), json!(step.facts().played), rest];
+    parts
+        .into_iter()
+        .filter_map(|mut part| part.as_object_mut().map(std::mem::take))
+        .flatten()
+        .collect()
 }

@@ -6,8 +6,10 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use stocker_council::{AbstentionWatch, Council};
-use stocker_rollout::{EpisodeRecord, LogFormat, Observer, RolloutError, Turn, Watched};
-use stocker_schema::{MarketObservation, ResetOptions, ResetResult, TradeInfo};
+use stocker_rollout::{
+    CouncilGame, EpisodeRecord, LogFormat, Observer, RolloutError, Seated, Turn, Watched,
+};
+use stocker_schema::{Protocol, ResetOptions, ResetResult};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
 
@@ -38,11 +40,11 @@ enum Line {
 impl Inference {
     /// The oldest episode prints as it goes, while the lines of the others wait their turn.
     /// Each record is then handed to `keep`, in the same order.
-    pub async fn play_all(
+    pub async fn play_all<G: CouncilGame>(
         self: &Arc<Self>,
         episodes: Vec<ResetOptions>,
         concurrency: NonZeroUsize,
-        mut keep: impl FnMut(EpisodeRecord) -> anyhow::Result<()>,
+        mut keep: impl FnMut(EpisodeRecord<G::Protocol>) -> anyhow::Result<()>,
     ) -> Played {
         let mut played = Played { failure: None, printing: Ok(()), keeping: Ok(()) };
         let (mut waiting, mut under_way) = (episodes.into_iter(), VecDeque::new());
@@ -51,7 +53,7 @@ impl Inference {
                 let free = concurrency.get() - under_way.len();
                 under_way.extend(waiting.by_ref().take(free).map(|options| {
                     let (sender, lines) = unbounded_channel();
-                    (lines, tokio::spawn(Arc::clone(self).play(options, sender)))
+                    (lines, tokio::spawn(Arc::clone(self).play::<G>(options, sender)))
                 }));
             }
             let Some((mut lines, episode)) = under_way.pop_front() else { return played };
@@ -76,14 +78,16 @@ impl Inference {
         }
     }
 
-    async fn play(
+    async fn play<G: CouncilGame>(
         self: Arc<Self>,
         options: ResetOptions,
         lines: UnboundedSender<Line>,
-    ) -> (EpisodeRecord, Result<(), RolloutError>) {
+    ) -> (EpisodeRecord<G::Protocol>, Result<(), RolloutError>) {
         let mut block = LogBlock { inference: &self, record: EpisodeRecord::new(&options), lines };
-        let mut agent = Watched { agent: &self.council, watch: self.watch.as_ref() };
-        let outcome = self.env_source.play(&mut agent, &options, &mut block, &self.abort).await;
+        let mut agent =
+            Watched { agent: Seated::<G>::new(&self.council), watch: self.watch.as_ref() };
+        let outcome =
+            self.env_source.play::<G>(&mut agent, &options, &mut block, &self.abort).await;
         // A spent budget stops the others by itself, once the calls that they have paid for are in.
         if outcome.as_ref().is_err_and(|error| !error.is_budget_spent()) {
             self.abort.cancel();
@@ -97,13 +101,13 @@ impl Inference {
 }
 
 /// One episode's lines.
-struct LogBlock<'a> {
+struct LogBlock<'a, P: Protocol> {
     inference: &'a Inference,
-    record: EpisodeRecord,
+    record: EpisodeRecord<P>,
     lines: UnboundedSender<Line>,
 }
 
-impl LogBlock<'_> {
+impl<P: Protocol> LogBlock<'_, P> {
     fn send(&self, line: Line) {
         // The receiver outlives the episode.
         let _ = self.lines.send(line);
@@ -116,13 +120,13 @@ impl LogBlock<'_> {
     }
 }
 
-impl Observer for LogBlock<'_> {
-    fn began(&mut self, reset: &ResetResult) {
+impl<P: Protocol> Observer<P> for LogBlock<'_, P> {
+    fn began(&mut self, reset: &ResetResult<P::Observation>) {
         self.record.began(reset);
         self.start();
     }
 
-    fn stepped(&mut self, seen: &MarketObservation, turn: Turn, reward: f64, info: TradeInfo) {
+    fn stepped(&mut self, seen: &P::Observation, turn: Turn<P>, reward: f64, info: P::Info) {
         self.record.stepped(seen, turn, reward, info);
         let (format, number) = (self.inference.format, self.record.steps.len());
         let step = &self.record.steps[number - 1];

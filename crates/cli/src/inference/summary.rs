@@ -2,6 +2,7 @@
 
 use stocker_council::Council;
 use stocker_rollout::EpisodeRecord;
+use stocker_schema::Protocol;
 
 use crate::report::{table, usage_table};
 
@@ -17,7 +18,7 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    pub fn add(&mut self, record: &EpisodeRecord) {
+    pub fn add<P: Protocol>(&mut self, record: &EpisodeRecord<P>) {
         self.rows.push([
             record.task_id.clone(),
             record.steps.len().to_string(),

@@ -1,10 +1,12 @@
 //! The games, and the one list of them.
 
+pub mod portfolio;
 mod stock;
 
-use serde_json::Value;
-use stocker_schema::Invalid;
+use serde_json::{Value, json};
+use stocker_schema::{Invalid, ResetOptions};
 
+pub use self::portfolio::Portfolio;
 pub use self::stock::Stock;
 pub(crate) use self::stock::open_episode;
 use crate::any_game::{AnyGame, GameSlot};
@@ -14,19 +16,21 @@ use crate::task::Task;
 
 type EmptySlot = fn() -> Box<dyn AnyGame>;
 
-/// The games that can be played. The stock game is always one, and is the default.
+/// The games that can be played. The stock game is always one, and is the default unless another is made so.
 #[derive(Clone, Debug)]
 pub struct Games {
     /// The others, by name.
     others: Vec<(&'static str, EmptySlot)>,
     /// The others' tasks.
     listed: Vec<Task>,
+    /// The first task of the default game, if that is one of the others.
+    default_task: Option<Task>,
 }
 
 impl Games {
     /// The games that Stocker ships. A new one is registered here, with [`with`](Self::with).
     pub fn built_in() -> Self {
-        Self { others: Vec::new(), listed: Vec::new() }
+        Self { others: Vec::new(), listed: Vec::new(), default_task: None }.with::<Portfolio>()
     }
 
     /// # Panics
@@ -45,6 +49,37 @@ impl Games {
         self
     }
 
+    /// A reset that names no task then plays the first of `game`. `None` if there is no such game.
+    pub fn defaulting_to(self, game: &str) -> Option<Self> {
+        let default_task = self.listed.iter().copied().find(|task| task.game() == game);
+        (default_task.is_some() || game == Stock::NAME).then_some(Self { default_task, ..self })
+    }
+
+    pub fn default_game(&self) -> &'static str {
+        self.default_task.map_or(Stock::NAME, Task::game)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        [Stock::NAME].into_iter().chain(self.others.iter().map(|(name, _)| *name))
+    }
+
+    /// Fails if `options` hold one that their task's game does not read. A reset would only list it.
+    pub fn check_options(&self, options: &ResetOptions) -> Result<(), Invalid> {
+        let task = options.task_id.as_deref().map_or(self.default_task, |id| self.task(id));
+        let (slot, game) = (self.slot_of(task), task.map_or(Stock::NAME, Task::game));
+        let is_read = |name: &str| name.ends_with("_id") || slot.reads_option(name);
+        match options.clone().drop_unused(is_read).first() {
+            // A task that is unknown is refused for that, when it is opened.
+            Some(name) if task.is_some() || options.task_id.is_none() => {
+                let msg = format!(
+                    "is not an option of the {game} game, and it is the task that chooses the game"
+                );
+                Err(Invalid::field(name, msg, json!(options)[name].take()))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The task with this id. A dataset may still be too short for it.
     pub fn task(&self, id: &str) -> Option<Task> {
         Task::parse(id, &self.listed)
@@ -55,7 +90,12 @@ impl Games {
         self.slot_for_snapshot(snapshot).check_snapshot(snapshot)
     }
 
-    pub(crate) fn listed_tasks(&self) -> &[Task] {
+    pub(crate) fn default_task(&self) -> Option<Task> {
+        self.default_task
+    }
+
+    /// The tasks of the games other than the stock game.
+    pub fn listed_tasks(&self) -> &[Task] {
         &self.listed
     }
 
@@ -67,6 +107,10 @@ impl Games {
 
     /// The task's game, or the default one, with no episode yet.
     pub(crate) fn slot_for(&self, task: Option<Task>) -> Box<dyn AnyGame> {
+        self.slot_of(task.or(self.default_task))
+    }
+
+    fn slot_of(&self, task: Option<Task>) -> Box<dyn AnyGame> {
         let other = self.others.iter().find(|(name, _)| Some(*name) == task.map(Task::game));
         other.map_or_else(GameSlot::<Stock>::empty, |(_, empty)| empty())
     }

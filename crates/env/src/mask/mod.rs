@@ -1,7 +1,10 @@
 //! Hides the company, the year and every level, and leaves every return as it is.
 
 mod leaks;
+mod portfolio;
 mod text;
+
+use std::sync::Arc;
 
 use stocker_market::{
     Bar, Dataset, Date, Stock, TextLimits, TextSettings, code_letters, fictional_date,
@@ -17,6 +20,7 @@ use crate::window::Window;
 
 /// What the first close becomes.
 const BASE: f64 = 100.0;
+const ALIAS_LETTERS: usize = 7;
 
 /// Made only from what is known at the episode's first close.
 #[derive(Debug)]
@@ -28,7 +32,9 @@ pub(crate) struct Mask {
     peers: Vec<MaskedPeer>,
     /// The names of the series that the dataset lets a masked episode show.
     series: Vec<String>,
-    scrubber: Scrubber,
+    scrubber: Arc<Scrubber>,
+    /// The days of a portfolio, which count its dates. Otherwise the stock's own bars do.
+    shared_days: Option<Arc<[Date]>>,
     text: TextSettings,
 }
 
@@ -41,12 +47,22 @@ struct MaskedPeer {
 
 impl Mask {
     pub fn new(dataset: &Dataset, window: &Window) -> Self {
-        let Window { stock, first } = window;
         // An alias of its own keeps each window's cached votes apart from all others.
-        let alias = format!("STOCK-{}", code_letters(window.code().into(), 7));
-        let scrubber = Scrubber::new(dataset, stock, &alias);
+        let alias = format!("STOCK-{}", code_letters(window.code().into(), ALIAS_LETTERS));
+        let scrubber = Arc::new(Scrubber::new(dataset, &window.stock, &alias));
+        Self::naming(dataset, window, alias, aliased_peers(dataset, &window.stock), scrubber)
+    }
+
+    fn naming<'a>(
+        dataset: &Dataset,
+        window: &Window,
+        alias: String,
+        aliased_peers: impl Iterator<Item = (String, &'a Arc<Stock>)>,
+        scrubber: Arc<Scrubber>,
+    ) -> Self {
+        let Window { stock, first } = window;
         let mut peers = Vec::new();
-        for (alias, peer) in aliased_peers(dataset, stock) {
+        for (alias, peer) in aliased_peers {
             let first_close = peer.as_of(window.start()).map(|peer| peer.bar().close);
             peers.extend(first_close.map(|first_close| MaskedPeer {
                 ticker: peer.ticker.clone(),
@@ -64,6 +80,7 @@ impl Mask {
             peers,
             series: series.map(|series| series.name.clone()).collect(),
             scrubber,
+            shared_days: None,
             text: dataset.text,
         }
     }
@@ -77,7 +94,7 @@ impl Mask {
         let [open, high, low, close] =
             [bar.open, bar.high, bar.low, bar.close].map(|price| self.price(price));
         Bar {
-            date: self.date_of_bar(index),
+            date: self.shown_date(bar.date, index),
             open,
             high,
             low,
@@ -88,11 +105,17 @@ impl Mask {
 
     /// A day without trading is shown as the next bar's.
     pub fn date(&self, date: Date, stock: &Stock) -> Date {
-        self.date_of_bar(stock.index_from(date))
+        self.shown_date(date, stock.index_from(date))
     }
 
-    fn date_of_bar(&self, index: usize) -> Date {
-        fictional_date(index as i64 - self.first as i64)
+    fn shown_date(&self, date: Date, index: usize) -> Date {
+        let own = index as i64 - self.first as i64;
+        fictional_date(match self.shared_days.as_deref() {
+            Some(days) if days.first().is_some_and(|first| date >= *first) => {
+                days.partition_point(|day| *day < date) as i64
+            }
+            _ => own,
+        })
     }
 
     /// The view's dates must have been through [`date`](Self::date) already. Every field is named

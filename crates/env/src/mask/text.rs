@@ -30,7 +30,7 @@ const BEFORE_A_MONTH: [&str; 16] = [
     "mid", "late", "last", "next",
 ];
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Scrubber {
     names: Names,
     /// What each stock of `names` is called instead.
@@ -49,15 +49,15 @@ pub(super) fn aliased_peers<'a>(
 impl Scrubber {
     /// It hides the stock as `alias`, and its peers too.
     pub fn new(dataset: &Dataset, stock: &Stock, alias: &str) -> Self {
-        let mut scrubber = Self {
-            names: Names::of(&stock.ticker, &stock.profile),
-            aliases: vec![alias.to_owned()],
-        };
-        for (alias, peer) in aliased_peers(dataset, stock) {
-            scrubber.names.add(&peer.ticker, &peer.profile);
-            scrubber.aliases.push(alias);
-        }
+        let mut scrubber = Self::default();
+        scrubber.hide(stock, alias.to_owned());
+        aliased_peers(dataset, stock).for_each(|(alias, peer)| scrubber.hide(peer, alias));
         scrubber
+    }
+
+    pub fn hide(&mut self, stock: &Stock, alias: String) {
+        self.names.add(&stock.ticker, &stock.profile);
+        self.aliases.push(alias);
     }
 
     pub fn scrub(&self, text: &str) -> String {

@@ -1,10 +1,13 @@
 //! A user's agent at one episode. Its failure is recorded, and is no error of the run.
 
+use std::marker::PhantomData;
 use std::sync::OnceLock;
 
+use stocker_env::EnvError;
 use stocker_rollout::RolloutError;
 
 use super::agents::{Answers, UsersAgent};
+use super::games::Evaluated;
 use super::stage::{Kept, Stage};
 use crate::journal::Play;
 
@@ -17,22 +20,28 @@ pub(super) struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
-    pub async fn play(
+    pub async fn play<G: Evaluated>(
         self,
         source: &mut impl Answers,
         wants_chart: bool,
-        stage: &mut Stage,
+        stage: &mut Stage<G>,
     ) -> Result<Play, RolloutError> {
         let Play { orders: given, notes, .. } = self.earlier.cloned().unwrap_or_default();
+        let (failure, asked, game) = (self.failure, String::new(), PhantomData::<G>);
         let mut agent =
-            UsersAgent { source, wants_chart, failure: self.failure, given: &given, notes };
-        let (play, outcome) = stage.attempt(&mut agent, Kept::Orders).await;
-        let failed = match outcome {
+            UsersAgent { source, wants_chart, failure, given: &given, notes, asked, game };
+        let options = stage.planned.options.clone();
+        let (play, outcome) = stage.attempt(&mut agent, &options, Kept::Orders).await;
+        let cause = match outcome {
             Ok(()) => None,
-            Err(RolloutError::Other(cause)) => Some(self.failure.get_or_init(|| cause).clone()),
+            Err(RolloutError::Other(cause)) => Some(cause),
+            Err(RolloutError::Env(EnvError::Invalid(invalid))) if !agent.asked.is_empty() => {
+                Some(format!("{} gave an action that was refused: {invalid}", agent.asked))
+            }
             Err(error) => return Err(error),
         };
-        let notes = agent.notes;
+        let (failed, notes) =
+            (cause.map(|cause| failure.get_or_init(|| cause).clone()), agent.notes);
         let orders = std::cmp::max_by_key(given, play.orders, Vec::len);
         Ok(Play { orders, notes, failed, ..Play::default() })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stocker_market::{Bar, Date};
+use stocker_market::Date;
 
 use super::manifest::Spec;
 use super::stats::{Evidence, Outcome, Round};
@@ -55,19 +55,18 @@ impl Bets {
         }
     }
 
-    /// `paths` has one for each entrant. `real_bars` are the episode's, unless it is simulated.
-    pub fn add(&mut self, paths: &[Path], real_bars: Option<&[Bar]>, daily_margin: f64) {
+    /// `paths` has one for each entrant. `real_dates` are the episode's, unless it is simulated.
+    pub fn add(&mut self, paths: &[Path], real_dates: Option<&[Date]>, daily_margin: f64) {
         let outcome = |bet: &Bet, day: usize| {
-            let [first, second] = [bet.on, bet.against].map(|entrant| paths[entrant].days[day]);
-            let [overnight, by_day] =
-                [0, 1].map(|part| (first.weights[part] - second.weights[part]).abs());
+            let [first, second] = [bet.on, bet.against].map(|entrant| &paths[entrant]);
+            let difference = first.days[day].true_gain() - second.days[day].true_gain();
             Outcome {
-                difference: first.gain - second.gain + if bet.at_gate { daily_margin } else { 0.0 },
-                gap: overnight.max(by_day),
+                difference: difference + if bet.at_gate { daily_margin } else { 0.0 },
+                gap: first.gap(second, day),
             }
         };
         let days = 0..paths[0].days.len();
-        let Some(bars) = real_bars else {
+        let Some(dates) = real_dates else {
             self.simulated_days += days.len();
             for (bet, evidence) in self.bets.iter().zip(&mut self.simulated) {
                 days.clone().for_each(|day| evidence.push(outcome(bet, day)));
@@ -75,7 +74,7 @@ impl Bets {
             return;
         };
         for day in days {
-            let shared = self.real.entry([bars[day].date, bars[day + 1].date]).or_default();
+            let shared = self.real.entry([dates[day], dates[day + 1]]).or_default();
             shared.episodes += 1.0;
             shared.sums.resize(self.bets.len(), Outcome::default());
             for (bet, sums) in self.bets.iter().zip(&mut shared.sums) {

@@ -28,7 +28,7 @@ pub(super) fn write(file: File, spec: &Spec, measured: &Measured) -> io::Result<
             ("ticker", Cells::Text(episodes.iter().map(|facts| facts.ticker.as_str()).collect())),
             ("start", Cells::Text(starts.iter().map(String::as_str).collect())),
             ("end", Cells::Text(ends.iter().map(String::as_str).collect())),
-            ("steps", whole(|facts| facts.bars.len() as u64)),
+            ("steps", whole(|facts| facts.steps as u64)),
             ("period", whole(|facts| facts.period as u64)),
             ("regime", Cells::Text(episodes.iter().map(|facts| facts.regime.as_str()).collect())),
             ("return", real(|outcome| outcome.gain)),

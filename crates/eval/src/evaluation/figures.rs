@@ -7,17 +7,13 @@ use stocker_council::explain_omission;
 use stocker_llm::Omissions;
 use stocker_schema::{Regime, Specialist};
 
+use super::holdings::PortfolioFigures;
 use super::manifest::Manifest;
 use super::measure::Measured;
-use super::policy::{Policy, Role};
+use super::policy::{BUY_AND_HOLD, Policy, Role};
 use super::specialists::SpecialistFigures;
 use super::stats::{Interval, Moments, Performance, mean};
 use super::tally::{Outcome, Tally};
-
-/// Where the benchmarks stand among the entrants.
-pub(super) const CASH: usize = 0;
-pub(super) const BUY_AND_HOLD: usize = 1;
-const MEMBERS: f64 = Specialist::ALL.len() as f64 + 1.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct PolicyFigures {
@@ -43,7 +39,7 @@ pub struct PolicyFigures {
     /// The value traded and the costs paid in an episode, as shares of the starting cash.
     pub turnover: f64,
     pub costs: f64,
-    /// The mean share of the portfolio that is in the stock.
+    /// The mean share of the portfolio that is in stocks, long or short.
     pub exposure: f64,
     pub hold_share: f64,
     pub score: f64,
@@ -61,6 +57,8 @@ pub struct PolicyFigures {
     pub specialists: Vec<SpecialistFigures>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ablation: Vec<Ablation>,
+    #[serde(flatten)]
+    pub portfolio: Option<PortfolioFigures>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -90,9 +88,9 @@ impl PolicyFigures {
     ) -> Self {
         let (name, steps) = (policy.to_string(), tally.holds.count.max(1.0));
         // Rules cannot abstain, and must not dilute the share of the one member who can.
-        let (models, of_moderator) = match manifest.models.get(&name) {
-            Some(identity) if identity.mock_specialists => (1.0, tally.abstentions),
-            _ => (MEMBERS, tally.moderator_abstentions),
+        let (votes, of_moderator) = match manifest.models.get(&name) {
+            Some(identity) if identity.mock_specialists => (0, tally.abstentions),
+            _ => (Specialist::ALL.len() as u64 * tally.ballots, tally.moderator_abstentions),
         };
         let average = |moments: Moments| moments.mean().unwrap_or(0.0);
         let per_episode =
@@ -139,7 +137,7 @@ impl PolicyFigures {
             score: per_episode(|outcome| outcome.score),
             rejected_orders: tally.rejected,
             abstentions: tally.abstentions,
-            abstention_share: tally.abstentions as f64 / (models * steps),
+            abstention_share: tally.abstentions as f64 / (votes as f64 + steps),
             moderator_abstention_share: of_moderator as f64 / steps,
             tokens: tally.tokens,
             regimes: Regime::ALL.into_iter().filter_map(of_regime).collect(),
@@ -149,6 +147,10 @@ impl PolicyFigures {
                 Vec::new()
             },
             ablation: Vec::new(),
+            portfolio: tally
+                .holdings
+                .as_ref()
+                .map(|holdings| holdings.figures(measured.days_in_a_year)),
         }
     }
 

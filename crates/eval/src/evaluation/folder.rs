@@ -10,7 +10,6 @@ use super::policy::Role;
 use crate::journal::{self, Contents, PlayedEpisode};
 
 const JOURNAL: &str = "journal.jsonl";
-const DRAFT: &str = ".draft";
 
 #[derive(Debug)]
 pub(super) struct RunFolder {
@@ -104,7 +103,7 @@ impl RunFolder {
         name: &str,
         write: impl FnOnce(File) -> io::Result<Result<T, EvalError>>,
     ) -> Result<T, EvalError> {
-        let (draft, path) = (self.path.join(DRAFT), self.path.join(name));
+        let (draft, path) = (self.path.join(format!(".{name}.draft")), self.path.join(name));
         let value = File::create(&draft).and_then(write).map_err(EvalError::file(&path))??;
         fs::rename(&draft, &path).map_err(EvalError::file(&path))?;
         Ok(value)

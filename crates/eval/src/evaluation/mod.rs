@@ -6,11 +6,15 @@
 mod agents;
 mod attempt;
 mod bets;
+mod decisions;
 mod description;
 mod episodes;
 mod error;
 mod figures;
 mod folder;
+mod games;
+mod holdings;
+mod inputs;
 mod manifest;
 mod measure;
 mod periods;
@@ -20,10 +24,10 @@ mod players;
 mod policy;
 mod report;
 mod run;
+mod shown;
 mod specialists;
 mod stage;
 mod stats;
-mod steps;
 mod summary;
 mod tally;
 mod verdict;
@@ -37,7 +41,8 @@ use std::sync::Arc;
 use stocker_council::{AbstentionWatch, UselessRun};
 use stocker_env::{Catalog, EvaluationPlan};
 
-pub use self::agents::{Call, Decisions, Question};
+pub use self::agents::{Call, Question};
+pub use self::decisions::Decisions;
 pub use self::error::EvalError;
 use self::folder::RunFolder;
 pub use self::manifest::{Manifest, Shard, Spec};
@@ -45,6 +50,7 @@ pub use self::players::{AgentOptions, CouncilOptions, Players};
 pub use self::policy::Policy;
 pub use self::report::{Section, sections};
 use self::run::Run;
+pub use self::shown::Shown;
 pub use self::stats::Interval;
 pub use self::summary::Summary;
 pub use self::warnings::DataFinding;
@@ -157,7 +163,11 @@ impl Evaluation {
         (0..self.manifest.spec.all_policies().len()).try_for_each(|policy| {
             let watch = AbstentionWatch::default();
             for play in self.played.values().filter_map(|episode| episode.plays.get(policy)) {
-                watch.add_episode(play.orders.len() as u64, &play.abstained);
+                watch.add_episode(
+                    play.orders.len() as u64,
+                    play.stocks_voted_on(),
+                    &play.abstained,
+                );
             }
             watch.check_at_the_end()
         })
@@ -176,9 +186,7 @@ impl Evaluation {
     ) -> Result<Summary, EvalError> {
         let Self { catalog, manifest, plan, folder, played, .. } = self;
         let run = Run::new(&catalog, &manifest, &plan, played.into_values().collect());
-        let measured = folder.try_write_with("steps.parquet", |file| {
-            steps::write(file, &run.standing, |steps| measure::measure(&run, steps, is_stopped))
-        })?;
+        let measured = measure::measure(&run, &folder, is_stopped)?;
         folder.write_with("episodes.parquet", |file| {
             episodes::write(file, &run.standing, &measured)
         })?;

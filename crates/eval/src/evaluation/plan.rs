@@ -1,8 +1,14 @@
 //! Checks that an evaluation's policies and flags fit the episodes that the planner chooses.
 
-use stocker_env::{Catalog, EvaluationPlan, PlannedEpisode, Planner, Selection, Task};
+use std::collections::BTreeMap;
 
+use stocker_env::{
+    Catalog, EnvError, EvaluationPlan, PlannedEpisode, Planner, Portfolio, Selection, Stock,
+};
+
+use super::decisions::{Decisions, Used};
 use super::error::EvalError;
+use super::games::Evaluated;
 use super::manifest::Manifest;
 use super::policy::{Entrant, Policy};
 use crate::journal::{Play, PlayedEpisode};
@@ -36,6 +42,7 @@ pub(super) fn fits_version_1(
         planned.options.until.is_some() || planned.options.history.is_some()
     };
     !manifest.chart
+        && !plan.is_portfolio()
         && !manifest.spec.all_policies().iter().any(is_new)
         && !plan.episodes.iter().any(has_new_options)
         && choose(catalog, manifest, 1).is_ok_and(|old| old.episodes == plan.episodes)
@@ -49,14 +56,38 @@ pub(super) fn holds(
     entrants: &[Entrant],
     played: &PlayedEpisode,
 ) -> bool {
-    let steps = |planned: &PlannedEpisode| planned.true_steps(catalog).ok();
-    plan.episodes.get(played.episode).and_then(steps).is_some_and(|steps| {
-        let is_whole = |(play, entrant): (&Play, &Entrant)| match play.failed {
-            Some(_) => entrant.policy.is_users_code() && play.orders.len() <= steps,
-            None => play.orders.len() == steps && [0, steps].contains(&play.votes.len()),
-        };
-        played.plays.len() == entrants.len() && played.plays.iter().zip(entrants).all(is_whole)
+    let follow = if plan.is_portfolio() { Portfolio::follow } else { Stock::follow };
+    let is_whole = |planned, (play, entrant): (&Play, &Entrant)| {
+        follow(catalog, planned, &play.orders).is_some_and(|(stocks, has_ended)| {
+            match play.failed {
+                Some(_) => entrant.policy.is_users_code(),
+                None => has_ended && [0, play.orders.len() * stocks].contains(&play.votes.len()),
+            }
+        })
+    };
+    plan.episodes.get(played.episode).is_some_and(|planned| {
+        played.plays.len() == entrants.len()
+            && played.plays.iter().zip(entrants).all(|play| is_whole(planned, play))
     })
+}
+
+impl Decisions {
+    /// Enters each policy's decisions in the manifest. Fails if some policy's cannot be played.
+    pub fn enter_all(
+        all: &BTreeMap<String, Self>,
+        manifest: &mut Manifest,
+        catalog: &Catalog,
+    ) -> Result<(), EvalError> {
+        for (policy, decisions) in all {
+            let mut used = Used::default();
+            for planned in checked(catalog, manifest)?.episodes {
+                let tried = decisions.try_on(catalog, &planned, &mut used);
+                tried.map_err(|error| EvalError::Refused(format!("{policy}: {error}")))?;
+            }
+            manifest.decisions.insert(policy.clone(), decisions.record(policy, &used)?);
+        }
+        Ok(())
+    }
 }
 
 /// Fails now for whatever would fail later, before anything is written.
@@ -70,10 +101,24 @@ pub(super) fn checked(catalog: &Catalog, manifest: &Manifest) -> Result<Evaluati
     let kinds =
         episodes.chunk_by(|a, b| spec.tasks.is_empty() || a.options.task_id == b.options.task_id);
     for first in kinds.filter_map(<[_]>::first) {
-        catalog.stock_episode(&first.options)?;
-        if policies.contains(&Policy::Filter) && first.task.and_then(Task::level).is_none() {
-            return refuse("the policy filter plays only simulated tasks, such as --task sim_easy");
+        catalog.games().check_options(&first.options).map_err(EnvError::from)?;
+        let objection = if first.is_portfolio() {
+            catalog.portfolio_episode(&first.options)?;
+            Portfolio::objection
+        } else {
+            catalog.stock_episode(&first.options)?;
+            Stock::objection
+        };
+        if let Some((policy, why)) =
+            policies.iter().find_map(|policy| Some((policy, objection(policy, first)?)))
+        {
+            return refuse(&format!("the policy {policy} {why}"));
         }
+    }
+    if manifest.chart && plan.is_portfolio() {
+        return refuse(
+            "a portfolio has no one chart; --history 200 gives an agent each stock's bars",
+        );
     }
     let names: Vec<_> = policies.iter().map(Policy::to_string).collect();
     if let Some((_, name)) = names.iter().enumerate().find(|(at, name)| names[..*at].contains(name))

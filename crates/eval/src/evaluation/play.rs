@@ -3,16 +3,30 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use stocker_env::{Portfolio, Stock};
 use stocker_rollout::RolloutError;
 use tokio::task::JoinSet;
 
 use super::Evaluation;
 use super::error::EvalError;
+use super::games::Evaluated;
 use super::players::Players;
 
 impl Evaluation {
     /// Plays the episodes that remain. It may be dropped at any moment, and only those under way are lost.
     pub async fn play(
+        &mut self,
+        players: &Arc<Players>,
+        concurrency: NonZeroUsize,
+        on_episode: impl FnMut(),
+    ) -> Result<(), EvalError> {
+        match self.plan.is_portfolio() {
+            true => self.play_game::<Portfolio>(players, concurrency, on_episode).await,
+            false => self.play_game::<Stock>(players, concurrency, on_episode).await,
+        }
+    }
+
+    async fn play_game<G: Evaluated>(
         &mut self,
         players: &Arc<Players>,
         concurrency: NonZeroUsize,
@@ -30,7 +44,7 @@ impl Evaluation {
                 let (planned, earlier) =
                     (self.plan.episodes[episode].clone(), self.played.get(&episode).cloned());
                 under_way.spawn(async move {
-                    players.play_episode(catalog, episode, planned, earlier).await
+                    players.play_episode::<G>(catalog, episode, planned, earlier).await
                 });
             }
             let Some(ended) = under_way.join_next().await else { break };
@@ -50,7 +64,7 @@ impl Evaluation {
                 Err(error) => return Err(error.into()),
             }
         }
-        for (entrant, cause) in players.stop().await {
+        for (entrant, cause) in players.stop::<G>().await {
             // Its answers were out of step, from an episode that is not known.
             for mut played in self.played.values().cloned().collect::<Vec<_>>() {
                 played.plays[entrant].failed = Some(cause.clone());

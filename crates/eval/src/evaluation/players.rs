@@ -6,16 +6,17 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use stocker_council::{AbstentionWatch, Council, Identity, ModelOptions, RoleUsage, Usage};
-use stocker_env::{Catalog, PlannedEpisode, Task};
+use stocker_env::{Catalog, PlannedEpisode, Stock};
 use stocker_llm::ClientOptions;
-use stocker_policy::{BaselinePlayer, Parameters};
-use stocker_rollout::{FnAgent, RolloutError, Watched, filter_for};
-use stocker_schema::{MarketObservation, Order};
+use stocker_policy::Parameters;
+use stocker_rollout::{CouncilGame, FnAgent, RolloutError, Watched};
 use tokio::sync::Mutex;
 
-use super::agents::{Call, CouncilAgent, Decisions, Hosted, Launch, Subprocess};
+use super::agents::{Call, CouncilAgent, Hosted, Launch, Subprocess};
 use super::attempt::Attempt;
+use super::decisions::Decisions;
 use super::error::EvalError;
+use super::games::{Evaluated, RuleSetup};
 use super::manifest::Spec;
 use super::policy::{Entrant, Policy, Role};
 use super::stage::{Kept, Stage};
@@ -133,9 +134,16 @@ impl Players {
 
     /// Checks the endpoint for each council that has a model, and says who answers there.
     pub async fn identities(&self) -> Result<BTreeMap<String, Identity>, RolloutError> {
+        self.identities_in::<Stock>().await
+    }
+
+    /// The same, with the prompts of the game `G`.
+    pub async fn identities_in<G: CouncilGame>(
+        &self,
+    ) -> Result<BTreeMap<String, Identity>, RolloutError> {
         let mut identities = BTreeMap::new();
         for (name, council) in &self.councils {
-            identities.extend(council.identity().await?.map(|identity| (name.clone(), identity)));
+            identities.extend(G::identity(council).await?.map(|identity| (name.clone(), identity)));
         }
         Ok(identities)
     }
@@ -149,14 +157,14 @@ impl Players {
     }
 
     /// Of an `earlier` attempt at the episode, only the plays that failed go on.
-    pub(super) async fn play_episode(
+    pub(super) async fn play_episode<G: Evaluated>(
         &self,
         catalog: Arc<Catalog>,
         episode: usize,
         planned: PlannedEpisode,
         earlier: Option<PlayedEpisode>,
     ) -> Result<PlayedEpisode, RolloutError> {
-        let mut stage = Stage::new(catalog, episode, planned);
+        let mut stage = Stage::<G>::new(catalog, episode, planned);
         let mut plays = Vec::new();
         for (index, (entrant, failure)) in self.entrants.iter().zip(&self.failures).enumerate() {
             let play = match earlier.as_ref().map(|earlier| &earlier.plays[index]) {
@@ -169,48 +177,31 @@ impl Players {
         Ok(PlayedEpisode { episode, inputs, plays })
     }
 
-    async fn play(
+    async fn play<G: Evaluated>(
         &self,
         Entrant { policy, without }: &Entrant,
         attempt: Attempt<'_>,
-        stage: &mut Stage,
+        stage: &mut Stage<G>,
     ) -> Result<Play, RolloutError> {
         let name = policy.to_string();
         match policy {
-            Policy::Baseline(baseline) => {
-                let seed = stage.planned.options.seed().rotate_left(32) ^ stage.episode as u64;
-                let mut player = BaselinePlayer::new(*baseline, self.parameters, seed);
-                stage.play(&mut FnAgent(|seen: &_| player.act(seen)), Kept::Orders).await
-            }
-            Policy::Filter => {
-                let mut filter = stage.planned.task.and_then(Task::level).map(filter_for);
-                let act = |seen: &_| filter.as_mut().map_or(Order::HOLD, |filter| filter.act(seen));
-                stage.play(&mut FnAgent(act), Kept::Orders).await
-            }
-            Policy::Hindsight => {
-                let is_in = stage.opening()?.hindsight_plan();
-                let act = |seen: &MarketObservation| {
-                    seen.order_in_or_out(is_in[seen.step_number as usize - 1])
-                };
-                stage.play(&mut FnAgent(act), Kept::Orders).await
-            }
-            Policy::File(_) => {
-                let opening = stage.opening()?;
-                let actions = self.agents.decisions[&name].actions(opening.scenario());
-                let act = |seen: &MarketObservation| actions[seen.step_number as usize - 1];
-                stage.play(&mut FnAgent(act), Kept::Orders).await
-            }
             Policy::Mock | Policy::Council(_) => {
                 let (council, mut votes) =
                     (&self.councils[&name], stage.votes.remove(&name).unwrap_or_default());
                 let watch = self.watches.get(&name).filter(|_| without.is_none());
-                let agent = CouncilAgent { council, votes: &mut votes, without: *without };
+                let is_ablated = self.entrants.iter().any(|entrant| entrant.without.is_some());
+                let agent = CouncilAgent::<G> {
+                    council,
+                    votes: is_ablated.then_some(&mut votes),
+                    without: *without,
+                };
                 let kept = match (without, policy) {
                     (Some(_), _) => Kept::Orders,
                     (None, Policy::Mock) => Kept::Votes,
                     (None, _) => Kept::VotesAndRationale,
                 };
-                let play = stage.play(&mut Watched { agent, watch }, kept).await?;
+                let options = G::options_for(council, &stage.planned.options);
+                let play = stage.play(&mut Watched { agent, watch }, &options, kept).await?;
                 stage.votes.insert(name, votes);
                 Ok(Play { left_out: council.left_out(), ..play })
             }
@@ -221,7 +212,7 @@ impl Players {
                 None => {
                     let mut process = self.agents.process(command);
                     let mut play = attempt.play(&mut process, self.agents.chart, stage).await?;
-                    if let Err(cause) = process.stop().await {
+                    if let Err(cause) = process.stop::<G::Protocol>().await {
                         play.failed = Some(attempt.failure.get_or_init(|| cause).clone());
                     }
                     Ok(play)
@@ -237,6 +228,17 @@ impl Players {
                         stage,
                     )
                     .await
+            }
+            _ => {
+                let Stage { catalog, planned, episode, .. } = &*stage;
+                let (parameters, decisions) = (self.parameters, self.agents.decisions.get(&name));
+                let rule = G::rule(
+                    policy,
+                    RuleSetup { catalog, planned, episode: *episode, parameters, decisions },
+                )?;
+                let (rule, options) = rule
+                    .ok_or_else(|| RolloutError::Other(format!("{name} cannot play this task")))?;
+                stage.play(&mut FnAgent(rule), &options, Kept::Orders).await
             }
         }
     }
@@ -258,11 +260,11 @@ impl Players {
     }
 
     /// Ends the processes that were reused. Returns the entrants that are only now seen to have failed.
-    pub(super) async fn stop(&self) -> Vec<(usize, String)> {
+    pub(super) async fn stop<G: Evaluated>(&self) -> Vec<(usize, String)> {
         let mut failed = Vec::new();
         for (index, entrant) in self.entrants.iter().enumerate() {
             if let Some(process) = self.reused.get(&entrant.policy.to_string())
-                && let Err(cause) = process.lock().await.stop().await
+                && let Err(cause) = process.lock().await.stop::<G::Protocol>().await
             {
                 failed.push((index, self.failures[index].get_or_init(|| cause).clone()));
             }

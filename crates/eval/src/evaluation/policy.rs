@@ -3,12 +3,20 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use stocker_policy::Baseline;
+use stocker_policy::portfolio::Allocation;
 use stocker_schema::Specialist;
+
+/// Where the benchmarks stand among the entrants.
+pub(super) const CASH: usize = 0;
+pub(super) const BUY_AND_HOLD: usize = 1;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub enum Policy {
     Baseline(Baseline),
+    /// These two play only portfolios.
+    EqualWeight,
+    InverseVolatility,
     Mock,
     Filter,
     Hindsight,
@@ -25,6 +33,18 @@ pub enum Policy {
 impl Policy {
     pub const CASH: Self = Self::Baseline(Baseline::Cash);
     pub const BUY_AND_HOLD: Self = Self::Baseline(Baseline::BuyAndHold);
+
+    /// The baseline that it is in a portfolio.
+    pub(super) fn allocation(&self) -> Option<Allocation> {
+        Some(match *self {
+            Self::CASH => Allocation::Cash,
+            Self::BUY_AND_HOLD => Allocation::BuyAndHold,
+            Self::EqualWeight => Allocation::EqualWeight,
+            Self::InverseVolatility => Allocation::InverseVolatility,
+            Self::Baseline(Baseline::Momentum) => Allocation::Momentum,
+            _ => return None,
+        })
+    }
 
     pub(super) fn has_votes(&self) -> bool {
         matches!(self, Self::Mock | Self::Council(_))
@@ -50,6 +70,8 @@ impl Policy {
 
     fn fixed() -> impl Iterator<Item = Self> {
         Baseline::ALL.map(Self::Baseline).into_iter().chain([
+            Self::EqualWeight,
+            Self::InverseVolatility,
             Self::Mock,
             Self::Filter,
             Self::Hindsight,
@@ -63,6 +85,8 @@ impl fmt::Display for Policy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Baseline(baseline) => f.write_str(baseline.as_str()),
+            Self::EqualWeight => f.write_str("equal-weight"),
+            Self::InverseVolatility => f.write_str("inverse-volatility"),
             Self::Mock => f.write_str("mock"),
             Self::Filter => f.write_str("filter"),
             Self::Hindsight => f.write_str("hindsight"),

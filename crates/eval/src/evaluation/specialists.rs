@@ -1,13 +1,12 @@
 //! Whether each specialist's votes foretell anything, and whether its confidence means anything.
 
 use serde::Serialize;
-use stocker_market::Bar;
 use stocker_schema::Specialist;
 
 use super::stats::{mean, rank_correlation};
 
 /// Specialists are asked about the next five days.
-const HORIZON: usize = 5;
+pub(super) const HORIZON: usize = 5;
 const CONFIDENCE_BANDS: i16 = 4;
 
 /// Each day's votes, with the return that followed.
@@ -35,9 +34,8 @@ pub struct Calibration {
 }
 
 impl VoteOutcomes {
-    pub fn push(&mut self, votes: &[[[i16; 2]; 7]], bars: &[Bar]) {
-        let later_returns =
-            bars.windows(HORIZON + 1).map(|days| days[HORIZON].close / days[0].close - 1.0);
+    /// The votes of the last days have no later return.
+    pub fn push(&mut self, votes: &[[[i16; 2]; 7]], later_returns: impl Iterator<Item = f64>) {
         self.0.extend(votes.iter().copied().zip(later_returns));
     }
 

@@ -1,28 +1,27 @@
 //! One episode's market, on which the entrants play in turn, and the record of each play.
 
 use std::collections::BTreeMap;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
-use stocker_council::Abstention;
-use stocker_env::{Catalog, EnvError, Episode, PlannedEpisode};
-use stocker_rollout::{Agent, Local, Observer, RolloutError, Turn, rollout};
-use stocker_schema::{MarketObservation, SpecialistVote, TradeInfo};
+use stocker_env::{Catalog, Info, Observation, PlannedEpisode};
+use stocker_rollout::{Agent, Local, Observer, RolloutError, Turn, Vote, rollout};
+use stocker_schema::{Protocol, ResetOptions};
 
-use super::warnings::Inputs;
+use super::games::Evaluated;
+use super::inputs::Inputs;
 use crate::journal::Play;
 
-pub(super) struct Stage {
-    catalog: Arc<Catalog>,
+pub(super) struct Stage<G: Evaluated> {
+    pub catalog: Arc<Catalog>,
     /// Its index in the plan.
     pub episode: usize,
     pub planned: PlannedEpisode,
-    env: Local,
-    /// Kept once an entrant has needed it, since a simulated market is slow to make.
-    opening: Option<Episode>,
+    env: Local<G>,
     /// They are the same for every entrant, and are taken from the first.
     inputs: Option<Inputs>,
     /// Each council's votes at each step, which its ablations reuse.
-    pub votes: BTreeMap<String, Vec<Vec<SpecialistVote>>>,
+    pub votes: BTreeMap<String, Vec<Vec<Vote<G>>>>,
 }
 
 /// How much of a council's decisions goes into the journal, beside the orders.
@@ -33,34 +32,33 @@ pub(super) enum Kept {
     VotesAndRationale,
 }
 
-impl Stage {
+impl<G: Evaluated> Stage<G> {
     pub fn new(catalog: Arc<Catalog>, episode: usize, planned: PlannedEpisode) -> Self {
         let env = Local::reusing_markets(Arc::clone(&catalog));
-        Self { catalog, episode, planned, env, opening: None, inputs: None, votes: BTreeMap::new() }
+        Self { catalog, episode, planned, env, inputs: None, votes: BTreeMap::new() }
     }
 
-    /// The episode before its first step, with all its future.
-    pub fn opening(&mut self) -> Result<&Episode, EnvError> {
-        Ok(match &mut self.opening {
-            Some(opening) => opening,
-            unmade => unmade.insert(self.catalog.stock_episode(&self.planned.options)?.1),
-        })
-    }
-
-    pub async fn play(&mut self, agent: &mut impl Agent, kept: Kept) -> Result<Play, RolloutError> {
-        let (play, outcome) = self.attempt(agent, kept).await;
+    /// `options` are the episode's, but for what they show.
+    pub async fn play(
+        &mut self,
+        agent: &mut impl Agent<G::Protocol>,
+        options: &ResetOptions,
+        kept: Kept,
+    ) -> Result<Play, RolloutError> {
+        let (play, outcome) = self.attempt(agent, options, kept).await;
         outcome.map(|()| play)
     }
 
     /// The play as far as it went, and why it stopped if that was before its end.
     pub async fn attempt(
         &mut self,
-        agent: &mut impl Agent,
+        agent: &mut impl Agent<G::Protocol>,
+        options: &ResetOptions,
         kept: Kept,
     ) -> (Play, Result<(), RolloutError>) {
         let inputs = self.inputs.is_none().then(|| self.inputs.insert(Inputs::default()));
-        let mut recorder = Recorder { play: Play::default(), inputs, kept };
-        let outcome = rollout(&mut self.env, agent, &self.planned.options, &mut recorder).await;
+        let mut recorder = Recorder::<G> { play: Play::default(), inputs, kept, game: PhantomData };
+        let outcome = rollout(&mut self.env, agent, options, &mut recorder).await;
         (recorder.play, outcome)
     }
 
@@ -69,23 +67,29 @@ impl Stage {
     }
 }
 
-/// Adds to a play what only the stock game has: its votes, and the inputs that are watched for drift.
-struct Recorder<'a> {
+/// Adds to a play what a journal of any game lacks: its votes, and the inputs that are watched for drift.
+struct Recorder<'a, G> {
     play: Play,
     inputs: Option<&'a mut Inputs>,
     kept: Kept,
+    game: PhantomData<G>,
 }
 
-impl Observer for Recorder<'_> {
-    fn stepped(&mut self, seen: &MarketObservation, turn: Turn, reward: f64, info: TradeInfo) {
+impl<G: Evaluated> Observer<G::Protocol> for Recorder<'_, G> {
+    fn stepped(
+        &mut self,
+        seen: &Observation<G>,
+        turn: Turn<G::Protocol>,
+        reward: f64,
+        info: Info<G>,
+    ) {
         if let Some(inputs) = &mut self.inputs {
-            inputs.push(&seen.market);
+            G::watch(inputs, seen);
         }
         if let Some(decision) = turn.council.as_ref().filter(|_| self.kept != Kept::Orders) {
-            self.play.push_votes(&decision.votes);
-            self.play.abstained.extend(Abstention::all_in(decision, &seen.market));
+            G::record_council(&mut self.play, decision, seen);
             if self.kept == Kept::VotesAndRationale && !decision.rationale.is_empty() {
-                self.play.notes.insert(seen.step_number, decision.rationale.clone());
+                self.play.notes.insert(G::Protocol::step_number(seen), decision.rationale.clone());
             }
         }
         self.play.stepped(seen, turn, reward, info);

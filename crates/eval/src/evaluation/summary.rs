@@ -4,17 +4,17 @@ use serde::Serialize;
 
 use super::bets::Bet;
 use super::description::describe;
-use super::figures::{Ablation, BUY_AND_HOLD, CASH, PolicyFigures};
+use super::figures::{Ablation, PolicyFigures};
 use super::measure::Measured;
-use super::policy::{Entrant, Policy};
+use super::policy::{BUY_AND_HOLD, CASH, Entrant, Policy};
 use super::run::{Failure, Run};
 use super::stats::{Interval, deflated_sharpe, holm, mean};
 use super::verdict::{Candidate, Gate, conclusion, evidence_needed, mark_edges};
 use super::walk_forward::WalkForward;
 use super::warnings::{self, DataFinding, Unplayed};
 
-/// Of the summary and the tables beside it.
-const FORMAT_VERSION: u64 = 1;
+/// Of the summary and the tables beside it. Only a portfolio's need the second.
+const FORMAT_VERSION: u64 = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Summary {
@@ -91,7 +91,7 @@ impl Summary {
             "No index in the dataset covers the whole span, so none is shown.".to_owned()
         }));
         Self {
-            format_version: FORMAT_VERSION,
+            format_version: if run.plan.is_portfolio() { FORMAT_VERSION } else { 1 },
             conclusion: conclusion(&policies, returns[CASH].len(), &run.failed),
             evaluated: describe(run, measured),
             simulated: measured.episodes.iter().any(|facts| facts.task.is_simulated()),

@@ -1,9 +1,8 @@
 //! One entrant's results, gathered by playing its orders again.
 
 use stocker_council::Abstention;
-use stocker_env::{Episode, Transition};
-use stocker_schema::{Fill, Order, Side};
 
+use super::holdings::Holdings;
 use super::specialists::VoteOutcomes;
 use super::stats::{DailyReturns, Moments, max_drawdown};
 use crate::journal::Play;
@@ -23,10 +22,14 @@ pub(super) struct Tally {
     pub rejected: u64,
     pub abstentions: u64,
     pub moderator_abstentions: u64,
+    /// How many times a council's specialists were asked about a stock.
+    pub ballots: u64,
     /// The first few.
     pub abstained: Vec<Abstention>,
     pub tokens: u64,
     pub vote_outcomes: VoteOutcomes,
+    /// In a portfolio.
+    pub holdings: Option<Holdings>,
 }
 
 /// How one episode went. Turnover and costs are shares of the starting cash.
@@ -42,72 +45,107 @@ pub(super) struct Outcome {
 
 /// One account through one episode.
 pub(super) struct Path {
+    cash: f64,
     /// The value as a multiple of the starting cash: at the start, and after each step.
     pub curve: Vec<f64>,
     /// From each close to the next, so N steps have N − 1 of them.
     pub days: Vec<Day>,
+    /// Day after day, each stock's share of the value overnight and after the open, as far as the
+    /// close before tells.
+    pub weights: Vec<[f64; 2]>,
+    /// Its turnover and costs are in cash until the episode is added to a tally.
+    pub outcome: Outcome,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Day {
     pub gain: f64,
-    /// The share of the value that is in the stock overnight and after the open, as far as the
-    /// close before tells.
-    pub weights: [f64; 2],
+    /// The part of the gain that is only the floor of a ruined account.
+    pub forgiven: f64,
+}
+
+impl Day {
+    /// A loss that is capped would be an edge for any gambler, so tests count all of it.
+    pub fn true_gain(self) -> f64 {
+        self.gain - self.forgiven
+    }
+}
+
+/// What a path needs of a step, in cash.
+pub(super) struct Step {
+    pub before: f64,
+    pub after: f64,
+    pub forgiven: f64,
+    pub traded: f64,
+    pub costs: f64,
+    pub reward: f64,
+    pub is_last: bool,
+}
+
+impl Path {
+    pub fn new(cash: f64) -> Self {
+        Self {
+            cash,
+            curve: vec![1.0],
+            days: Vec::new(),
+            weights: Vec::new(),
+            outcome: Outcome::default(),
+        }
+    }
+
+    pub fn push(&mut self, step: Step, weights: impl IntoIterator<Item = [f64; 2]>) {
+        let Step { before, after, forgiven, .. } = step;
+        if !step.is_last {
+            self.days.push(Day { gain: after / before - 1.0, forgiven: forgiven / before });
+            self.weights.extend(weights);
+        } else if let Some(last) = self.days.last_mut() {
+            // The last step takes no time, so what it pays belongs to the day that ends there.
+            last.forgiven = (1.0 + last.gain) * forgiven / before;
+            last.gain = (1.0 + last.gain) * (after / before) - 1.0;
+        }
+        self.curve.push(after / self.cash);
+        self.outcome.reward += step.reward;
+        self.outcome.turnover += step.traded;
+        self.outcome.costs += step.costs;
+    }
+
+    /// A ruined account sits in cash for the rest of its episode's `steps`.
+    pub fn idle_until(&mut self, steps: usize, stocks: usize) {
+        self.curve.resize(steps + 1, self.curve[self.curve.len() - 1]);
+        self.days.resize(steps - 1, Day::default());
+        self.weights.resize((steps - 1) * stocks, [0.0; 2]);
+    }
+
+    /// How far apart its weights and those of `other` are on `day`, at the most.
+    pub fn gap(&self, other: &Self, day: usize) -> f64 {
+        let stocks = self.weights.len() / self.days.len();
+        let [own, others] = [self, other].map(|path| &path.weights[day * stocks..][..stocks]);
+        let distance = |part: usize| {
+            own.iter().zip(others).map(|(own, other)| (own[part] - other[part]).abs()).sum::<f64>()
+        };
+        distance(0).max(distance(1))
+    }
 }
 
 impl Tally {
     /// `share` is the episode's weight in the mean curve.
-    pub fn replay(
-        &mut self,
-        mut episode: Episode,
-        play: &Play,
-        share: f64,
-        mut on_step: impl FnMut(&Transition, &Episode),
-    ) -> Path {
-        let cash = episode.rules().starting_cash;
-        let (mut curve, mut days, mut outcome) = (vec![1.0], Vec::<Day>::new(), Outcome::default());
-        let (mut traded, mut costs) = (0.0, 0.0);
-        for order in play.orders.iter().copied().map(Order::from) {
-            let before = episode.value();
-            let planned = (episode.rules().fill == Fill::NextOpen)
-                .then(|| weights_as_ordered(&episode, order));
-            let Some(step) = episode.advance(order.into()) else { break };
-            let after = episode.value();
-            if !episode.done() {
-                let weights = planned.unwrap_or([1.0 - episode.cash() / step.value_after_fill; 2]);
-                days.push(Day { gain: after / before - 1.0, weights });
-            } else if let Some(last) = days.last_mut() {
-                // The last step takes no time, so what it pays belongs to the day that ends there.
-                last.gain = (1.0 + last.gain) * (after / before) - 1.0;
-            }
-            self.exposure.push(1.0 - episode.cash() / after);
-            self.holds.push(f64::from(order.quantity == 0));
-            self.rejected += u64::from(step.rejected);
-            outcome.reward += step.reward.total();
-            (traded, costs) = (traded + step.traded_value, costs + step.costs);
-            curve.push(after / cash);
-            on_step(&step, &episode);
-        }
+    pub fn add(&mut self, Path { cash, curve, days, outcome, .. }: &Path, play: &Play, share: f64) {
         days.iter().for_each(|day| self.daily.push(day.gain));
         self.outcomes.push(Outcome {
-            gain: episode.value() / cash - 1.0,
-            drawdown: max_drawdown(&curve),
-            turnover: traded / cash,
-            costs: costs / cash,
-            score: episode.score().unwrap_or_default(),
-            ..outcome
+            gain: curve[curve.len() - 1] - 1.0,
+            drawdown: max_drawdown(curve),
+            turnover: outcome.turnover / cash,
+            costs: outcome.costs / cash,
+            ..*outcome
         });
         self.curve_changes.resize(self.curve_changes.len().max(curve.len() - 1), 0.0);
         for (change, pair) in self.curve_changes.iter_mut().zip(curve.windows(2)) {
             *change += share * (pair[1] - pair[0]);
         }
-        self.add_council(play, &episode);
-        Path { curve, days }
+        self.add_council(play);
     }
 
-    fn add_council(&mut self, play: &Play, episode: &Episode) {
-        self.vote_outcomes.push(&play.votes, episode.scenario().true_bars());
+    fn add_council(&mut self, play: &Play) {
         self.abstentions = self.abstentions.saturating_add(play.abstentions);
         self.moderator_abstentions =
             self.moderator_abstentions.saturating_add(play.moderator_abstentions());
@@ -124,16 +162,4 @@ impl Tally {
         };
         [1.0].into_iter().chain(self.curve_changes.iter().scan(1.0, add)).collect()
     }
-}
-
-/// The weight before an order for the next open, and after it. The fill is not looked at, since
-/// it depends on a price that is yet to come.
-fn weights_as_ordered(episode: &Episode, order: Order) -> [f64; 2] {
-    let (held, price) = (episode.position(), episode.scenario().bar(episode.current_bar()).close);
-    let ordered = match order.side {
-        Side::Buy => held.saturating_add(order.quantity),
-        Side::Sell => held.checked_sub(order.quantity).unwrap_or(held),
-        Side::Hold => held,
-    };
-    [held, ordered].map(|shares| (shares as f64 * price / episode.value()).min(1.0))
 }

@@ -4,6 +4,7 @@ use serde::Serialize;
 use stocker_schema::text::with_and;
 
 use super::figures::PolicyFigures;
+use super::holdings::PortfolioFigures;
 use super::policy::Role;
 use super::run::Failure;
 use super::stats::{ENOUGH_EVIDENCE, Interval, SIGNIFICANCE, holm};
@@ -65,8 +66,14 @@ pub(super) fn mark_edges(policies: &mut [PolicyFigures], failed: usize) {
     let p_values: Vec<_> = competitors.iter().map(p_value).chain(vec![None; failed]).collect();
     for (policy, p_value) in competitors.iter_mut().zip(holm(&p_values)) {
         policy.edge_p_value = p_value;
-        policy.edge = p_value.is_none_or(|p| p < SIGNIFICANCE) && policy.edge_evidence() >= needed;
+        policy.edge = is_ahead(policy, needed)
+            && !policy.portfolio.as_ref().is_some_and(PortfolioFigures::may_be_leverage);
     }
+}
+
+fn is_ahead(policy: &PolicyFigures, evidence_needed: f64) -> bool {
+    policy.edge_p_value.is_none_or(|p| p < SIGNIFICANCE)
+        && policy.edge_evidence() >= evidence_needed
 }
 
 pub(super) fn conclusion(policies: &[PolicyFigures], periods: usize, failed: &[Failure]) -> String {
@@ -106,6 +113,11 @@ pub(super) fn conclusion(policies: &[PolicyFigures], periods: usize, failed: &[F
             )
         }
     };
+    let needed = evidence_needed(policies, failed.len());
+    let levered = competitors.iter().filter(|policy| !policy.edge && is_ahead(policy, needed));
+    let verdict = levered.fold(verdict, |text, PolicyFigures { name, .. }| {
+        format!("{text} {name} is ahead only as far as its exposure to the market explains, and that is no edge.")
+    });
     failed.iter().fold(verdict, |text, failure| {
         format!("{text} {} failed, and has no verdict.", failure.name)
     })

@@ -4,12 +4,10 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use stocker_env::{Scenario, TASK_STEPS};
+use stocker_env::TASK_STEPS;
 use stocker_market::{Dataset, Date, SeriesKind};
 
-use super::stats::{
-    DailyReturns, Moments, Performance, TRADING_DAYS, days_in_a_year, max_drawdown,
-};
+use super::stats::{DailyReturns, Moments, Performance, TRADING_DAYS, max_drawdown};
 use super::tally::Path;
 
 pub(super) struct Accounts {
@@ -54,22 +52,20 @@ impl Accounts {
         Self { entrants, shares: 0.0, days_in_a_year: TRADING_DAYS, days: BTreeMap::new() }
     }
 
-    /// `paths` has one for each entrant.
-    pub fn add(&mut self, scenario: &Scenario, paths: &[Path]) {
-        let bars = scenario.true_bars();
-        self.days_in_a_year = self.days_in_a_year.max(days_in_a_year(scenario.true_window().0));
+    /// `returns` are the market's, between the episode's `dates`. `paths` has one for each entrant.
+    pub fn add(&mut self, dates: &[Date], returns: &[f64], days_in_a_year: f64, paths: &[Path]) {
+        self.days_in_a_year = self.days_in_a_year.max(days_in_a_year);
         self.shares += 1.0;
-        self.days.entry(bars[0].date).or_default();
-        for (step, bar) in bars.iter().enumerate() {
+        self.days.entry(dates[0]).or_default();
+        for (step, date) in dates.iter().enumerate() {
             // A step's result is known at the next close, or at this one if it is the last.
-            let next = bars.get(step + 1);
-            let day = self.days.entry(next.unwrap_or(bar).date).or_default();
+            let day = self.days.entry(*dates.get(step + 1).unwrap_or(date)).or_default();
             day.gains.resize(self.entrants, 0.0);
             day.gains
                 .iter_mut()
                 .zip(paths)
                 .for_each(|(gain, Path { curve, .. })| *gain += curve[step + 1] - curve[step]);
-            next.into_iter().for_each(|next| day.stock_returns.push(next.close / bar.close - 1.0));
+            returns.get(step).into_iter().for_each(|change| day.stock_returns.push(*change));
         }
     }
 

@@ -1,8 +1,8 @@
 //! What the policies did in any game, one episode to a line. It holds nothing that a replay can
 //! work out. `M` is a move as it is stored: the game's own, or a shorter form of it.
 
+mod moves;
 mod play;
-mod shares;
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
@@ -10,12 +10,12 @@ use std::io::{self, Read, Write};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::moves::{SignedShares, StoredMove};
 pub use self::play::{Play, PlayedEpisode};
-pub use self::shares::SignedShares;
 
 /// What a journal holds.
 #[derive(Debug)]
-pub struct Contents<M = SignedShares> {
+pub struct Contents<M = StoredMove> {
     /// By their index in the plan. A later line takes the place of an earlier one.
     pub episodes: BTreeMap<usize, PlayedEpisode<M>>,
     /// The numbers of the lines that could not be read, or that did not fit.

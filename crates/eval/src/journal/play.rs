@@ -6,11 +6,11 @@ use stocker_llm::Omissions;
 use stocker_rollout::{Observer, Turn};
 use stocker_schema::{Protocol, SpecialistVote};
 
-use super::shares::SignedShares;
+use super::moves::StoredMove;
 
 /// One line of a journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PlayedEpisode<M = SignedShares> {
+pub struct PlayedEpisode<M = StoredMove> {
     /// Its index in the plan.
     pub episode: usize,
     /// The mean of each input that is watched for drift; empty for a simulated market.
@@ -22,10 +22,11 @@ pub struct PlayedEpisode<M = SignedShares> {
 /// What one entrant did in one episode. As the observer of a rollout, it fills itself in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default = "Play::default")]
-pub struct Play<M = SignedShares> {
+pub struct Play<M = StoredMove> {
     /// The move of each step.
     pub orders: Vec<M>,
-    /// At each step, each specialist's signal and confidence, in thousandths.
+    /// At each step, each specialist's signal and confidence, in thousandths. A portfolio has a
+    /// row for each of its stocks, of zeros for one that is not trading.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub votes: Vec<[[i16; 2]; 7]>,
     #[serde(skip_serializing_if = "is_zero")]
@@ -73,13 +74,18 @@ impl<M> Default for Play<M> {
 }
 
 impl<M> Play<M> {
-    pub fn push_votes(&mut self, votes: &[SpecialistVote]) {
+    pub fn push_votes(&mut self, votes: &[impl AsRef<SpecialistVote>]) {
         let mut row = [[0; 2]; 7];
-        for vote in votes {
+        for vote in votes.iter().map(AsRef::as_ref) {
             row[vote.name as usize] = [vote.signal.get(), vote.confidence.get()]
                 .map(|value| (1000.0 * value).round() as i16);
         }
         self.votes.push(row);
+    }
+
+    /// How many stocks had a row of votes at each step.
+    pub fn stocks_voted_on(&self) -> usize {
+        (self.votes.len() / self.orders.len().max(1)).max(1)
     }
 
     /// If the abstentions have no names, the least that it can be: a specialist's left a vote of 0.
@@ -92,9 +98,9 @@ impl<M> Play<M> {
     }
 }
 
-impl<P: Protocol, M: From<P::Move>> Observer<P> for Play<M> {
+impl<P: Protocol<Move: Into<M>>, M> Observer<P> for Play<M> {
     fn stepped(&mut self, _: &P::Observation, turn: Turn<P>, _: f64, info: P::Info) {
-        self.orders.push(M::from(P::facts(&info).played));
+        self.orders.push(P::facts(&info).played.into());
         self.abstentions += turn.council.map_or(0, |decision| decision.abstentions() as u64);
     }
 }

@@ -36,7 +36,15 @@ impl Record for Decision {
     }
 }
 
-pub(crate) fn read_decisions(sheet: &Sheet<'_>) -> Read<Decision> {
+/// What the decisions are for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Account {
+    OneStock,
+    /// Its own terms say which weights it allows.
+    Portfolio,
+}
+
+pub(crate) fn read_decisions(sheet: &Sheet<'_>, account: Account) -> Read<Decision> {
     let (mut understood, first) = (Understood::default(), &sheet.layout.groups[0]);
     let date_column = first.first(Field::Date).unwrap_or_default();
     let dates = moments(sheet, date_column)?;
@@ -54,14 +62,22 @@ pub(crate) fn read_decisions(sheet: &Sheet<'_>) -> Read<Decision> {
             .ok_or_else(|| (Some(date_column), RowFault::NotAMoment(quoted(&cell))))?;
         let filled = |field| group.first(field).filter(|column| !is_missing(row.get(*column)));
         let by_weight = filled(Field::Close)
-            .map(|column| weight(row, column, &sheet.layout.names[column], marks[column]));
+            .map(|column| weight(row, column, &sheet.layout.names[column], marks[column], account));
         let weight = match (by_weight.transpose()?, filled(Field::Side)) {
             (None, None) => return Ok(None),
+            (None, Some(column)) if account == Account::Portfolio => {
+                return Err((Some(column), RowFault::SideAlone(quoted(row.get(column)))));
+            }
             (None, Some(column)) => side(row, column)?,
             (Some(weight), None) => weight,
             // A weight beside a sale could be its size or its target.
             (Some(weight), Some(column)) => {
-                if side(row, column).ok().flatten() != weight.map(f64::ceil) {
+                let is_short = row.get(column).eq_ignore_ascii_case("short");
+                let direction =
+                    if is_short { Some(-1.0) } else { side(row, column).ok().flatten() };
+                if direction
+                    != weight.map(|weight| f64::from(weight > 0.0) - f64::from(weight < 0.0))
+                {
                     return Err((
                         Some(column),
                         RowFault::SideAgainstWeight(quoted(row.get(column))),
@@ -90,10 +106,12 @@ fn weight(
     column: usize,
     header: &str,
     mark: DecimalMark,
+    account: Account,
 ) -> Result<Option<f64>, Rejection> {
     let cell = row.get(column);
     let whole = if cell.ends_with('%') || header.contains('%') { 100.0 } else { 1.0 };
     match number(row, column, mark)?.map(|number| number / whole) {
+        weight if account == Account::Portfolio => Ok(weight),
         Some(weight) if !(-ROUNDING..=1.0 + ROUNDING).contains(&weight) => {
             Err((Some(column), RowFault::NotAWeight(quoted(cell))))
         }

@@ -48,6 +48,10 @@ pub(super) enum RowFault {
     OtherDecimalMark { cell: String, mark: DecimalMark },
     #[error("{0} is not a weight from 0 to 1; an account holds one stock, and cannot be short")]
     NotAWeight(String),
+    #[error(
+        "{0} has no weight beside it; a portfolio needs each stock's, such as 0.25, or -0.1 for a short"
+    )]
+    SideAlone(String),
     #[error("{0} is not buy, sell or hold; a number belongs in a column named weight")]
     NotASide(String),
     #[error(

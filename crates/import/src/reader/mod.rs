@@ -13,7 +13,7 @@ mod tickers;
 use jiff::tz::TimeZone;
 use stocker_data::ByTicker;
 
-pub(crate) use self::decisions::{Decision, read_decisions};
+pub(crate) use self::decisions::{Account, Decision, read_decisions};
 pub(crate) use self::dividends::read_dividends;
 pub(crate) use self::error::ReadError;
 use self::error::RowFault;

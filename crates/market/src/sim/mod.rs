@@ -6,6 +6,7 @@
 mod futures;
 mod level;
 mod noise;
+pub mod portfolio;
 mod prices;
 mod wording;
 
@@ -57,11 +58,7 @@ pub fn generate(level: Level, seed: u64, steps: usize) -> (Dataset, Arc<Stock>) 
         source: LABEL.to_owned(),
         sentiment_label: SENTIMENTS[mood].to_owned(),
     });
-    stock.posts = texts(today, model.forum, 0.7, noise(Stream::Forum), |mood, noise| Post {
-        forum: LABEL.to_owned(),
-        score: libm::exp(6.0 * noise.uniform()) as i64,
-        text: POSTS.say(mood, &company, noise),
-    });
+    stock.posts = posts(today, model.forum, &company, noise(Stream::Forum));
     let macro_events =
         texts(today, model.macro_events, 0.2, noise(Stream::Macro), |mood, noise| MacroItem {
             country: "Nowhere".to_owned(),
@@ -79,6 +76,14 @@ pub fn generate(level: Level, seed: u64, steps: usize) -> (Dataset, Arc<Stock>) 
     let stock = Arc::new(stock);
     dataset.stocks.insert(company.ticker, Arc::clone(&stock));
     (dataset, stock)
+}
+
+fn posts(drift: &[f64], correlation: f64, company: &Company, noise: Noise) -> Timeline<Post> {
+    texts(drift, correlation, 0.7, noise, |mood, noise| Post {
+        forum: LABEL.to_owned(),
+        score: libm::exp(6.0 * noise.uniform()) as i64,
+        text: POSTS.say(mood, company, noise),
+    })
 }
 
 /// On each day, by `chance`, one text whose mood is a view of `drift` in five steps.

@@ -23,6 +23,9 @@ pub(super) enum Stream {
     FutureDrift,
     FutureShocks,
     FutureCandles,
+    Crashes,
+    Reliability,
+    Confusion,
 }
 
 pub(super) struct Noise {
@@ -32,9 +35,14 @@ pub(super) struct Noise {
 
 impl Noise {
     pub fn new(level: Level, seed: u64, stream: Stream) -> Self {
+        Self::of_part(level, seed, 0, stream)
+    }
+
+    /// A portfolio's market has many parts, from 1 on, and each has all the streams to itself.
+    pub fn of_part(level: Level, seed: u64, part: u32, stream: Stream) -> Self {
+        let market = u128::from(part) << 80 | u128::from(seed) << 16 | (level as u128) << 8;
         // Neighbouring states and streams of PCG are related, so a first generator spreads them out.
-        let mut spreader =
-            Pcg64::new(u128::from(seed) << 16 | (level as u128) << 8 | stream as u128, 0);
+        let mut spreader = Pcg64::new(market | stream as u128, 0);
         let mut wide = || u128::from(spreader.next_u64()) << 64 | u128::from(spreader.next_u64());
         Self { bits: Pcg64::new(wide(), wide()), spare_normal: None }
     }

@@ -8,7 +8,7 @@ use crate::bar::Bar;
 use crate::fiction::fictional_date;
 
 /// The share of a day's variance, and of its drift, that comes overnight.
-const OVERNIGHT: f64 = 0.45;
+pub(super) const OVERNIGHT: f64 = 0.45;
 const LARGEST_SHOCK: f64 = 0.2;
 /// How far a peer strays from the other, each day.
 const PEER_OWN_VOLATILITY: f64 = 0.006;
@@ -42,12 +42,24 @@ impl Walk {
         let close = moved(open, (1.0 - OVERNIGHT) * pull + by_day);
         (self.close, self.variance) =
             (close, next_variance(self.variance, by_night + by_day, self.strength));
-        let mut wick = || 1.0 + 0.35 * deviation * candles.normal().abs();
-        let (high, low) = (open.max(close) * wick(), open.min(close) / wick());
-        let excitement = 0.7 + 0.45 * (by_night + by_day).abs() / VOLATILITY;
-        let volume = (self.usual_volume * excitement * libm::exp(0.25 * candles.normal())).round();
-        Bar { date: fictional_date(day as i64 - WARM_UP as i64), open, high, low, close, volume }
+        candle(day, [open, close], deviation, by_night + by_day, self.usual_volume, candles)
     }
+}
+
+/// Gives an open and a close their wicks, and a volume that grows with the day's `shock`.
+pub(super) fn candle(
+    day: usize,
+    [open, close]: [f64; 2],
+    deviation: f64,
+    shock: f64,
+    usual_volume: f64,
+    noise: &mut Noise,
+) -> Bar {
+    let mut wick = || 1.0 + 0.35 * deviation * noise.normal().abs();
+    let (high, low) = (open.max(close) * wick(), open.min(close) / wick());
+    let excitement = 0.7 + 0.45 * shock.abs() / VOLATILITY;
+    let volume = (usual_volume * excitement * libm::exp(0.25 * noise.normal())).round();
+    Bar { date: fictional_date(day as i64 - WARM_UP as i64), open, high, low, close, volume }
 }
 
 /// One bar for each day of `drift`, and the walk after the last. A day's drift moves the next day's price.
@@ -100,6 +112,6 @@ pub(super) fn peers(
 }
 
 /// The bounds keep a price one that can be traded. It takes decades of bars to reach them.
-fn moved(price: f64, change: f64) -> f64 {
+pub(super) fn moved(price: f64, change: f64) -> f64 {
     (price * (1.0 + change)).clamp(1e-7, 1e7)
 }

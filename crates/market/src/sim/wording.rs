@@ -156,10 +156,12 @@ pub const MACRO_EVENTS: Wording = Wording {
     ],
 };
 
+pub(super) const SECTORS: [&str; 5] = ["industrials", "tech", "health", "consumer", "materials"];
+
 pub(super) struct Company {
     pub ticker: String,
     name: String,
-    sector: &'static str,
+    pub sector: &'static str,
 }
 
 impl Company {
@@ -175,7 +177,7 @@ impl Company {
         Self {
             ticker: format!("SIM-{}", code_letters(noise.bits().into(), 8)),
             name: syllables.map(|choices| noise.pick(choices)).concat(),
-            sector: noise.pick(&["industrials", "tech", "health", "consumer", "materials"]),
+            sector: noise.pick(&SECTORS),
         }
     }
 

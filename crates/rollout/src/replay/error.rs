@@ -10,7 +10,7 @@ pub enum ReplayError {
     #[error(
         "line {line}: the log has {field}={:?}, but the replay gives {:?}",
         clip(logged, 80),
-        clip(replayed, 80)
+        clip(replayed, 200)
     )]
     Differs { line: usize, field: &'static str, logged: String, replayed: String },
     #[error(transparent)]

@@ -9,7 +9,7 @@ use stocker_env::{Action, Catalog, Env, Game};
 use stocker_schema::{ResetOptions, StepInfo};
 
 pub use self::error::ReplayError;
-pub use self::parse::{LoggedEpisode, parse_log};
+pub use self::parse::{LoggedEpisode, logged_tasks, parse_log};
 use crate::agent::Turn;
 use crate::log::LogFormat;
 use crate::observer::Observer;
@@ -32,7 +32,12 @@ pub fn verify<G: Game>(
     }
     for step in &logged.steps {
         let action: Action<G> = step.played.clone().into();
-        let result = env.step(action.clone())?;
+        let result = env.step(action.clone()).map_err(|refusal| ReplayError::Differs {
+            line: step.line,
+            field: "action",
+            logged: step.played.to_string(),
+            replayed: format!("refused: {refusal}"),
+        })?;
         let StepInfo::Trade(info) = result.info else {
             let problem = "the episode has already ended".to_owned();
             return Err(ReplayError::Malformed { line: step.line, problem });

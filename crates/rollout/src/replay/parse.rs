@@ -49,15 +49,26 @@ pub(super) struct LoggedEnd {
     pub rewards: String,
 }
 
+/// The task of each episode, which says in what game the log must be read.
+pub fn logged_tasks(log: &str) -> Vec<String> {
+    let starts = lines(log).filter(|(tag, ..)| *tag == "[START]");
+    starts.filter_map(|(_, _, fields)| fields.get("task").ok()).collect()
+}
+
+/// Each line's tag, the rest of it, and its fields.
+fn lines(log: &str) -> impl Iterator<Item = (&str, &str, Line<'_>)> {
+    (1..).zip(log.trim_start_matches('\u{feff}').lines()).filter_map(|(number, text)| {
+        let (tag, rest) = text.trim().split_once(' ')?;
+        let fields = rest.split(' ').rev().filter_map(|field| field.split_once('=')).collect();
+        Some((tag, rest, Line { number, fields }))
+    })
+}
+
 /// Lines that are not Stocker's are passed over, so standard error may be mixed in.
 pub fn parse_log<P: Protocol>(log: &str) -> Result<Vec<LoggedEpisode<P>>, ReplayError> {
     let (mut episodes, mut open) = (Vec::new(), None::<LoggedEpisode<P>>);
-    for (line, text) in (1..).zip(log.trim_start_matches('\u{feff}').lines()) {
-        let Some((tag, rest)) = text.trim().split_once(' ') else { continue };
-        let fields = Line {
-            number: line,
-            fields: rest.split(' ').rev().filter_map(|f| f.split_once('=')).collect(),
-        };
+    for (tag, rest, fields) in lines(log) {
+        let line = fields.number;
         match (tag, open.as_mut()) {
             ("[START]", None) => {
                 let task_id = fields.get("task")?;

@@ -1,5 +1,6 @@
 //! What the server says about itself.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::Json;
@@ -7,10 +8,11 @@ use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use jiff::Timestamp;
+use serde_json::json;
 use stocker_market::sim::Level;
 use stocker_schema::routes::{Health, Meta, Metadata, Schemas};
 
-use super::schema::{default_game, schemas, space};
+use super::schema::{GAMES, schemas, spaces};
 use super::{DESCRIPTION, NAME};
 use crate::app::App;
 use crate::metrics;
@@ -26,6 +28,7 @@ pub(super) fn operations() -> Vec<Operation> {
         Operation::get("/metadata", metadata, "OpenEnv's description of the environment")
             .returns::<Metadata>(),
         Operation::get("/schema", schemas, "JSON Schemas of the action, observation and state")
+            .parameter("query", "game", false, json!({"type": "string", "enum": GAMES}))
             .returns::<Schemas>(),
         Operation::get("/metrics", prometheus, "Prometheus metrics")
             .returns_media(metrics::CONTENT_TYPE),
@@ -38,14 +41,26 @@ async fn health() -> Json<Health> {
 }
 
 async fn meta(State(app): State<Arc<App>>) -> Json<Meta> {
+    let games = app.config.catalog.games();
+    let tasks_of = |name| {
+        let listed = games.listed_tasks().iter().filter(|task| task.game() == name);
+        (name, listed.map(ToString::to_string).collect::<Vec<_>>())
+    };
+    let tasks: Vec<_> = app.config.catalog.named_tasks().map(|task| task.task_id).collect();
+    let simulated_tasks = Level::ALL.map(Level::task_id);
+    let mut by_game: BTreeMap<_, _> = games.names().map(tasks_of).collect();
+    by_game
+        .insert(GAMES[0], tasks.iter().cloned().chain(simulated_tasks.map(String::from)).collect());
+    let [action_space, observation_space] = spaces(games.default_game());
     Json(Meta {
         name: NAME,
         version: VERSION,
         description: DESCRIPTION,
-        tasks: app.config.catalog.named_tasks().map(|task| task.task_id).collect(),
-        simulated_tasks: Level::ALL.map(Level::task_id).into(),
-        action_space: space::<default_game::Action>(),
-        observation_space: space::<default_game::Observation>(),
+        tasks,
+        simulated_tasks: simulated_tasks.into(),
+        games: by_game,
+        action_space,
+        observation_space,
         council: app.config.council.name(),
     })
 }

@@ -12,7 +12,7 @@ use stocker_env::{ChartData, JsonEnv, Reply, Step};
 use stocker_schema::routes::{Restored, SessionClosed};
 use stocker_schema::{ResetOptions, USUAL_REPLY_BYTES, read};
 
-use super::schema::default_game;
+use super::schema::stock_game;
 use crate::app::App;
 use crate::error::ApiError;
 use crate::extract::{Body, Params, SessionId};
@@ -25,24 +25,24 @@ pub(super) fn operations() -> Vec<Operation> {
         Operation::post("/reset", reset, "Begin an episode")
             .may_take::<ResetOptions>()
             .in_session()
-            .returns::<default_game::ResetReply>()
+            .returns::<stock_game::ResetReply>()
             .status(503, full),
         Operation::post("/step", step, "Place one order, and move to the next bar")
-            .takes::<default_game::Step>()
+            .takes::<stock_game::Step>()
             .in_session()
-            .returns::<default_game::StepReply>()
+            .returns::<stock_game::StepReply>()
             .status(409, "No episode has begun in the session"),
         Operation::get("/state", state, "The episode so far, as a snapshot")
             .in_session()
-            .returns::<default_game::State>(),
+            .returns::<stock_game::State>(),
         Operation::post("/state", restore, "Restore a snapshot, by replaying its actions")
-            .takes::<default_game::State>()
+            .takes::<stock_game::State>()
             .in_session()
             .returns::<Restored>()
             .status(503, full),
         Operation::get("/history", history, "Each step so far, beside buy-and-hold")
             .in_session()
-            .returns::<default_game::History>()
+            .returns::<stock_game::History>()
             .status(409, "No episode has begun in the session"),
         Operation::delete("/session", close_session, "End a named session, and free its slot")
             .in_session()
@@ -55,7 +55,7 @@ pub(super) fn operations() -> Vec<Operation> {
                 json!({"type": "string", "examples": ["task_easy"]}),
             )
             .in_session()
-            .returns::<default_game::Bars>()
+            .returns::<stock_game::Bars>()
             .status(404, "There is no such task")
             .status(409, "The session is not playing that task"),
         Operation::get(

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
+use stocker_env::Games;
+use stocker_env::portfolio::PORTFOLIO;
 use stocker_eval::evaluation::{Manifest, Policy, Shard, Spec};
 use stocker_policy::Parameters;
 
@@ -15,7 +17,6 @@ use crate::args::{DataArgs, ModelArgs, TermsArgs, number_within, seconds};
 fn spec_flags() -> impl Iterator<Item = &'static str> {
     let own = [
         "task",
-        "tickers",
         "from",
         "chart",
         "exec_reuse",
@@ -23,7 +24,6 @@ fn spec_flags() -> impl Iterator<Item = &'static str> {
         "params",
         "ablate",
         "walk_forward",
-        "cash_yield",
         "trials",
         "baseline",
         "margin",
@@ -34,21 +34,21 @@ fn spec_flags() -> impl Iterator<Item = &'static str> {
 
 #[derive(Debug, clap::Parser)]
 #[command(
-    after_help = "Run the same command again to resume. The exit status is 4 if a --baseline gate fails."
+    after_help = "Run the same command again to resume. The exit status is 4 if a --baseline gate fails.",
+    mut_arg("tickers", |flag| flag.help("Play these stocks, one at a time or with --task portfolio together [default with --from or --until: all]")),
+    mut_arg("cash_yield", |flag| flag.help("What cash earns in a year, such as 0.04: in a portfolio, or else in the figures of --walk-forward")),
 )]
 pub(crate) struct Args {
     /// cash, buy-and-hold, random, sma-cross, momentum, rsi-reversion, mock, filter, hindsight,
-    /// council, council:ADAPTER, exec:COMMAND or file:PATH. The first two are always played
+    /// equal-weight, inverse-volatility, council, council:ADAPTER, exec:COMMAND or file:PATH.
+    /// The first two are always played
     #[arg(long, value_name = "NAME", num_args = 1.., required_unless_present_any = ["from_manifest", "merge"])]
     pub policy: Vec<Policy>,
     /// Task ids, separated by commas; `all` is the three named tasks
     #[arg(long, value_name = "ID", value_delimiter = ',', conflicts_with = "ticker")]
     pub task: Vec<String>,
-    /// Play these stocks, separated by commas [default with --from or --until: all]
-    #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with_all = ["task", "ticker"])]
-    pub tickers: Vec<String>,
     /// The first day to play. The span up to --until is cut into episodes of --steps days
-    #[arg(long, value_name = "YYYY-MM-DD", conflicts_with_all = ["task", "start"])]
+    #[arg(long, value_name = "YYYY-MM-DD", conflicts_with = "start")]
     pub from: Option<String>,
     /// At most this many of a split's or a span's episodes [default: all], or this many held-out seeds of a simulated one [default: 200]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(Spec::EPISODES))]
@@ -65,9 +65,6 @@ pub(crate) struct Args {
     /// Carry one account through the whole span
     #[arg(long)]
     pub walk_forward: bool,
-    /// What cash earns in a year, such as 0.04, for the walk-forward figures
-    #[arg(long, value_name = "RATE", default_value_t = 0.0, value_parser = number_within(Spec::CASH_YIELD), requires = "walk_forward")]
-    pub cash_yield: f64,
     /// How many strategies were tried in all, for the deflated Sharpe ratio
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub trials: Option<u32>,
@@ -113,8 +110,11 @@ impl Args {
     /// The run that the flags describe, or that they repeat. Only a repeated one has its models yet.
     pub(super) fn manifest(&self, data_sha256: String) -> anyhow::Result<Manifest> {
         let Some(path) = &self.from_manifest else {
-            let manifest = Manifest::new(spec(self)?, data_sha256, BTreeMap::new(), self.shard);
-            let (tickers, from) = (self.tickers.clone(), self.from.clone());
+            let mut spec = spec(self)?;
+            // The planner hands each episode its stocks.
+            let (tickers, from) =
+                (spec.options.tickers.take().unwrap_or_default(), self.from.clone());
+            let manifest = Manifest::new(spec, data_sha256, BTreeMap::new(), self.shard);
             return Ok(Manifest { tickers, from, chart: self.chart, ..manifest });
         };
         let earlier = Manifest::read(path)?;
@@ -129,21 +129,34 @@ impl Args {
     }
 }
 
+/// A run's tasks are all of one game, or it is refused.
+pub(super) fn is_portfolio(task_ids: &[String]) -> bool {
+    task_ids
+        .first()
+        .and_then(|id| Games::built_in().task(id))
+        .is_some_and(|task| task.game() == PORTFOLIO)
+}
+
 fn spec(args: &Args) -> anyhow::Result<Spec> {
     let parameters = args
         .params
         .as_deref()
         .map(|path| read_parameters(path).with_context(|| path.display().to_string()));
+    let mut options = args.terms.options()?;
+    let cash_yield = options.cash_yield();
+    if !is_portfolio(&args.task) && options.cash_yield.take().is_some() {
+        ensure!(args.walk_forward, "--cash-yield needs --walk-forward, or a portfolio task");
+    }
     Ok(Spec {
         policies: args.policy.clone(),
         parameters: parameters.transpose()?.unwrap_or_default(),
         tasks: args.task.clone(),
         episodes: args.episodes,
-        options: args.terms.options()?,
+        options,
         exec_reuse: args.exec_reuse,
         ablate: args.ablate,
         walk_forward: args.walk_forward,
-        cash_yield: args.cash_yield,
+        cash_yield,
         trials: args.trials,
         baseline: args.baseline.clone(),
         margin: args.margin,

@@ -8,7 +8,7 @@ use std::sync::mpsc::Sender;
 use anyhow::ensure;
 use stocker_council::UselessRun;
 use stocker_data::Files;
-use stocker_env::{Catalog, Task};
+use stocker_env::{Catalog, Portfolio, Task};
 use stocker_eval::evaluation::{
     AgentOptions, Call, CouncilOptions, DataFinding, Decisions, EvalError, Evaluation, Manifest,
     Players, Policy, Summary,
@@ -17,7 +17,7 @@ use stocker_import::DecisionsFile;
 use stocker_schema::text::{one_line, some_of};
 use tokio_util::sync::CancellationToken;
 
-use super::args::Args;
+use super::args::{Args, is_portfolio};
 use crate::args::variables;
 use crate::process::{Stopped, note};
 use crate::report::{progress_bar, usage_table};
@@ -80,7 +80,11 @@ async fn play(
         host: calls,
     };
     let players = Arc::new(players(args, &manifest, &catalog, agents)?);
-    manifest.models = players.identities().await.map_err(|error| args.model.explain(error))?;
+    let identities = match is_portfolio(&manifest.spec.tasks) {
+        true => players.identities_in::<Portfolio>().await,
+        false => players.identities().await,
+    };
+    manifest.models = identities.map_err(|error| args.model.explain(error))?;
     if let Some(what) = asked.difference(&manifest).filter(|_| args.from_manifest.is_some()) {
         anyhow::bail!("that run had other {what}; see its manifest");
     }
@@ -119,10 +123,13 @@ fn read_decisions(
     files: &Files,
 ) -> anyhow::Result<BTreeMap<String, Decisions>> {
     let mut all = BTreeMap::new();
+    let read = match is_portfolio(&manifest.spec.tasks) {
+        true => stocker_import::read_portfolio_decisions,
+        false => stocker_import::read_decisions,
+    };
     for policy in manifest.spec.all_policies() {
         let Policy::File(path) = &policy else { continue };
-        let DecisionsFile { weights, notes } =
-            stocker_import::read_decisions(Path::new(path), &files.manifest()?)?;
+        let DecisionsFile { weights, notes } = read(Path::new(path), &files.manifest()?)?;
         all.insert(policy.to_string(), Decisions { weights, notes });
     }
     Decisions::enter_all(&all, manifest, catalog)?;

@@ -6,10 +6,9 @@ mod open;
 mod tools;
 
 use serde_json::{Value, json};
-use stocker_market::Bar;
 use stocker_schema::{
     EPISODE_COMPLETE, EpisodeHistory, Invalid, MarketObservation, MarketView, OhlcvBar,
-    OhlcvResult, Order, Origin, PastBar, PriceHistory, StockProtocol, TradeAction, TradeInfo,
+    OhlcvResult, Order, Origin, PriceHistory, StockProtocol, TradeAction, TradeInfo,
 };
 
 pub(crate) use self::open::open_episode;
@@ -21,6 +20,7 @@ use crate::scenario::{ChartData, WARM_UP_BARS};
 use crate::setup::Setup;
 use crate::task::{ListedTask, STOCK_GAME};
 use crate::toolbox::Toolbox;
+use crate::view::past_bar;
 
 const MAX_PRICE_HISTORY: usize = 252;
 
@@ -161,10 +161,6 @@ impl Game for Stock {
     fn bars_report(&self) -> Option<Value> {
         Some(json!(self.ohlcv()))
     }
-}
-
-fn past_bar(Bar { date, open, high, low, close, volume }: Bar) -> PastBar {
-    PastBar { date: date.to_string(), open, high, low, close, volume }
 }
 
 impl Stock {

@@ -7,12 +7,13 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use stocker_schema::text::{clip, json_line};
-use stocker_schema::{Invalid, MarketObservation};
+use stocker_schema::{Invalid, Protocol};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;
 
 use super::reply::{Answers, MAX_REPLY_BYTES, Reply};
+use crate::evaluation::shown::Shown;
 
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -58,7 +59,7 @@ pub(crate) struct Subprocess {
 #[derive(Serialize)]
 struct Request<'a> {
     #[serde(flatten)]
-    observation: &'a MarketObservation,
+    observation: &'a Shown,
     /// In Base64.
     #[serde(skip_serializing_if = "Option::is_none")]
     chart_png: Option<String>,
@@ -85,7 +86,7 @@ impl Subprocess {
     }
 
     /// Closes the agent's input, and gives it a moment to finish before it is killed.
-    pub async fn stop(&mut self) -> Result<(), String> {
+    pub async fn stop<P: Protocol>(&mut self) -> Result<(), String> {
         let Some(Running { mut child, input, output }) = self.running.take() else { return Ok(()) };
         drop(input);
         let mut rest = Vec::new();
@@ -95,7 +96,7 @@ impl Subprocess {
         })
         .await;
         // A parting word does no harm, but an action left over means that the others came too early.
-        if String::from_utf8_lossy(&rest).lines().any(|line| read_reply(line).is_ok()) {
+        if String::from_utf8_lossy(&rest).lines().any(|line| read_reply::<P>(line).is_ok()) {
             return Err(format!(
                 "the agent {:?} {}",
                 self.launch.command,
@@ -105,7 +106,7 @@ impl Subprocess {
         Ok(())
     }
 
-    async fn ask(&mut self, request: Request<'_>) -> Result<Reply, AgentError> {
+    async fn ask<P: Protocol>(&mut self, request: Request<'_>) -> Result<Reply<P>, AgentError> {
         // It is put back only after a good answer, so a failed agent is killed.
         let mut running = self.running.take().map_or_else(|| Running::start(&self.launch), Ok)?;
         let patience = self.launch.patience;
@@ -118,7 +119,7 @@ impl Subprocess {
     }
 }
 
-fn read_reply(line: &str) -> Result<Reply, AgentError> {
+fn read_reply<P: Protocol>(line: &str) -> Result<Reply<P>, AgentError> {
     let quoted = || clip(line.trim(), 200);
     let reply = line.parse().map_err(|_| AgentError::NotJson(quoted()))?;
     Reply::read(reply).map_err(|invalid| AgentError::NotAnAction { answer: quoted(), invalid })
@@ -181,11 +182,11 @@ impl Answers for Subprocess {
         &self.launch.command
     }
 
-    async fn answer(
+    async fn answer<P: Protocol>(
         &mut self,
-        observation: &MarketObservation,
+        observation: &Shown,
         chart: Option<&[u8]>,
-    ) -> Result<Reply, String> {
+    ) -> Result<Reply<P>, String> {
         let chart_png = chart.map(|png| BASE64_STANDARD.encode(png));
         self.ask(Request { observation, chart_png }).await.map_err(|problem| match problem {
             AgentError::Exited(_) if !self.launch.withheld.is_empty() => {

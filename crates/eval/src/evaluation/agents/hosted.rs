@@ -3,10 +3,11 @@
 use std::sync::mpsc::Sender;
 
 use serde_json::Value;
-use stocker_schema::MarketObservation;
+use stocker_schema::Protocol;
 use tokio::sync::oneshot;
 
 use super::reply::{Answers, Reply};
+use crate::evaluation::shown::Shown;
 
 /// What the program is told.
 #[derive(Debug)]
@@ -24,7 +25,7 @@ pub struct Question {
     pub agent: String,
     /// Its index in the plan.
     pub episode: usize,
-    pub observation: MarketObservation,
+    pub observation: Shown,
     /// A PNG.
     pub chart: Option<Vec<u8>>,
     /// Takes the agent's reply, or what went wrong, as words that follow "the agent".
@@ -43,11 +44,11 @@ impl Answers for Hosted<'_> {
         self.name
     }
 
-    async fn answer(
+    async fn answer<P: Protocol>(
         &mut self,
-        observation: &MarketObservation,
+        observation: &Shown,
         chart: Option<&[u8]>,
-    ) -> Result<Reply, String> {
+    ) -> Result<Reply<P>, String> {
         let (answer, answered) = oneshot::channel();
         let question = Question {
             agent: self.name.to_owned(),

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::tables::{evidence, interval};
+use super::section::{evidence, interval};
 use crate::evaluation::measure::Measured;
 use crate::evaluation::policy::Role;
 use crate::evaluation::summary::Summary;

@@ -1,7 +1,10 @@
 //! The files that an evaluation ends with.
 
 mod figures;
+mod portfolio;
+mod section;
 mod tables;
+mod weights;
 
 use std::io;
 
@@ -11,7 +14,8 @@ use serde_json::json;
 use stocker_schema::round_to;
 use stocker_schema::routes::RunRow;
 
-pub use self::tables::{Section, sections};
+pub use self::section::Section;
+pub use self::tables::sections;
 use super::error::EvalError;
 use super::folder::RunFolder;
 use super::manifest::Manifest;
@@ -33,6 +37,7 @@ pub(super) fn write(
         "sections": sections(summary),
         "equity": figures::equity(summary, measured),
         "intervals": figures::intervals(summary),
+        "weights": weights::maps(summary, measured),
         "manifest": format!("{:#}", json!(manifest)),
     });
     // The name's ending turns on escaping, so that every name and message stays text.
@@ -62,7 +67,7 @@ fn write_csv(
     let outcomes = place.iter().flat_map(|place| &measured.tallies[*place].outcomes);
     let mut table = csv::Writer::from_writer(file);
     for (episode, Outcome { gain, reward, .. }) in measured.episodes.iter().zip(outcomes) {
-        let value = episode.rules.starting_cash * (1.0 + gain);
+        let value = episode.terms.starting_cash * (1.0 + gain);
         table.serialize(RunRow {
             task_id: episode.task.to_string(),
             total_reward: round_to(*reward, 4),

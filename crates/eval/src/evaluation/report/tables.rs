@@ -1,43 +1,12 @@
 //! A summary as tables of text, which the terminal and the HTML report share.
 
-use serde::Serialize;
-
+use super::portfolio::{contributions, exposure};
+use super::section::{Section, UNDEFINED, evidence, figure, gain, interval, p_value, ratio, share};
 use crate::evaluation::figures::PolicyFigures;
 use crate::evaluation::policy::Role;
-use crate::evaluation::stats::Interval;
 use crate::evaluation::summary::Summary;
 use crate::evaluation::verdict::Gate;
 use crate::evaluation::walk_forward::{Account, WalkForward};
-
-const UNDEFINED: &str = "n/a";
-
-/// A table whose first column is a name, and whose others are figures.
-#[derive(Clone, Debug, Serialize)]
-pub struct Section {
-    pub title: String,
-    pub note: &'static str,
-    pub header: Vec<String>,
-    pub rows: Vec<Vec<String>>,
-    /// Too much for a terminal.
-    pub is_detail: bool,
-}
-
-impl Section {
-    fn new<const N: usize>(
-        title: &str,
-        note: &'static str,
-        header: [&str; N],
-        rows: impl IntoIterator<Item = [String; N]>,
-    ) -> Self {
-        let (header, rows) =
-            (header.map(str::to_owned).into(), rows.into_iter().map(Vec::from).collect());
-        Self { title: title.to_owned(), note, header, rows, is_detail: false }
-    }
-
-    fn detail(self) -> Self {
-        Self { is_detail: true, ..self }
-    }
-}
 
 pub fn sections(summary: &Summary) -> Vec<Section> {
     let policies = &summary.policies;
@@ -47,6 +16,8 @@ pub fn sections(summary: &Summary) -> Vec<Section> {
         conduct(policies).detail(),
         regimes(policies).detail(),
     ];
+    sections.extend(exposure(policies));
+    sections.extend(contributions(policies));
     sections.extend(summary.walk_forward.as_ref().map(walk_forward));
     sections.extend(summary.gate.as_ref().map(|figures| gate(figures, summary)));
     sections.extend(policies.iter().filter(|policy| !policy.ablation.is_empty()).map(ablation));
@@ -74,50 +45,6 @@ pub fn sections(summary: &Summary) -> Vec<Section> {
         .detail(),
     );
     sections
-}
-
-fn figure(value: impl Into<Option<f64>>, format: impl Fn(f64) -> String) -> String {
-    value.into().map_or_else(|| UNDEFINED.to_owned(), format)
-}
-
-fn gain(value: impl Into<Option<f64>>) -> String {
-    figure(value, |value| format!("{:+.2}%", 100.0 * value))
-}
-
-fn share(value: impl Into<Option<f64>>) -> String {
-    figure(value, |value| format!("{:.1}%", 100.0 * value))
-}
-
-fn ratio(value: impl Into<Option<f64>>) -> String {
-    figure(value, |value| format!("{value:.2}"))
-}
-
-fn p_value(value: Option<f64>) -> String {
-    figure(value, |p| if p < 0.001 { "<0.001".to_owned() } else { format!("{p:.3}") })
-}
-
-pub(super) fn evidence(value: impl Into<Option<f64>>) -> String {
-    figure(value, |value| match value {
-        ..0.01 => "<0.01".to_owned(),
-        // Rounded down, so that a figure which falls short never reads as enough.
-        ..1000.0 => format!("{:.2}", (100.0 * value).floor() / 100.0),
-        ..1e6 => format!("{:.0}", value.floor()),
-        _ => ">1000000".to_owned(),
-    })
-}
-
-/// In percentage points.
-pub(super) fn interval(interval: Interval) -> String {
-    let points = |value| figure(value, |value| format!("{:+.2}", 100.0 * value));
-    match interval.ci_low {
-        Some(_) => format!(
-            "{} [{}, {}]",
-            points(interval.mean),
-            points(interval.ci_low),
-            points(interval.ci_high)
-        ),
-        None => format!("{} [{UNDEFINED}]", points(interval.mean)),
-    }
 }
 
 fn returns(summary: &Summary) -> Section {

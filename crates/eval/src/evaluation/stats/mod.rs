@@ -7,6 +7,7 @@ mod interval;
 mod moments;
 mod performance;
 mod rank;
+mod regression;
 
 pub(crate) use self::deflated_sharpe::deflated_sharpe;
 pub(crate) use self::evidence::{ENOUGH_EVIDENCE, Evidence, LARGEST_SAFE_MOVE, Outcome, Round};
@@ -17,6 +18,7 @@ pub(crate) use self::moments::Moments;
 pub use self::performance::{DailyReturns, Performance};
 pub(crate) use self::performance::{TRADING_DAYS, days_in_a_year, max_drawdown};
 pub(crate) use self::rank::rank_correlation;
+pub(crate) use self::regression::Regression;
 
 pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     values.into_iter().collect::<Moments>().mean()

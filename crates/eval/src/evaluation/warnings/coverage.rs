@@ -30,8 +30,8 @@ pub struct Unplayed {
 /// The bars of each stock's episodes, in order.
 fn played(measured: &Measured) -> BTreeMap<&str, Vec<Range<usize>>> {
     let mut played: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (facts, stock) in measured.real() {
-        played.entry(stock.ticker.as_str()).or_default().push(facts.bars.clone());
+    for real in measured.episodes.iter().flat_map(|facts| &facts.real) {
+        played.entry(real.stock.ticker.as_str()).or_default().push(real.bars.clone());
     }
     played.values_mut().for_each(|ranges| ranges.sort_by_key(|range| range.start));
     played
@@ -81,7 +81,7 @@ pub(super) fn warnings(run: &Run<'_>, measured: &Measured, unplayed: &[Unplayed]
         clipped(run, scope),
         absent(run, scope),
         began_late(run, scope),
-        ended(scope),
+        ended(scope).filter(|_| !run.plan.is_portfolio()),
         short_episodes(measured),
         moves_between(measured, scope),
         in_training(run, measured),
@@ -105,6 +105,7 @@ fn causes(
             plan.scope.as_ref().is_some_and(Scope::has_warm_up),
             "the train split keeps each stock's first bars as history (leave out --split to play them)",
         ),
+        (plan.is_portfolio(), "a portfolio has only the stocks that trade at its first close"),
         (spec.episodes.is_some(), "--episodes limits the episodes"),
         (
             is_shortened,
@@ -214,10 +215,8 @@ fn ended(Scope { stocks, span, .. }: &Scope) -> Option<String> {
 
 /// Each episode begins in cash, so nobody holds the stock from one's last close to the next one's first.
 fn short_episodes(measured: &Measured) -> Option<String> {
-    let (count, bars) = (
-        measured.episodes.len(),
-        measured.episodes.iter().map(|facts| facts.bars.len()).sum::<usize>(),
-    );
+    let (count, bars) =
+        (measured.episodes.len(), measured.episodes.iter().map(|facts| facts.steps).sum::<usize>());
     (measured.periods.len() > 1 && bars < SHORT_EPISODE * count).then(|| {
         let share = 100.0 * count as f64 / bars as f64;
         format!("An episode of N days holds N − 1 returns, so {share:.0}% of these days' returns were held by nobody. Raise --steps, or use --walk-forward.")
@@ -249,8 +248,9 @@ fn moves_between(measured: &Measured, scope: &Scope) -> Option<String> {
 fn in_training(run: &Run<'_>, measured: &Measured) -> Option<String> {
     let Span { last, .. } = run.catalog.split_span(Split::Train)?;
     let has_no_split = run.manifest.spec.options.split.is_none();
-    let is_early =
-        |(facts, _): (&EpisodeFacts, _)| facts.task == Task::Custom && facts.span.first <= last;
+    let is_early = |(facts, _): (&EpisodeFacts, _)| {
+        matches!(facts.task, Task::Custom | Task::Listed { .. }) && facts.span.first <= last
+    };
     (has_no_split && measured.real().any(is_early)).then(|| {
         format!("The days up to {last} are in the train split, and are no fair test of what was trained or tuned on it. --split test has later ones.")
     })

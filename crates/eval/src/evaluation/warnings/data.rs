@@ -12,7 +12,7 @@ use crate::evaluation::policy::Policy;
 use crate::evaluation::run::Run;
 
 /// Below this share of the cash in whole shares, all in is not what it says.
-const LEAST_INVESTABLE: f64 = 0.9;
+pub(super) const LEAST_INVESTABLE: f64 = 0.9;
 
 /// Something odd that `stocker data check` finds.
 #[derive(Clone, Debug)]
@@ -27,7 +27,8 @@ pub(super) fn warnings(
     measured: &Measured,
     findings: &[DataFinding],
 ) -> Vec<String> {
-    let warnings = failed_check(measured, findings).into_iter().chain(dear_shares(measured));
+    let dear_shares = if run.plan.is_portfolio() { Vec::new() } else { dear_shares(measured) };
+    let warnings = failed_check(measured, findings).into_iter().chain(dear_shares);
     let masked = measured.real().filter(|_| run.standing.options.mask()).map(|(_, stock)| stock);
     warnings
         .chain(unnamed_text_warning(masked))
@@ -47,8 +48,8 @@ fn episodes_where(measured: &Measured, holds: impl Fn(&EpisodeFacts) -> bool) ->
 fn failed_check(measured: &Measured, findings: &[DataFinding]) -> Option<String> {
     measured.real().next()?;
     let mut days: BTreeMap<&str, Vec<_>> = BTreeMap::new();
-    for (facts, _) in measured.real() {
-        days.entry(&facts.ticker).or_default().push(facts.span.first..=facts.span.last);
+    for (facts, stock) in measured.real() {
+        days.entry(&stock.ticker).or_default().push(facts.span.first..=facts.span.last);
     }
     let is_played = |DataFinding { ticker, day, .. }: &&DataFinding| {
         days.get(ticker.as_str()).is_some_and(|spans| spans.iter().any(|span| span.contains(day)))
@@ -74,9 +75,16 @@ fn dear_shares(measured: &Measured) -> Vec<String> {
 
 fn short_history(run: &Run<'_>, measured: &Measured) -> Vec<String> {
     let spec = &run.standing;
-    let lacking = |bars: usize| episodes_where(measured, |facts| facts.bars.start + 1 < bars);
+    let lacking = |bars: usize| episodes_where(measured, |facts| facts.earlier_bars + 1 < bars);
     let remedy = "Import earlier prices, or begin later with --from.";
     let of_rule = |policy: &Policy| {
+        if let Some(rule) = policy.allocation().filter(|_| run.plan.is_portfolio()) {
+            let bars = rule.bars_needed(&spec.parameters);
+            return Some(format!(
+                "{policy} passes over a stock until it has {bars} bars, which some lack in {}. {remedy}",
+                lacking(bars)?
+            ));
+        }
         let Policy::Baseline(rule) = policy else { return None };
         let bars = rule.bars_needed(&spec.parameters);
         Some(format!(
@@ -120,7 +128,7 @@ fn no_text(run: &Run<'_>, measured: &Measured) -> Vec<String> {
         (2 * without > all).then(|| {
             format!(
                 "The {name} specialist has no {text} to read in {without} of {}. Add some with `stocker data import {table}`, or choose days that have them.",
-                counted(all, "episode")
+                counted(all, if run.plan.is_portfolio() { "stock-episode" } else { "episode" })
             )
         })
     };

@@ -1,47 +1,15 @@
 //! Warns when the markets of an evaluation are unlike those of the train split.
 
 use stocker_env::Catalog;
-use stocker_schema::{MarketView, Origin, ResetOptions, Split};
+use stocker_schema::{ResetOptions, Split};
 
+use crate::evaluation::inputs::{INPUTS, Input, Inputs};
 use crate::evaluation::stats::{Moments, mean};
 use crate::journal::PlayedEpisode;
 
 const LIMIT_IN_DEVIATIONS: f64 = 2.0;
 /// This many training tasks, at every seventh day, pin down each mean and deviation.
 const TRAIN_SAMPLE: usize = 500;
-
-type Input = (&'static str, fn(&MarketView) -> Option<f64>);
-
-/// A journal holds their means in this order.
-const INPUTS: [Input; 5] = [
-    ("trailing.return_20d", |market| market.trailing.return_20d),
-    ("trailing.return_252d", |market| market.trailing.return_252d),
-    ("trailing.volatility_20d", |market| market.trailing.volatility_20d),
-    ("attention.abnormal_volume", |market| market.attention.abnormal_volume),
-    ("indicators.rsi14", |market| market.indicators?.rsi14),
-];
-
-#[derive(Debug, Default)]
-pub(crate) struct Inputs([Moments; INPUTS.len()]);
-
-impl Inputs {
-    /// Simulated markets are passed over: their splits differ only in their seeds.
-    pub fn push(&mut self, market: &MarketView) {
-        for ((_, read), moments) in INPUTS.iter().zip(&mut self.0) {
-            if let Some(value) = read(market).filter(|_| market.origin != Origin::Simulated) {
-                moments.push(value);
-            }
-        }
-    }
-
-    pub fn means(&self) -> Vec<Option<f64>> {
-        if self.0.iter().all(|moments| moments.count == 0.0) {
-            Vec::new()
-        } else {
-            self.0.map(|moments| moments.mean()).into()
-        }
-    }
-}
 
 pub(super) fn warnings(catalog: &Catalog, played: &[PlayedEpisode]) -> Vec<String> {
     if played.iter().all(|episode| episode.inputs.is_empty()) {

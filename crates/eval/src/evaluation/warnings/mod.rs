@@ -5,11 +5,11 @@ mod data;
 mod drift;
 mod evidence;
 mod plausibility;
+mod portfolio;
 
 pub use self::coverage::Unplayed;
 pub(super) use self::coverage::unplayed;
 pub use self::data::DataFinding;
-pub(super) use self::drift::Inputs;
 use super::figures::PolicyFigures;
 use super::measure::Measured;
 use super::run::Run;
@@ -33,6 +33,7 @@ pub(super) fn all(
         .chain(plausibility::warnings(run, measured))
         .chain(evidence::jumps(measured, policies, gate))
         .chain(of_policies)
+        .chain(portfolio::warnings(run, measured, policies))
         .chain(caveats(run, measured))
         .chain(coverage::warnings(run, measured, unplayed))
         .chain(data::warnings(run, measured, findings))

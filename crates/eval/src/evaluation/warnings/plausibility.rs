@@ -7,9 +7,8 @@ use stocker_market::sim::Level;
 use stocker_rollout::filter_for;
 use stocker_schema::ResetOptions;
 
-use crate::evaluation::figures::{BUY_AND_HOLD, CASH};
 use crate::evaluation::measure::Measured;
-use crate::evaluation::policy::Policy;
+use crate::evaluation::policy::{BUY_AND_HOLD, CASH, Policy};
 use crate::evaluation::run::Run;
 use crate::evaluation::stats::Interval;
 
@@ -89,7 +88,7 @@ impl Reference {
     fn lead(&self, measured: &Measured, entrant: usize) -> Option<f64> {
         let own: Vec<_> =
             self.places.iter().map(|at| measured.tallies[entrant].outcomes[*at].gain).collect();
-        let length = measured.episodes[*self.places.first()?].bars.len() as f64 / TASK_STEPS as f64;
+        let length = measured.episodes[*self.places.first()?].steps as f64 / TASK_STEPS as f64;
         Interval::paired(&own, &self.gains).ci_low.filter(|low| *low > PLAUSIBLE_LEAD * length)
     }
 }

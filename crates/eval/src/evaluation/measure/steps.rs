@@ -1,4 +1,4 @@
-//! `steps.parquet`: one row for each step of each entrant in each episode.
+//! The stock game's `steps.parquet`: one row for each step of each entrant in each episode.
 
 use std::fs::File;
 use std::io;
@@ -9,10 +9,9 @@ use stocker_data::{Cells, TableWriter};
 use stocker_env::{Episode, Scenario, Task, Transition};
 use stocker_schema::{Order, Specialist};
 
-use super::manifest::Spec;
 use crate::journal::Play;
 
-const ROWS_IN_A_GROUP: usize = 200_000;
+pub(super) const ROWS_IN_A_GROUP: usize = 200_000;
 
 struct Row {
     /// Its episode's index in the group.
@@ -88,7 +87,7 @@ impl StepSink {
 }
 
 /// `{"news":{"signal":0.5,"confidence":0.8},…}`. An abstention has a confidence of 0.
-fn votes_as_json(votes: &[[i16; 2]; 7]) -> String {
+pub(super) fn votes_as_json(votes: &[[i16; 2]; 7]) -> String {
     // Formatting these afresh in each row was a third of the work of measuring a run.
     static THOUSANDTHS: LazyLock<Vec<String>> = LazyLock::new(|| {
         (-1000..=1000).map(|count| format!("{:?}", f64::from(count) / 1000.0)).collect()
@@ -113,15 +112,14 @@ fn votes_as_json(votes: &[[i16; 2]; 7]) -> String {
 
 pub(super) fn write<T>(
     file: File,
-    spec: &Spec,
+    names: &[String],
     fill: impl FnOnce(&mut StepSink) -> T,
 ) -> io::Result<T> {
-    let names: Vec<_> = spec.entrants().iter().map(ToString::to_string).collect();
     let (full_groups, groups) = sync_channel::<Group>(1);
     std::thread::scope(|scope| {
         let writer = scope.spawn(move || {
-            let mut table = TableWriter::new(file, &Group::default().columns(&names))?;
-            groups.iter().try_for_each(|group| table.append(&group.columns(&names)))?;
+            let mut table = TableWriter::new(file, &Group::default().columns(names))?;
+            groups.iter().try_for_each(|group| table.append(&group.columns(names)))?;
             table.finish()
         });
         let mut sink = StepSink { group: Group::default(), full_groups };

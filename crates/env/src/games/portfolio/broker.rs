@@ -1,0 +1,165 @@
+//! Fills a set of orders together, within the account's buying power.
+
+use stocker_schema::Fill;
+use stocker_schema::portfolio::{Listing, Terms};
+
+use super::ledger::Ledger;
+use super::panel::Cell;
+use super::trade::{Obstacle, Trade};
+
+/// Of the portfolio's value. Less than this is rounding error, and is not worth a least fee.
+const DUST: f64 = 1e-11;
+
+/// An action that is known to be allowed.
+#[derive(Clone, Copy, Debug)]
+pub enum Request<'a> {
+    /// One for each stock.
+    Weights(&'a [f64]),
+    /// Stocks by their places, each once, with shares that are negative for a sale.
+    Orders(&'a [(usize, f64)]),
+}
+
+pub(super) struct Broker<'a> {
+    pub terms: &'a Terms,
+    pub ledger: &'a mut Ledger,
+    /// The stocks on the day of the fill, and which of their prices it is at.
+    pub cells: &'a [Cell],
+    pub fill: Fill,
+    /// It must be empty, and is left with the answers.
+    pub trades: &'a mut Vec<Trade>,
+}
+
+impl Broker<'_> {
+    /// `ordered_on` has the stocks on the day of the order. If `is_void`, nothing is filled.
+    pub fn execute(mut self, request: Request<'_>, ordered_on: &[Cell], is_void: bool) {
+        let (exposure, most) =
+            (self.ledger.exposure(self.cells, self.fill), self.terms.max_leverage);
+        let value = self.ledger.value(exposure).max(0.0);
+        self.list(request, value);
+        for trade in &mut *self.trades {
+            match [ordered_on, self.cells].map(|cells| cells[trade.stock].listing) {
+                [_, Listing::Delisted] => trade.refuse(Obstacle::Delisted),
+                [Listing::Halted, _] | [_, Listing::Halted] => trade.refuse(Obstacle::Halted),
+                _ if is_void => trade.refuse(Obstacle::NoNextOpen),
+                _ => {}
+            }
+        }
+        let power = most * self.ledger.cash() + (most - 1.0) * exposure.long
+            - (most + 1.0) * exposure.short;
+        // Whole shares are held to the cash exactly, as in the stock game.
+        let power = power + if self.terms.fractional { DUST * value * 1e-3 } else { 0.0 };
+        let scale = match (request, self.fill) {
+            (Request::Orders(_), Fill::Close) => self.drop_what_does_not_fit(power),
+            _ => self.largest_scale(power, DUST * value),
+        };
+        self.book(scale);
+    }
+
+    /// Closes the same share of every position that can be traded, to bring the leverage back to its limit.
+    pub fn call_margin(mut self) {
+        let exposure = self.ledger.exposure(self.cells, self.fill);
+        let excess = exposure.gross() - self.terms.max_leverage * self.ledger.value(exposure);
+        let held = self.ledger.positions().iter().zip(self.cells).enumerate();
+        let held = held.filter(|(_, (position, cell))| **position != 0.0 && cell.is_trading());
+        let closable: f64 =
+            held.clone().map(|(_, (position, cell))| position.abs() * cell.close).sum();
+        let kept = (1.0 - excess / closable).max(0.0);
+        self.trades.extend(held.map(|(stock, (&position, cell))| {
+            Trade::toward(stock, position, kept * position, cell.quote(self.fill), self.terms)
+        }));
+        self.book(0.0);
+    }
+
+    fn list(&mut self, request: Request<'_>, value: f64) {
+        let (positions, terms) = (self.ledger.positions(), self.terms);
+        let quote = |stock: usize| self.cells[stock].quote(self.fill);
+        match request {
+            Request::Orders(orders) => {
+                let trade = |&(stock, shares): &(usize, f64)| {
+                    Trade::of(stock, positions[stock], shares, quote(stock))
+                };
+                self.trades.extend(orders.iter().filter(|(_, shares)| *shares != 0.0).map(trade));
+            }
+            Request::Weights(weights) => {
+                // Without the nudge, rounding error could make a fully invested account sell one share.
+                let nudge = if terms.fractional { 1.0 } else { 1.0 + 1e-14 };
+                for (stock, (&weight, &position)) in weights.iter().zip(positions).enumerate() {
+                    let quote = quote(stock);
+                    let target = weight * value / quote.price * nudge;
+                    let trade = Trade::toward(stock, position, target, quote, terms);
+                    let is_dust = weight != 0.0 && trade.asked.abs() * quote.price < DUST * value;
+                    if trade.asked != 0.0 && !is_dust {
+                        self.trades.push(trade);
+                    }
+                }
+            }
+        }
+    }
+
+    /// What is left of `power` if every trade opens only `scale` of what it would, and the shares traded.
+    fn after(&self, power: f64, scale: f64, terms: &Terms) -> (f64, f64) {
+        self.trades.iter().fold((power, 0.0), |(power, volume), trade| {
+            let shares = trade.shares_at(scale, terms);
+            (power + trade.change_in_power(shares, terms), volume + shares.abs())
+        })
+    }
+
+    /// At the close an agent knows the prices, so an order that does not fit is refused and not cut.
+    /// Earlier orders come first. Returns the scale of those that remain.
+    fn drop_what_does_not_fit(&mut self, power: f64) -> f64 {
+        let (terms, mut left) = (self.terms, self.after(power, 0.0, self.terms).0);
+        for trade in &mut *self.trades {
+            let [closing, whole] =
+                [0.0, 1.0].map(|scale| trade.change_in_power(trade.shares_at(scale, terms), terms));
+            if left + (whole - closing) >= 0.0 {
+                left += whole - closing;
+            } else {
+                trade.opening = 0.0;
+            }
+        }
+        1.0
+    }
+
+    /// The most of their opening parts that all the trades can have, to within a share or to within `dust`.
+    fn largest_scale(&self, power: f64, dust: f64) -> f64 {
+        let terms = self.terms;
+        let (left_by_all, mut most_shares) = self.after(power, 1.0, terms);
+        if left_by_all >= 0.0 {
+            return 1.0;
+        }
+        let (mut left, mut shares) = self.after(power, 0.0, terms);
+        // Were shares not rounded and costs in proportion to them, the first guess would be right.
+        let lacking = match terms.fractional {
+            true => left_by_all,
+            false => self.after(power, 1.0, &Terms { fractional: true, ..*terms }).0,
+        };
+        let (mut low, mut high, mut guess) = (0.0, 1.0, (1.0 - 1e-14) * left / (left - lacking));
+        while high - low > 1e-15
+            && if terms.fractional {
+                left > dust
+            } else {
+                left >= 0.0 && most_shares - shares > 1.0
+            }
+        {
+            match self.after(power, guess, terms) {
+                after @ (0.0.., _) => (low, (left, shares)) = (guess, after),
+                (_, too_many) => (high, most_shares) = (guess, too_many),
+            }
+            guess = low.midpoint(high);
+        }
+        low
+    }
+
+    fn book(&mut self, scale: f64) {
+        for trade in &mut *self.trades {
+            trade.filled = trade.shares_at(scale, self.terms);
+            let [cash, fee, slippage] = trade.bill(trade.filled, self.terms);
+            self.ledger.book(trade.stock, trade.filled, cash);
+            (trade.fee, trade.slippage) = (fee, slippage);
+            // A fraction's two parts may not add up to its last digit.
+            if trade.filled.abs() < trade.asked.abs() * (1.0 - f64::EPSILON * 4.0) {
+                trade.obstacle.get_or_insert(Obstacle::BuyingPower);
+            }
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Many stocks and one account, with shorts, leverage and dividends. [`Episode`] does its
+//! arithmetic, and [`Portfolio`] adds its messages.
+
+mod broker;
+mod days;
+mod episode;
+mod info;
+mod ledger;
+mod open;
+mod panel;
+mod request;
+mod score;
+mod tasks;
+mod tools;
+mod trade;
+
+use stocker_schema::portfolio::{
+    Asset, AssetMarket, PortfolioAction, PortfolioInfo, PortfolioObservation, PortfolioProtocol,
+    Positions,
+};
+use stocker_schema::text::counted;
+use stocker_schema::{Detail, EPISODE_COMPLETE, Invalid, Origin};
+
+pub use self::broker::Request;
+pub use self::days::named_stocks;
+pub use self::episode::{Episode, Receipt, Transition};
+use self::info::signed_money;
+pub(crate) use self::open::open_episode;
+pub use self::panel::{Cell, Panel};
+pub use self::request::Checked;
+pub use self::tasks::{PORTFOLIO, level_of};
+pub use self::trade::{Obstacle, Trade};
+use crate::error::EnvError;
+use crate::game::{Account, Game, Progress};
+use crate::markets::Markets;
+use crate::mask::unnamed_text_warning;
+use crate::money::money;
+use crate::scenario::Scenario;
+use crate::setup::Setup;
+use crate::task::ListedTask;
+use crate::toolbox::Toolbox;
+use crate::view::{past_bar, tidy};
+
+/// In one observation, where they take about 25 MB.
+const MOST_PAST_BARS: usize = 200_000;
+
+#[derive(Clone, Debug)]
+pub struct Portfolio {
+    /// As it goes into every observation.
+    task_id: String,
+    episode: Episode,
+    detail: Detail,
+    /// How many bars an observation shows of each stock.
+    history: usize,
+}
+
+impl Game for Portfolio {
+    type Protocol = PortfolioProtocol;
+
+    const NAME: &'static str = PORTFOLIO;
+    const TASKS: &'static [ListedTask] = &tasks::TASKS;
+    const OPTIONS: &'static [&'static str] = &[
+        "tickers",
+        "assets",
+        "start",
+        "until",
+        "mask",
+        "starting_cash",
+        "fee_rate",
+        "fee_per_share",
+        "min_fee",
+        "slippage",
+        "fill",
+        "shorts",
+        "max_leverage",
+        "borrow_rate",
+        "cash_yield",
+        "fractional",
+        "dividends",
+        "detail",
+        "history",
+    ];
+
+    fn open(setup: &mut Setup<'_>) -> Result<Self, EnvError> {
+        let episode = open_episode(setup)?;
+        let (detail, history) = (setup.options.detail(), setup.options.history() as usize);
+        let bars = history * episode.positions().len();
+        if bars > MOST_PAST_BARS {
+            let msg = format!(
+                "must be at most {} for this many stocks",
+                MOST_PAST_BARS / episode.positions().len()
+            );
+            return Err(Invalid::field("history", msg, history).into());
+        }
+        Ok(Self { task_id: setup.task.to_string(), episode, detail, history })
+    }
+
+    fn describe(&self) -> String {
+        let (panel, terms) = (self.episode.panel(), self.episode.terms());
+        let market = match panel.origin() {
+            Origin::Historical => format!("from {}", panel.shown_date(0)),
+            Origin::Masked => {
+                "of a real market whose names, dates and levels are masked".to_owned()
+            }
+            Origin::Simulated => "of a simulated market".to_owned(),
+        };
+        let stocks = panel.stocks().iter().map(|stock| &**stock.true_window().0);
+        let warning = match unnamed_text_warning(stocks)
+            .filter(|_| panel.origin() == Origin::Masked)
+        {
+            Some(_) => {
+                " Warning: the dataset has no company or aliases for some of these stocks, so their text is masked only of tickers."
+            }
+            None => "",
+        };
+        format!(
+            "Trade {} for {} {market}, {}, with a leverage of up to {}, starting with {} in cash.{warning}",
+            counted(panel.stocks().len(), "stock"),
+            counted(panel.days().len(), "day"),
+            if terms.shorts { "long or short" } else { "long only" },
+            terms.max_leverage,
+            terms.starting_cash,
+        )
+    }
+
+    fn observe(&self) -> PortfolioObservation {
+        let (episode, panel) = (&self.episode, self.episode.panel());
+        let stocks = panel.stocks().iter().zip(panel.on(episode.day()));
+        let held = episode.positions().iter().zip(episode.weights());
+        let asset = |((stock, cell), (position, weight)): ((_, _), (&f64, f64))| Asset {
+            position: position + 0.0,
+            weight: weight + 0.0,
+            ..self.unheld(stock, cell)
+        };
+        PortfolioObservation {
+            task_id: self.task_id.clone(),
+            date: match episode.done() {
+                true => EPISODE_COMPLETE.to_owned(),
+                false => panel.shown_date(episode.day()).to_string(),
+            },
+            origin: panel.origin(),
+            step_number: (episode.steps_taken() + usize::from(!episode.done())) as u64,
+            total_steps: panel.days().len() as u64,
+            cash: signed_money(episode.cash()),
+            portfolio_value: money(episode.value()),
+            leverage: tidy(episode.leverage()),
+            terms: *episode.terms(),
+            assets: stocks.zip(held).map(asset).collect(),
+        }
+    }
+
+    fn advance(&mut self, action: PortfolioAction) -> Result<(f64, PortfolioInfo), Invalid> {
+        let checked = self.episode.check(&action)?;
+        self.episode.advance(checked.request());
+        Ok((self.episode.latest().reward(), info::step_info(&self.episode, action)))
+    }
+
+    fn idle_action() -> PortfolioAction {
+        PortfolioAction::HOLD
+    }
+
+    fn progress(&self) -> Progress {
+        Progress {
+            steps_taken: self.episode.steps_taken() as u64,
+            total_steps: self.episode.panel().days().len() as u64,
+            done: self.episode.done(),
+        }
+    }
+
+    fn account(&self) -> Account<Positions> {
+        let episode = &self.episode;
+        let held = episode
+            .panel()
+            .stocks()
+            .iter()
+            .zip(episode.positions())
+            .filter(|(_, shares)| **shares != 0.0);
+        let position = held.map(|(stock, shares)| (stock.ticker().to_owned(), *shares)).collect();
+        Account { cash: episode.cash(), position, value: episode.value() }
+    }
+
+    fn toolbox() -> Toolbox<PortfolioObservation> {
+        tools::toolbox()
+    }
+
+    /// An order takes four, and a shorter episode may have more stocks.
+    fn snapshot_width(_: &Markets) -> u64 {
+        4 + 4 * open::STOCKS_AT_FULL_LENGTH
+    }
+}
+
+impl Portfolio {
+    pub fn episode(&self) -> &Episode {
+        &self.episode
+    }
+
+    /// The stock as of its latest bar, without a position.
+    fn unheld(&self, stock: &Scenario, cell: &Cell) -> Asset {
+        let (bar, is_masked) = (cell.bar as usize, stock.is_masked());
+        let past = stock.as_of(bar);
+        let [return_1d, return_5d, return_20d, return_60d, return_252d] =
+            [1, 5, 20, 60, 252].map(|days| past.trailing_return(days).map(tidy));
+        Asset {
+            market: match self.detail {
+                Detail::Full => AssetMarket::Full(stock.view(bar)),
+                Detail::Brief => {
+                    AssetMarket::Brief { ticker: stock.ticker().to_owned(), price: cell.close }
+                }
+            },
+            position: 0.0,
+            weight: 0.0,
+            tradable: cell.is_trading(),
+            status: cell.listing,
+            sector: past.profile().sector.clone().filter(|_| !is_masked),
+            return_1d,
+            return_5d,
+            return_20d,
+            return_60d,
+            return_252d,
+            volatility_20d: past.volatility(20).map(tidy),
+            bars: stock.bars(bar, self.history).into_iter().map(past_bar).collect(),
+        }
+    }
+}

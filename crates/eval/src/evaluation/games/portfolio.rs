@@ -1,0 +1,83 @@
+use stocker_council::Abstention;
+use stocker_env::portfolio::level_of;
+use stocker_env::{Catalog, EnvError, PlannedEpisode, Portfolio};
+use stocker_rollout::portfolio_filter_for;
+use stocker_schema::portfolio::{PortfolioAction, PortfolioDecision, PortfolioObservation};
+use stocker_schema::{Detail, ResetOptions};
+
+use super::{Evaluated, Rule, RuleSetup};
+use crate::evaluation::policy::Policy;
+use crate::evaluation::shown::Shown;
+use crate::journal::{Play, StoredMove};
+
+impl Evaluated for Portfolio {
+    fn objection(policy: &Policy, planned: &PlannedEpisode) -> Option<&'static str> {
+        match policy {
+            Policy::Filter if !planned.is_simulated() => {
+                Some("plays only simulated tasks, such as --task portfolio_easy")
+            }
+            Policy::Baseline(_) | Policy::Hindsight if policy.allocation().is_none() => Some(
+                "plays only one stock; a portfolio's baselines are cash, buy-and-hold, equal-weight, inverse-volatility and momentum",
+            ),
+            _ => None,
+        }
+    }
+
+    fn rule(
+        policy: &Policy,
+        setup: RuleSetup<'_>,
+    ) -> Result<Option<(Rule<Self>, ResetOptions)>, EnvError> {
+        let mut options =
+            ResetOptions { detail: None, history: None, ..setup.planned.options.clone() };
+        let rule: Rule<Self> =
+            match (policy.allocation(), setup.planned.task.and_then(level_of), setup.decisions) {
+                (Some(allocation), ..) => {
+                    Box::new(move |seen| allocation.act(seen, &setup.parameters))
+                }
+                (_, Some(level), _) if *policy == Policy::Filter => {
+                    options.detail = Some(Detail::Full);
+                    let mut filter = portfolio_filter_for(level);
+                    Box::new(move |seen| filter.act(seen))
+                }
+                (.., Some(decisions)) => {
+                    let opening = setup.catalog.portfolio_episode(&options)?.1;
+                    let mut actions = decisions.portfolio_actions(opening.panel()).into_iter();
+                    Box::new(move |_| actions.next().unwrap_or(PortfolioAction::HOLD))
+                }
+                _ => return Ok(None),
+            };
+        Ok(Some((rule, options)))
+    }
+
+    fn follow(
+        catalog: &Catalog,
+        planned: &PlannedEpisode,
+        moves: &[StoredMove],
+    ) -> Option<(usize, bool)> {
+        let mut episode = catalog.portfolio_episode(&planned.options).ok()?.1;
+        for stored in moves {
+            let checked = episode.check(stored.portfolio_action()?).ok()?;
+            episode.advance(checked.request()).then_some(())?;
+        }
+        Some((episode.positions().len(), episode.done()))
+    }
+
+    fn stored_action(stored: &StoredMove) -> Option<PortfolioAction> {
+        stored.portfolio_action().cloned()
+    }
+
+    fn shown(observation: &PortfolioObservation) -> Shown {
+        Shown::Portfolio(observation.clone())
+    }
+
+    fn record_council(play: &mut Play, decision: &PortfolioDecision, seen: &PortfolioObservation) {
+        let mut of_stocks =
+            decision.votes.chunk_by(|first, second| first.ticker == second.ticker).peekable();
+        for asset in &seen.assets {
+            play.push_votes(
+                of_stocks.next_if(|votes| votes[0].ticker == asset.ticker()).unwrap_or_default(),
+            );
+        }
+        play.abstained.extend(Abstention::all_in_portfolio(decision, seen));
+    }
+}
