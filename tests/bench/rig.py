@@ -125,6 +125,24 @@ class Load:
         return figures
 
 
+def measured(command):
+    """The seconds and the peak megabytes that the command took."""
+    # A child's peak begins at its parent's size, so its parent is a fresh, small Python.
+    launcher = (
+        "import resource, subprocess, sys, time\n"
+        "started = time.perf_counter()\n"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)\n"
+        "usage = resource.getrusage(resource.RUSAGE_CHILDREN)\n"
+        "print(time.perf_counter() - started, usage.ru_maxrss)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", launcher, *command], capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    seconds, kibibytes = map(float, done.stdout.split())
+    return seconds, kibibytes * 1024 / 1e6
+
+
 def write_prices(path, stocks, days):
     """Random walks, in the layout of one big download."""
     import numpy as np

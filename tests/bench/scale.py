@@ -1,12 +1,11 @@
 """How costs grow with a dataset's size and an episode's length."""
 
-import os
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-from rig import STOCKER, request, stocker, write_prices
+from rig import STOCKER, measured, request, stocker, write_prices
 from serving import rates, versus
 
 DAYS_IN_20_YEARS = 5040
@@ -16,12 +15,7 @@ def imported(folder, stocks):
     """The seconds and the peak megabytes that the import took."""
     file, data = folder / "prices.csv", folder / str(stocks)
     write_prices(file, stocks, DAYS_IN_20_YEARS)
-    started = time.perf_counter()
-    command = [STOCKER, "data", "import", "prices", file, "--data", data]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0
-    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
+    return measured([STOCKER, "data", "import", "prices", file, "--data", data])
 
 
 def growth():

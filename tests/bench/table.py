@@ -7,6 +7,7 @@ from pathlib import Path
 
 import baseline
 import library
+import portfolio
 import scale
 import serving
 
@@ -18,6 +19,7 @@ PARTS = [
     library.environments,
     scale.growth,
     scale.evaluation,
+    portfolio.portfolio,
 ]
 
 parts = {part.__name__: part for part in [*PARTS, baseline.baseline]}
