@@ -5,6 +5,7 @@
 
 mod imports;
 mod old_stocker;
+mod published;
 mod recipes;
 mod replies;
 #[path = "../whole/support/mod.rs"]

@@ -26,6 +26,7 @@ mod model;
 mod negotiation;
 mod options;
 mod output;
+mod portfolio;
 mod providers;
 mod released;
 mod remote;

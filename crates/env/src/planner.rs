@@ -63,7 +63,7 @@ pub enum PlanError {
     )]
     OnlyWarmUp(usize),
     #[error(
-        "--tickers, --from and --until choose their own episodes, and take no --start, and no --task but portfolio alone"
+        "--tickers, --from and --until choose their own episodes, and take no --task or --start; the task portfolio takes them, if it is alone"
     )]
     SpanWithTask,
     #[error("{0} and {1} are tasks of different games; play each game in a run of its own")]

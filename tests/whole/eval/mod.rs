@@ -18,20 +18,20 @@ use crate::support::stand_in::{Call, StandIn};
 const SMALL: &str = "eval --policy mock random --split test --episodes 12 --steps 8";
 const RESULTS: [&str; 4] = ["summary.json", "summary.csv", "steps.parquet", "episodes.parquet"];
 
-fn summary(sandbox: &Sandbox, out: &str) -> Value {
+pub fn summary(sandbox: &Sandbox, out: &str) -> Value {
     sandbox.read(&format!("{out}/summary.json")).parse().unwrap()
 }
 
-fn policy<'a>(summary: &'a Value, name: &str) -> &'a Value {
+pub fn policy<'a>(summary: &'a Value, name: &str) -> &'a Value {
     summary["policies"].as_array().unwrap().iter().find(|policy| policy["name"] == name).unwrap()
 }
 
-fn figure(of: &Value, pointer: &str) -> f64 {
+pub fn figure(of: &Value, pointer: &str) -> f64 {
     of.pointer(pointer).and_then(Value::as_f64).unwrap_or_else(|| panic!("no {pointer} in {of}"))
 }
 
 /// These columns of a policy's rows in a table of results, as text.
-fn rows(table: &Path, policy: &str, names: &[&str]) -> Vec<Vec<String>> {
+pub fn rows(table: &Path, policy: &str, names: &[&str]) -> Vec<Vec<String>> {
     let table = Parquet::open(std::fs::read(table).unwrap()).unwrap();
     let text = |cell| match cell {
         Cell::Text(text) => text.into_owned(),

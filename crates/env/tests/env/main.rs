@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod episodes;
+mod portfolio;
 mod properties;
 
 use std::sync::Arc;

@@ -68,9 +68,10 @@ impl Decisions {
         self.weights.get(&ticker_of(stock))?.get(&date).copied()
     }
 
-    /// For each step, the latest date of any stock's decision since the close before.
+    /// For each step, the latest date of a decision on any of its stocks since the close before.
     fn dates_of_steps(&self, panel: &Panel) -> Vec<Option<Date>> {
-        let dates: BTreeSet<_> = self.weights.values().flat_map(BTreeMap::keys).collect();
+        let own = panel.stocks().iter().filter_map(|stock| self.weights.get(&ticker_of(stock)));
+        let dates: BTreeSet<_> = own.flat_map(BTreeMap::keys).collect();
         let of_day = |before: &mut Option<Date>, day: &Date| {
             let latest = dates.range::<&Date, _>(..=day).next_back().map(|date| **date);
             let before = before.replace(*day);

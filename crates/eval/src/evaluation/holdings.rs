@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::stats::{Interval, Moments, Regression};
+use super::stats::{ENOUGH_EVIDENCE, Evidence, Interval, Moments, Outcome, Regression};
 
 /// One entrant's, over all the episodes.
 #[derive(Default)]
 pub(super) struct Holdings {
     /// Of its daily returns on buy-and-hold's, both beyond cash's.
     pub on_market: Regression,
+    /// The same days in their order, which a portfolio's episodes never share.
+    pub days: Vec<Exposed>,
     pub net_exposure: Moments,
     /// By stock, as shares of the starting cash, with each period weighing the same.
     pub contributions: BTreeMap<String, f64>,
@@ -22,6 +24,14 @@ pub(super) struct Holdings {
     pub has_borrowed: bool,
     /// In the first episode: step after step, each stock's weight.
     pub first_weights: Vec<f64>,
+}
+
+/// One day's returns beyond cash's, and how far the weights were from buy-and-hold's.
+#[derive(Clone, Copy)]
+pub(super) struct Exposed {
+    pub own: f32,
+    pub market: f32,
+    pub gap: f32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -42,20 +52,34 @@ pub struct PortfolioFigures {
 
 impl Holdings {
     pub fn figures(&self, days_in_a_year: f64) -> PortfolioFigures {
+        let beta = self.on_market.slope();
+        let evidence = beta.map(|beta| self.evidence_of_alpha(beta));
         PortfolioFigures {
-            alpha: self.on_market.intercept(days_in_a_year),
-            beta: self.on_market.slope(),
+            alpha: Interval { evidence, ..self.on_market.intercept(days_in_a_year) },
+            beta,
             net_exposure: self.net_exposure.mean().unwrap_or(0.0),
             margin_calls: self.margin_calls,
             ruined: self.ruined,
             contributions: self.contributions.clone(),
         }
     }
+
+    /// An interval alone would take a steady gain of dust, on top of leverage, for skill.
+    fn evidence_of_alpha(&self, beta: f64) -> f64 {
+        let mut evidence = Evidence::default();
+        for &Exposed { own, market, gap } in &self.days {
+            let difference = f64::from(own) - beta * f64::from(market);
+            evidence.push(Outcome { difference, gap: f64::from(gap) + (beta - 1.0).abs() });
+        }
+        evidence.value()
+    }
 }
 
 impl PortfolioFigures {
-    /// Whether more of the market than buy-and-hold has could explain a lead over it.
-    pub(super) fn may_be_leverage(&self) -> bool {
-        self.beta.is_none_or(|beta| beta > 1.0 && self.alpha.ci_low.is_none_or(|low| low <= 0.0))
+    /// Whether it has more of the market than a rival whose beta is `usual`, and nothing else to show.
+    pub(super) fn may_be_leverage(&self, usual: f64) -> bool {
+        let has_alpha =
+            self.alpha.ci_low > Some(0.0) && self.alpha.evidence >= Some(ENOUGH_EVIDENCE);
+        self.beta.is_none_or(|beta| beta > usual && !has_alpha)
     }
 }

@@ -122,7 +122,9 @@ fn gate(
     let (baseline, margin) = (spec.baseline.as_ref()?, spec.margin);
     let place = |policy: &Policy| standing.iter().position(|other| other == policy);
     let judge = |policy: &Policy| match place(policy).zip(place(baseline)) {
-        Some((on, against)) => Candidate::judged(&policies[on], versus(on, against), margin),
+        Some((on, against)) => {
+            Candidate::judged([&policies[on], &policies[against]], versus(on, against), margin)
+        }
         None => Candidate::unjudged(policy.to_string(), place(policy).is_some()),
     };
     let all = spec.all_policies();

@@ -4,7 +4,6 @@ use serde::Serialize;
 use stocker_schema::text::with_and;
 
 use super::figures::PolicyFigures;
-use super::holdings::PortfolioFigures;
 use super::policy::Role;
 use super::run::Failure;
 use super::stats::{ENOUGH_EVIDENCE, Interval, SIGNIFICANCE, holm};
@@ -12,6 +11,8 @@ use super::stats::{ENOUGH_EVIDENCE, Interval, SIGNIFICANCE, holm};
 /// The share of its answers that a council may fail to give, and still pass a gate. Its
 /// moderator is held to that by itself, since each of its abstentions is a whole decision.
 const MOST_ABSTENTIONS: f64 = 0.01;
+/// A candidate's beta may be this multiple of the incumbent's by chance.
+const SAME_BETA: f64 = 1.05;
 
 /// A shadow test of candidates against the incumbent.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -29,23 +30,45 @@ pub struct Candidate {
     pub vs_baseline: Interval,
     /// Its council answered, or its agent played to the end. One that abstains holds cash, which beats any incumbent that loses.
     pub answered: bool,
+    /// Its portfolio took more of the market than the incumbent's, and showed no alpha.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub leveraged: bool,
     pub passed: bool,
 }
 
 impl Candidate {
     /// It passes only if it is shown not to be worse than the incumbent less `margin`.
-    pub(super) fn judged(policy: &PolicyFigures, vs_baseline: Interval, margin: f64) -> Self {
+    pub(super) fn judged(
+        [policy, incumbent]: [&PolicyFigures; 2],
+        vs_baseline: Interval,
+        margin: f64,
+    ) -> Self {
         let answered =
             policy.abstention_share.max(policy.moderator_abstention_share) <= MOST_ABSTENTIONS;
         // One period has no interval, and there the evidence alone decides.
         let is_shown = vs_baseline.ci_low.is_none_or(|low| low > -margin)
             && vs_baseline.evidence >= Some(ENOUGH_EVIDENCE);
-        Self { name: policy.name.clone(), vs_baseline, answered, passed: answered && is_shown }
+        let usual = incumbent
+            .portfolio
+            .as_ref()
+            .and_then(|figures| figures.beta)
+            .map_or(1.0, |beta| beta.max(1.0));
+        let leveraged = policy
+            .portfolio
+            .as_ref()
+            .is_some_and(|figures| figures.may_be_leverage(SAME_BETA * usual));
+        Self {
+            name: policy.name.clone(),
+            vs_baseline,
+            answered,
+            leveraged,
+            passed: answered && is_shown && !leveraged,
+        }
     }
 
     /// It was never compared, because it or the incumbent failed.
     pub(super) fn unjudged(name: String, answered: bool) -> Self {
-        Self { name, vs_baseline: Interval::default(), answered, passed: false }
+        Self { name, vs_baseline: Interval::default(), answered, leveraged: false, passed: false }
     }
 }
 
@@ -67,7 +90,7 @@ pub(super) fn mark_edges(policies: &mut [PolicyFigures], failed: usize) {
     for (policy, p_value) in competitors.iter_mut().zip(holm(&p_values)) {
         policy.edge_p_value = p_value;
         policy.edge = is_ahead(policy, needed)
-            && !policy.portfolio.as_ref().is_some_and(PortfolioFigures::may_be_leverage);
+            && !policy.portfolio.as_ref().is_some_and(|figures| figures.may_be_leverage(1.0));
     }
 }
 

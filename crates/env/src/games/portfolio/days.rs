@@ -27,6 +27,10 @@ pub(super) fn choose(setup: &Setup<'_>) -> Result<Universe, Invalid> {
         None => asked_span(options, &stocks)?,
     };
     let first = first_day(span, calendar, &stocks);
+    if first > span.last {
+        let msg = format!("must be a date on or after {first}, the first day");
+        return Err(Invalid::field("until", msg, options.until.clone()));
+    }
     let trades_first = |stock: &Stock| {
         stock.bars().get(stock.index_from(first)).is_some_and(|bar| bar.date == first)
     };

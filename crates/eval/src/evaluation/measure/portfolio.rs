@@ -9,7 +9,7 @@ use super::facts::{EpisodeFacts, Market, RealStock};
 use super::positions::PositionSink;
 use super::{Measured, Replay, Replayed, span_of};
 use crate::evaluation::error::EvalError;
-use crate::evaluation::holdings::Holdings;
+use crate::evaluation::holdings::{Exposed, Holdings};
 use crate::evaluation::policy::{BUY_AND_HOLD, CASH};
 use crate::evaluation::specialists::HORIZON;
 use crate::evaluation::tally::{Path, Step, Tally};
@@ -188,14 +188,13 @@ fn note_step(holdings: &mut Holdings, after: &Episode, keeps_weights: bool) {
 fn regress(measured: &mut Measured, paths: &[Path], period: usize) {
     let has_periods = measured.periods.len() > 1;
     for (tally, path) in measured.tallies.iter_mut().zip(paths) {
-        let line = &mut tally.holdings.get_or_insert_default().on_market;
+        let holdings = tally.holdings.get_or_insert_default();
         for (day, own) in path.days.iter().enumerate() {
             let [cash, market] = [CASH, BUY_AND_HOLD].map(|entrant| paths[entrant].days[day].gain);
-            line.push(
-                market - cash,
-                own.true_gain() - cash,
-                if has_periods { period } else { day },
-            );
+            let (own, market, gap) =
+                (own.true_gain() - cash, market - cash, path.gap(&paths[BUY_AND_HOLD], day));
+            holdings.on_market.push(market, own, if has_periods { period } else { day });
+            holdings.days.push(Exposed { own: own as f32, market: market as f32, gap: gap as f32 });
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The tables that only a portfolio has.
 
-use super::section::{Section, gain, interval, ratio, share};
+use super::section::{Section, evidence, gain, interval, ratio, share};
 use crate::evaluation::figures::PolicyFigures;
 use crate::evaluation::holdings::PortfolioFigures;
 use crate::evaluation::policy::CASH;
@@ -18,6 +18,7 @@ pub(super) fn exposure(policies: &[PolicyFigures]) -> Option<Section> {
         [
             policy.name.clone(),
             interval(own.alpha),
+            evidence(own.alpha.evidence),
             ratio(own.beta),
             gross,
             net,
@@ -26,8 +27,8 @@ pub(super) fn exposure(policies: &[PolicyFigures]) -> Option<Section> {
         ]
     };
     let note = "Beta is against buy-and-hold. Alpha is the rest of the return, in percentage points a year, with its 95% interval. \
-                With a beta above 1, an edge also needs that interval to lie above 0.";
-    let header = ["policy", "alpha", "beta", "gross", "net", "margin calls", "ruined"];
+                With a beta above 1, an edge also needs that interval to lie above 0, and evidence of 20 for it.";
+    let header = ["policy", "alpha", "evidence", "beta", "gross", "net", "margin calls", "ruined"];
     Some(Section::new("Alpha and beta", note, header, portfolios(policies)?.into_iter().map(row)))
 }
 

@@ -187,6 +187,7 @@ fn gate(gate: &Gate, summary: &Summary) -> Section {
             (true, _) => "passed",
             _ if has_crashed(&candidate.name) => "failed: it did not finish",
             _ if has_crashed(&gate.baseline) => "failed: the baseline did not finish",
+            _ if candidate.leveraged => "failed: it took more of the market, and showed no alpha",
             (false, true) if candidate.vs_baseline.ci_low > Some(-gate.margin) => {
                 "failed: too little evidence; play more episodes"
             }

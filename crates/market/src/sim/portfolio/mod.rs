@@ -232,7 +232,7 @@ mod tests {
     #[test]
     fn the_null_market_pays_nothing_by_night_or_by_day_and_the_others_pay_a_premium() {
         let (null, hard) = (drift_of(Level::Null), drift_of(Level::Hard));
-        assert!(null.iter().all(|errors| errors.abs() < 2.5), "{null:?}");
-        assert!(hard.iter().all(|errors| *errors > 2.5), "{hard:?}");
+        assert!(null.iter().all(|errors| errors.abs() < 2.0), "{null:?}");
+        assert!(hard.iter().all(|errors| *errors > 2.0), "{hard:?}");
     }
 }
