@@ -25,7 +25,12 @@ if TYPE_CHECKING:
     from stocker.client import StockerEnv
     from stocker.evaluation import evaluate as evaluate
     from stocker.models import ResetOptions, StockerAction, StockerObservation, StockerState
-    from stocker.portfolio import PortfolioAction, PortfolioEnv, PortfolioObservation, PortfolioState
+    from stocker.portfolio import (
+        PortfolioAction,
+        PortfolioEnv,
+        PortfolioObservation,
+        PortfolioState,
+    )
 else:
     # Hidden from type checkers, which would otherwise accept any misspelt name.
     def __getattr__(name: str) -> object:

@@ -1,4 +1,4 @@
-"""The portfolio game's action, observation and state, as `/schema?game=portfolio` describes them."""
+"""A portfolio's action, observation and state, as `/schema?game=portfolio` describes them."""
 
 from typing import Literal, Self
 

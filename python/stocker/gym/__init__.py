@@ -15,7 +15,8 @@ __all__ = [
 ]
 
 # The task picks the game, so the two differ only in the task that they play by default.
-for _id, _options in {"Stocker-v0": {}, "StockerPortfolio-v0": {"task_id": "portfolio_easy"}}.items():
+_DEFAULTS = {"Stocker-v0": {}, "StockerPortfolio-v0": {"task_id": "portfolio_easy"}}
+for _id, _options in _DEFAULTS.items():
     gymnasium.register(
         _id,
         entry_point="stocker.gym:StockerGymEnv",

@@ -14,6 +14,7 @@ from stocker import _native
 Floats = NDArray[np.float32]
 Data = _native.Dataset | str | PathLike[str] | None
 
+
 class Batch:
     """The native environments, with their options. It can be pickled in mid-episode."""
 
@@ -43,7 +44,9 @@ class Batch:
         try:
             array = np.asarray(actions, np.float64)
         except (TypeError, ValueError) as error:
-            raise ValueError(f"an action must be a target weight for each stock: {error}") from error
+            raise ValueError(
+                f"an action must be a target weight for each stock: {error}"
+            ) from error
         shape = (*environments, self.width)
         if array.shape != shape and (self.width > 1 or array.shape != environments):
             raise ValueError(f"the action must have the shape {shape}, but has {array.shape}")

@@ -20,7 +20,7 @@ def parser() -> argparse.ArgumentParser:
     job.add_argument("--out", type=Path, help="train, in this folder")
     job.add_argument("--play", type=Path, metavar="DIR", help="play the policy in this folder")
     add, count = parser.add_argument, within(int, 1, 10**9)
-    add("--source", default="sim_easy", help="a simulated task, or train or portfolio for real data")
+    add("--source", default="sim_easy", help="a simulated task; for real data, train or portfolio")
     add("--data", help="a dataset folder to use instead of the bundled data")
     add("--options", default="{}", help="reset options, as JSON")
     add("--steps", type=count, default=1_000_000, help="the most to train for")

@@ -41,18 +41,19 @@ class RowByRow(nn.Module):
         return self.forward_actor(features), self.forward_critic(features)
 
     def forward_actor(self, features: torch.Tensor) -> torch.Tensor:
-        weights: torch.Tensor = self.policy_net(features.unflatten(-1, self.shape))
+        weights: torch.Tensor = self.policy_net(torch.unflatten(features, -1, self.shape))
         return weights.squeeze(-1)
 
     def forward_critic(self, features: torch.Tensor) -> torch.Tensor:
-        rows: torch.Tensor = self.value_net(features.unflatten(-1, self.shape))
+        rows: torch.Tensor = self.value_net(torch.unflatten(features, -1, self.shape))
         return rows.mean(-2)
 
 
 class PortfolioPolicy(ActorCriticPolicy):
     def __init__(self, *args: Any, **options: Any) -> None:
         # A weight is a fraction of the portfolio, so a deviation of 1 would drown it.
-        super().__init__(*args, **options | {"log_std_init": -1.5, "ortho_init": False})
+        options.update(log_std_init=-1.5, ortho_init=False)
+        super().__init__(*args, **options)
 
     def _build_mlp_extractor(self) -> None:
         self.mlp_extractor = RowByRow(*self.observation_space.shape or ())  # type: ignore[assignment]

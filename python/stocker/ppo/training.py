@@ -156,7 +156,7 @@ def _resume(
         return rounds, PPO.load(folder / "model.zip", scaler, device="cpu"), scaler
     scaler = VecNormalize(env, clip_obs=CLIP, gamma=settings.gamma)
     if settings.is_portfolio:
-        scaler.obs_rms = SharedByRows(shape=env.observation_space.shape or ())
+        scaler.obs_rms = SharedByRows(shape=env.observation_space.shape or ())  # type: ignore[assignment]
     model = PPO(
         PortfolioPolicy if settings.is_portfolio else "MlpPolicy",
         scaler,
