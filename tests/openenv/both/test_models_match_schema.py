@@ -5,7 +5,20 @@ from collections.abc import Iterator
 import pytest
 from pydantic import TypeAdapter
 
-from stocker import ResetOptions, StockerAction, StockerObservation, StockerState
+from stocker import (
+    PortfolioAction,
+    PortfolioObservation,
+    PortfolioState,
+    ResetOptions,
+    StockerAction,
+    StockerObservation,
+    StockerState,
+)
+
+
+@pytest.fixture
+def games(schemas: dict, portfolio_schemas: dict) -> dict:
+    return {"stock": schemas, "portfolio": portfolio_schemas}
 
 
 def leaves(node: dict, root: dict, path: str = "") -> Iterator[tuple[str, str]]:
@@ -36,31 +49,39 @@ def is_absent_option(name: str, path: str, kind: str) -> bool:
 
 
 @pytest.mark.parametrize(
-    ("name", "model"),
+    ("game", "name", "model"),
     [
-        ("action", StockerAction),
-        ("observation", StockerObservation),
-        ("reset_options", ResetOptions),
-        ("state", StockerState),
+        ("stock", "action", StockerAction),
+        ("stock", "observation", StockerObservation),
+        ("stock", "reset_options", ResetOptions),
+        ("stock", "state", StockerState),
+        ("portfolio", "action", PortfolioAction),
+        ("portfolio", "observation", PortfolioObservation),
+        ("portfolio", "reset_options", ResetOptions),
+        ("portfolio", "state", PortfolioState),
     ],
 )
-def test_the_model_types_all_that_the_schema_has(schemas: dict, name: str, model: type) -> None:
-    served = {leaf for leaf in outline(schemas[name]) if not is_absent_option(name, *leaf)}
+def test_the_model_types_all_that_the_schema_has(
+    games: dict, game: str, name: str, model: type
+) -> None:
+    served = {leaf for leaf in outline(games[game][name]) if not is_absent_option(name, *leaf)}
 
     assert len(served) > 3
     assert served - outline(TypeAdapter(model).json_schema()) == set()
 
 
 @pytest.mark.parametrize(
-    ("name", "model", "from_the_envelope"),
+    ("game", "name", "model", "from_the_envelope"),
     [
-        ("action", StockerAction, set()),
-        ("observation", StockerObservation, {".done", ".reward"}),
+        ("stock", "action", StockerAction, set()),
+        ("stock", "observation", StockerObservation, {".done", ".reward"}),
+        ("portfolio", "action", PortfolioAction, set()),
+        ("portfolio", "observation", PortfolioObservation, {".done", ".reward"}),
     ],
 )
 def test_the_model_has_no_stale_field(
-    schemas: dict, name: str, model: type, from_the_envelope: set[str]
+    games: dict, game: str, name: str, model: type, from_the_envelope: set[str]
 ) -> None:
     typed = {path for path, _ in outline(TypeAdapter(model).json_schema())}
 
-    assert typed - {path for path, _ in outline(schemas[name])} == from_the_envelope
+    assert typed - {path for path, _ in outline(games[game][name])} == from_the_envelope
