@@ -26,6 +26,7 @@ mkdir -p "$stage/$name/data" "$out"
 cp -R "$bin/stocker" "$bin/stocker-inference" "$root"/{LICENSE,README.md,docs} "$stage/$name"
 # What the pages link to or run.
 for path in CLAUDE.md crates/council/prompts tests/whole/toy/game.rs tests/studies/gamblers.py \
+    tests/studies/leveraged_gamblers.py \
     scripts/{serve_local.sh,serve_vllm.sh,adapter_to_gguf.py}; do
     mkdir -p "$stage/$name/$(dirname "$path")"
     cp -R "$root/$path" "$stage/$name/$path"
