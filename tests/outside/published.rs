@@ -29,12 +29,12 @@ fn held(
     seen
 }
 
-/// The return on 100,000 and the deepest drawdown, in percent.
+/// The return on 100,000, and the deepest drawdown within `values`, in percent.
 fn figures(values: &[f64]) -> [f64; 2] {
     let deepen = |(peak, deepest): (f64, f64), value: &f64| {
         (peak.max(*value), deepest.min(value / peak - 1.0))
     };
-    [values.last().unwrap() / 100_000.0 - 1.0, values.iter().fold((100_000.0, 0.0), deepen).1]
+    [values.last().unwrap() / 100_000.0 - 1.0, values.iter().fold((values[0], 0.0), deepen).1]
         .map(|share| 100.0 * share)
 }
 
@@ -71,7 +71,7 @@ async fn stockbenchs_passive_baseline_is_reproduced_and_the_manuals_command_runs
     assert_eq!((opens.len(), seen[0].assets.len()), (83, 20));
     assert_near(figures(&opens), [0.3781, -15.2097], 1e-4);
     assert_near(
-        figures(&seen.iter().map(|seen| seen.portfolio_value).collect::<Vec<_>>()),
+        figures(&seen[1..].iter().map(|seen| seen.portfolio_value).collect::<Vec<_>>()),
         [0.5062, -12.7605],
         1e-4,
     );

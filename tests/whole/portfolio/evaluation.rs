@@ -212,7 +212,7 @@ async fn each_baseline_holds_what_it_says() {
     assert_eq!(first("buy-and-hold"), "AAPL 0.33, INTC 0.33, TSLA 0.33");
     // In the months before, Tesla rose most and swung most, and Intel rose least.
     assert_eq!(first("momentum"), "INTC -0.50, TSLA 0.50");
-    assert_eq!(first("inverse-volatility"), "PIN");
+    assert_eq!(first("inverse-volatility"), "AAPL 0.37, INTC 0.47, TSLA 0.16");
 }
 
 #[tokio::test]

@@ -155,7 +155,7 @@ impl Decisions {
         }
         if !closed_by_omission.is_empty() {
             let closed = some_of(closed_by_omission, 10);
-            warnings.push(format!("In {policy}, each date's rows are the whole portfolio, so a stock that a date leaves out is closed, as {closed} was. To keep one, give its weight again."));
+            warnings.push(format!("In {policy}, each date's rows are the whole portfolio, so a stock that a date leaves out is closed. That happened to {closed}. To keep one, give its weight again."));
         }
         warnings.extend(self.notes.iter().map(|note| format!("In {policy}, {note}.")));
         let sha256 = stocker_llm::sha256(serde_json::json!(self.weights).to_string().as_bytes());

@@ -10,8 +10,8 @@ use stocker_schema::{Invalid, ResetOptions};
 
 use super::tables::Tables;
 
-/// As many lanes as the processor's first cache holds with ease.
-const LANES_AT_ONCE: usize = 32;
+/// As many stocks as the processor's first cache holds with ease.
+const ROWS_AT_ONCE: usize = 32;
 
 /// One environment of a batch, in one episode. It has a row of features and a weight for each stock.
 pub trait Member: Sized + Debug {
@@ -180,8 +180,9 @@ impl<L: Member> Batch<L> {
             return Err(Invalid::field("action", msg, at).into());
         }
         // Each kind of work is done for many lanes in a row, so that the processor overlaps their waits.
-        for first in (0..count).step_by(LANES_AT_ONCE) {
-            let lanes = first..count.min(first + LANES_AT_ONCE);
+        let at_once = ROWS_AT_ONCE.div_ceil(width);
+        for first in (0..count).step_by(at_once) {
+            let lanes = first..count.min(first + at_once);
             self.lanes[lanes.clone()].iter().flatten().for_each(|(_, lane)| lane.fetch_next_bar());
             lanes.clone().try_for_each(|at| self.advance(at, &weights[at * width..][..width]))?;
             lanes.for_each(|at| self.record(at));

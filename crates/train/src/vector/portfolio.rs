@@ -109,6 +109,14 @@ impl Member for PortfolioLane {
         Ok(Self { weights: vec![0.0; stocks.len()], episode, rows })
     }
 
+    fn fetch_next_bar(&self) {
+        let panel = self.episode.panel();
+        let tomorrow = (self.episode.day() + 1).min(panel.days().len() - 1);
+        for ((_, table), cell) in self.rows.iter().zip(panel.on(tomorrow)) {
+            table.iter().for_each(|table| table.fetch(cell.bar as usize));
+        }
+    }
+
     fn advance(&mut self, asked: &[f64]) -> bool {
         let Self { episode, rows, weights } = self;
         let cells = episode.panel().on(episode.day());

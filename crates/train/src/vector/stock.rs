@@ -54,7 +54,7 @@ impl Member for Lane {
     fn fetch_next_bar(&self) {
         let Some(table) = &self.table else { return };
         let step = self.episode.steps_taken() + 1;
-        black_box(table.known(step).map(|features| (features[0], features[features.len() - 1])));
+        table.fetch(step);
         let bar = self.episode.scenario().true_bars().get(step);
         black_box(bar.map(|bar| (bar.close, bar.volume)));
     }

@@ -1,6 +1,7 @@
 //! The features of real bars, which are the same in every episode that reaches them.
 
 use std::collections::HashMap;
+use std::hint::black_box;
 use std::sync::{Arc, OnceLock};
 
 use stocker_env::Scenario;
@@ -31,9 +32,11 @@ impl Tables {
 }
 
 impl Table {
+    /// Brings the features of `step` into the processor's cache, if they are known.
     #[inline]
-    pub fn known(&self, step: usize) -> Option<&Features> {
-        self.bars.get(self.first + step)?.get()
+    pub fn fetch(&self, step: usize) {
+        let known = self.bars.get(self.first + step).and_then(OnceLock::get);
+        black_box(known.map(|features| (features[0], features[features.len() - 1])));
     }
 }
 

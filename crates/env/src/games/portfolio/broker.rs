@@ -3,7 +3,7 @@
 use stocker_schema::Fill;
 use stocker_schema::portfolio::{Listing, Terms};
 
-use super::ledger::Ledger;
+use super::ledger::{Exposure, Ledger};
 use super::panel::Cell;
 use super::trade::{Obstacle, Trade};
 
@@ -25,6 +25,8 @@ pub(super) struct Broker<'a> {
     /// The stocks on the day of the fill, and which of their prices it is at.
     pub cells: &'a [Cell],
     pub fill: Fill,
+    /// At those prices, before the trades.
+    pub exposure: Exposure,
     /// It must be empty, and is left with the answers.
     pub trades: &'a mut Vec<Trade>,
 }
@@ -32,8 +34,7 @@ pub(super) struct Broker<'a> {
 impl Broker<'_> {
     /// `ordered_on` has the stocks on the day of the order. If `is_void`, nothing is filled.
     pub fn execute(mut self, request: Request<'_>, ordered_on: &[Cell], is_void: bool) {
-        let (exposure, most) =
-            (self.ledger.exposure(self.cells, self.fill), self.terms.max_leverage);
+        let (exposure, most) = (self.exposure, self.terms.max_leverage);
         let value = self.ledger.value(exposure).max(0.0);
         self.list(request, value);
         for trade in &mut *self.trades {
@@ -48,16 +49,18 @@ impl Broker<'_> {
             - (most + 1.0) * exposure.short;
         // Whole shares are held to the cash exactly, as in the stock game.
         let power = power + if self.terms.fractional { DUST * value * 1e-3 } else { 0.0 };
-        let scale = match (request, self.fill) {
-            (Request::Orders(_), Fill::Close) => self.drop_what_does_not_fit(power),
-            _ => self.largest_scale(power, DUST * value),
-        };
-        self.book(scale);
+        if let (Request::Orders(_), Fill::Close) = (request, self.fill) {
+            self.drop_what_does_not_fit(power);
+            self.fill_at(1.0, power);
+        } else if self.fill_at(1.0, power) < 0.0 {
+            self.fill_at(self.largest_scale(power, DUST * value), power);
+        }
+        self.book();
     }
 
     /// Closes the same share of every position that can be traded, to bring the leverage back to its limit.
     pub fn call_margin(mut self) {
-        let exposure = self.ledger.exposure(self.cells, self.fill);
+        let exposure = self.exposure;
         let excess = exposure.gross() - self.terms.max_leverage * self.ledger.value(exposure);
         let held = self.ledger.positions().iter().zip(self.cells).enumerate();
         let held = held.filter(|(_, (position, cell))| **position != 0.0 && cell.is_trading());
@@ -67,7 +70,8 @@ impl Broker<'_> {
         self.trades.extend(held.map(|(stock, (&position, cell))| {
             Trade::toward(stock, position, kept * position, cell.quote(self.fill), self.terms)
         }));
-        self.book(0.0);
+        self.fill_at(0.0, 0.0);
+        self.book();
     }
 
     fn list(&mut self, request: Request<'_>, value: f64) {
@@ -100,33 +104,28 @@ impl Broker<'_> {
     fn after(&self, power: f64, scale: f64, terms: &Terms) -> (f64, f64) {
         self.trades.iter().fold((power, 0.0), |(power, volume), trade| {
             let shares = trade.shares_at(scale, terms);
-            (power + trade.change_in_power(shares, terms), volume + shares.abs())
+            (power + trade.change_in_power(scale, terms), volume + shares.abs())
         })
     }
 
     /// At the close an agent knows the prices, so an order that does not fit is refused and not cut.
-    /// Earlier orders come first. Returns the scale of those that remain.
-    fn drop_what_does_not_fit(&mut self, power: f64) -> f64 {
+    /// Earlier orders come first.
+    fn drop_what_does_not_fit(&mut self, power: f64) {
         let (terms, mut left) = (self.terms, self.after(power, 0.0, self.terms).0);
         for trade in &mut *self.trades {
-            let [closing, whole] =
-                [0.0, 1.0].map(|scale| trade.change_in_power(trade.shares_at(scale, terms), terms));
+            let [closing, whole] = [0.0, 1.0].map(|scale| trade.change_in_power(scale, terms));
             if left + (whole - closing) >= 0.0 {
                 left += whole - closing;
             } else {
                 trade.opening = 0.0;
             }
         }
-        1.0
     }
 
     /// The most of their opening parts that all the trades can have, to within a share or to within `dust`.
     fn largest_scale(&self, power: f64, dust: f64) -> f64 {
         let terms = self.terms;
         let (left_by_all, mut most_shares) = self.after(power, 1.0, terms);
-        if left_by_all >= 0.0 {
-            return 1.0;
-        }
         let (mut left, mut shares) = self.after(power, 0.0, terms);
         // Were shares not rounded and costs in proportion to them, the first guess would be right.
         let lacking = match terms.fractional {
@@ -150,12 +149,15 @@ impl Broker<'_> {
         low
     }
 
-    fn book(&mut self, scale: f64) {
+    /// Writes into each trade what it comes to at `scale`, and returns what is left of `power`.
+    fn fill_at(&mut self, scale: f64, power: f64) -> f64 {
+        let terms = self.terms;
+        self.trades.iter_mut().fold(power, |power, trade| power + trade.fill_at(scale, terms))
+    }
+
+    fn book(&mut self) {
         for trade in &mut *self.trades {
-            trade.filled = trade.shares_at(scale, self.terms);
-            let [cash, fee, slippage] = trade.bill(trade.filled, self.terms);
-            self.ledger.book(trade.stock, trade.filled, cash);
-            (trade.fee, trade.slippage) = (fee, slippage);
+            self.ledger.book(trade.stock, trade.filled, trade.cash);
             // A fraction's two parts may not add up to its last digit.
             if trade.filled.abs() < trade.asked.abs() * (1.0 - f64::EPSILON * 4.0) {
                 trade.obstacle.get_or_insert(Obstacle::BuyingPower);

@@ -1,6 +1,6 @@
 //! Chooses the days and the stocks of a portfolio of the dataset.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use stocker_market::{Dataset, Date, Stock};
@@ -140,28 +140,30 @@ fn drawn_span(setup: &Setup<'_>, split: Split, calendar: &Calendar) -> Result<Sp
 
 /// The first day of `span` on which the market is open, or one of `stocks` trades.
 fn first_day(span: Span, calendar: &Calendar, stocks: &[Arc<Stock>]) -> Date {
+    let opens = calendar.days_in(span).first().copied();
+    if opens == Some(span.first) {
+        return span.first;
+    }
     let bars = stocks.iter().filter_map(|stock| stock.bars().get(stock.index_from(span.first)));
-    bars.map(|bar| bar.date)
-        .chain(calendar.days_in(span).first().copied())
-        .min()
-        .unwrap_or(span.first)
+    bars.map(|bar| bar.date).chain(opens).min().unwrap_or(span.first)
 }
 
 /// The first `most` days of `span`. A stock that trades while the market is closed adds that day.
 fn days(span: Span, most: usize, calendar: &Calendar, stocks: &[Arc<Stock>]) -> Vec<Date> {
     let open = calendar.days_in(span);
     let open = &open[..open.len().min(most)];
-    let mut others = BTreeSet::from([span.first]);
+    let mut days = [&[span.first], open].concat();
     for stock in stocks {
-        let bars = stock.bars()[stock.index_from(span.first)..].iter().take(most);
-        let mut days = open.iter().peekable();
-        for bar in bars.take_while(|bar| bar.date <= span.last) {
-            while days.next_if(|day| **day < bar.date).is_some() {}
-            if days.next_if_eq(&&bar.date).is_none() {
-                others.insert(bar.date);
-            }
-        }
+        let dates = stock.bars()[stock.index_from(span.first)..].iter().map(|bar| bar.date);
+        let dates = dates.take(most).take_while(|date| *date <= span.last).enumerate();
+        // Most stocks keep to the calendar, and need no search.
+        let is_other = |(at, date): &(usize, Date)| {
+            open.get(*at) != Some(date) && open.binary_search(date).is_err()
+        };
+        days.extend(dates.filter(is_other).map(|(_, date)| date));
     }
-    others.extend(open);
-    others.into_iter().take(most).collect()
+    days.sort();
+    days.dedup();
+    days.truncate(most);
+    days
 }

@@ -187,9 +187,14 @@ impl Episode {
     }
 
     fn trade(&mut self, request: Request<'_>, day: usize, fill: Fill) {
+        if let Request::Orders([]) = request {
+            return;
+        }
         let Self { panel, terms, ledger, latest, steps_taken, .. } = self;
-        let broker =
-            Broker { terms, ledger, cells: panel.on(day), fill, trades: &mut latest.trades };
+        let cells = panel.on(day);
+        let exposure =
+            if fill == Fill::Close { self.exposure } else { ledger.exposure(cells, fill) };
+        let broker = Broker { terms, ledger, cells, fill, exposure, trades: &mut latest.trades };
         broker.execute(request, panel.on(*steps_taken), fill != terms.fill);
     }
 
@@ -244,8 +249,8 @@ impl Episode {
         if self.value() > self.floor() && leverage > MARGIN_CALL * self.terms.max_leverage {
             let Self { panel, terms, ledger, latest, .. } = self;
             latest.margin_call = Some(leverage);
-            let (cells, trades) = (panel.on(day), &mut latest.forced);
-            Broker { terms, ledger, cells, fill: Fill::Close, trades }.call_margin();
+            let (cells, exposure, trades) = (panel.on(day), self.exposure, &mut latest.forced);
+            Broker { terms, ledger, cells, fill: Fill::Close, exposure, trades }.call_margin();
             self.mark();
         }
     }

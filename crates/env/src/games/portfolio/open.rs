@@ -69,10 +69,11 @@ fn historical(setup: &mut Setup<'_>) -> Result<(Vec<Date>, Vec<Scenario>), Inval
     // A masked view here is not the one that the stock game keeps for the same bar.
     let views = setup.markets.shared_views().filter(|_| !setup.options.mask());
     let scenario = |stock: Arc<stocker_market::Stock>| {
-        let up_to = |day: &Date| stock.bars().partition_point(|bar| bar.date <= *day);
-        let (first, end) = (up_to(days.first()?).checked_sub(1)?, up_to(days.last()?));
+        let (begins, ends) = (*days.first()?, *days.last()?);
+        let first = stock.bars().partition_point(|bar| bar.date <= begins).checked_sub(1)?;
+        let steps = stock.bars()[first..].iter().take_while(|bar| bar.date <= ends).count();
         let scenario =
-            Scenario::historical(setup.markets.dataset(), Window { stock, first }, end - first)?;
+            Scenario::historical(setup.markets.dataset(), Window { stock, first }, steps)?;
         Some(scenario.keeping(views.cloned().map_or(KeptViews::None, KeptViews::Shared)))
     };
     let stocks = stocks.into_iter().filter_map(scenario).collect();

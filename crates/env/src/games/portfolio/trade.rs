@@ -15,6 +15,8 @@ pub struct Trade {
     pub slippage: f64,
     /// Why less was filled than asked.
     pub obstacle: Option<Obstacle>,
+    /// What it brings in, after its costs.
+    pub(super) cash: f64,
     pub(super) quote: Quote,
     position: f64,
     /// The part that brings the position nearer to nothing, which is always allowed.
@@ -55,7 +57,7 @@ impl Trade {
         let closing = shares.max((-position).min(0.0)).min((-position).max(0.0));
         let most = MAX_QUANTITY as f64 - (position + closing).abs();
         let opening = (shares - closing).min(most).max(-most);
-        let (filled, fee, slippage, obstacle) = (0.0, 0.0, 0.0, None);
+        let (filled, fee, slippage, cash, obstacle) = (0.0, 0.0, 0.0, 0.0, None);
         Self {
             stock,
             asked: shares,
@@ -63,6 +65,7 @@ impl Trade {
             fee,
             slippage,
             obstacle,
+            cash,
             quote,
             position,
             closing,
@@ -80,7 +83,7 @@ impl Trade {
         terms: &Terms,
     ) -> Self {
         let mut trade = Self::of(stock, position, rounded(target, terms) - position, quote);
-        if trade.opening != 0.0 && target.abs() < MAX_QUANTITY as f64 {
+        if !terms.fractional && trade.opening != 0.0 && target.abs() < MAX_QUANTITY as f64 {
             trade.opening = target - (position + trade.closing);
         }
         trade
@@ -100,28 +103,36 @@ impl Trade {
         self.closing + rounded(scale * self.opening, terms)
     }
 
-    /// The cash that trading `shares` brings in, its fee, and its slippage.
+    /// Fills it at `scale`, and returns the change in buying power.
     #[inline]
-    pub(super) fn bill(&self, shares: f64, terms: &Terms) -> [f64; 3] {
-        if shares == 0.0 {
-            return [0.0; 3];
+    pub(super) fn fill_at(&mut self, scale: f64, terms: &Terms) -> f64 {
+        self.filled = self.shares_at(scale, terms);
+        if self.filled == 0.0 {
+            (self.cash, self.fee, self.slippage) = (0.0, 0.0, 0.0);
+            return 0.0;
         }
+        let (shares, price) = (self.filled, self.quote.price);
         let costs = Costs { fee_rate: terms.fee_rate, slippage: terms.slippage };
-        let value = shares.abs() * self.quote.price;
+        let value = shares.abs() * price;
         let rate = costs.slippage_rate(value, self.quote);
-        let cash =
-            if shares > 0.0 { -costs.outlay(value, rate) } else { costs.proceeds(value, rate) };
-        let by_value = value * (1.0 + rate.copysign(shares)) * terms.fee_rate;
+        // Signs in place of a branch, which a policy's mix of buys and sales would defeat.
+        let side = 1.0_f64.copysign(shares);
+        let slipped = value * (1.0 + side * rate);
+        let by_value = slipped * terms.fee_rate;
         let beyond_that = (terms.fee_per_share * shares.abs()).max(terms.min_fee - by_value);
-        [cash - beyond_that, by_value + beyond_that, value * rate]
+        self.cash = -side * slipped * (1.0 + side * terms.fee_rate) - beyond_that;
+        (self.fee, self.slippage) = (by_value + beyond_that, value * rate);
+
+        // Buying power is the leverage's multiple of the value, less all the positions.
+        // For a long position at a leverage of 1, it is exactly the cash.
+        let most = terms.max_leverage;
+        let lent = |position: f64| (most * position - position.abs()) * price;
+        most * self.cash + (lent(self.position + shares) - lent(self.position))
     }
 
-    /// The change in buying power, which is the leverage's multiple of the value, less all the positions.
-    /// For a long position at a leverage of 1, it is exactly the change in cash.
+    /// The change in buying power, were it filled at `scale`.
     #[inline]
-    pub(super) fn change_in_power(&self, shares: f64, terms: &Terms) -> f64 {
-        let most = terms.max_leverage;
-        let lent = |position: f64| (most * position - position.abs()) * self.quote.price;
-        most * self.bill(shares, terms)[0] + (lent(self.position + shares) - lent(self.position))
+    pub(super) fn change_in_power(mut self, scale: f64, terms: &Terms) -> f64 {
+        self.fill_at(scale, terms)
     }
 }
