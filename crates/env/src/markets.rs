@@ -77,7 +77,11 @@ impl Markets {
 
     /// The days on which the market of most of `stocks` is open.
     pub(crate) fn calendar_like(&self, stocks: &[Arc<Stock>]) -> &Calendar {
-        let all_week = trade_all_week(stocks.iter());
+        self.calendar_of(trade_all_week(stocks.iter()))
+    }
+
+    /// Of what trades `all_week`, or of what does not.
+    pub(crate) fn calendar_of(&self, all_week: bool) -> &Calendar {
         self.calendars[usize::from(all_week)].get_or_init(|| {
             Calendar::of_kind(all_week, &self.dataset).continued_by(&self.splits().calendar)
         })

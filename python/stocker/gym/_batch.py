@@ -20,7 +20,7 @@ class Batch:
 
     def __init__(self, count: int, data: Data, render_mode: str | None, **options: object) -> None:
         if render_mode is not None:
-            raise ValueError("Stocker-v0 has no render mode")
+            raise ValueError("Stocker has no render mode")
         self.dataset = data if isinstance(data, _native.Dataset) else _native.Dataset(data)
         self.native = _native.VectorEnv(self.dataset, count, options)
         self.count, self.options, self.is_seeded = count, options, False

@@ -121,12 +121,56 @@ async fn a_refused_action_fails_its_agent_alone_and_a_bad_file_is_refused_before
     sandbox.write("f.csv", "date,A,C\n2021-01-02,0.5,\n2021-01-05,,0.5\n");
     assert_has(
         sandbox.stocker(&format!("eval {SPAN} --policy file:f.csv --out wide")).await.ok().err,
-        "is closed, as A was",
+        "is closed. That happened to A.",
     );
     assert!(
         (figure(policy(&summary(&sandbox, "wide"), "file:f.csv"), "/mean_return") - 0.05).abs()
             < 1e-9
     );
+}
+
+#[tokio::test]
+async fn buy_and_hold_is_invested_despite_whole_shares_and_a_halt_and_is_the_scores_benchmark() {
+    let sandbox = with_a_week().await;
+    sandbox.write("f.csv", "date,ticker,weight\n2021-01-05,B,1\n");
+    // B is halted at the first open, and one share of A costs more than all the cash.
+    let flags = "--task portfolio --data d --tickers A,B --from 2021-01-05 --walk-forward --fee-rate 0 --starting-cash 90 --fill next_open";
+    let ran = sandbox.stocker(&format!("eval {flags} --policy file:f.csv --out run")).await.ok();
+    let summary = summary(&sandbox, "run");
+    let held = policy(&summary, "buy-and-hold");
+    // Half rides A from 120 to 140, and B is bought at the last open.
+    assert!((figure(held, "/mean_return") - 1.0 / 12.0).abs() < 1e-9, "{held}");
+    assert!((figure(held, "/score") - 0.5).abs() < 1e-9, "{held}");
+    let positions =
+        rows(&sandbox.path().join("run/positions.parquet"), "buy-and-hold", &["ticker"]);
+    assert!(positions.iter().any(|row| row[0] == "B"), "{positions:?}");
+    assert_has(&ran.err, "file:f.csv had 1 order refused");
+    assert_has(&ran.err, "while buy-and-hold has fractions");
+    assert!(!ran.out.contains("basket"));
+}
+
+#[tokio::test]
+async fn a_position_that_ends_an_episode_halted_or_about_to_be_settled_is_named() {
+    let sandbox = with_a_week().await;
+    let manifest = sandbox.read("d/manifest.toml");
+    sandbox.write("d/manifest.toml", format!("{manifest}\n[stocks.C]\ndelisting_price = 4\n"));
+    let cases = [
+        (2, "C on 2021-01-05 (a weight of 33%, and then -60%)"),
+        (3, "B on 2021-01-06 (a weight of 36%, and then -22%)"),
+    ];
+    for (steps, named) in cases {
+        let flags = format!("--task portfolio --data d --steps {steps} --fee-rate 0 --out {steps}");
+        assert_has(sandbox.stocker(&format!("eval {flags} --policy cash")).await.ok().err, named);
+    }
+}
+
+#[tokio::test]
+async fn a_date_that_names_only_another_stock_closes_the_portfolio() {
+    let sandbox = with_a_week().await;
+    sandbox.write("f.csv", "date,ticker,weight\n2021-01-04,A,1\n2021-01-06,D,1\n");
+    sandbox.stocker(&format!("eval {SPAN} --policy file:f.csv --out run")).await.ok();
+    let gain = figure(policy(&summary(&sandbox, "run"), "file:f.csv"), "/mean_return");
+    assert!((gain - 0.2).abs() < 1e-9, "{gain}");
 }
 
 #[tokio::test]
@@ -167,7 +211,7 @@ async fn leverage_on_a_rising_market_is_beta_and_no_edge() {
     );
     assert!((figure(figures, "/beta") - 2.0).abs() < 0.02 && figures["edge"] == false, "{figures}");
     assert_eq!(summary["gate"]["candidates"][0]["leveraged"], true);
-    assert_has(&summary["conclusion"], "only as far as its exposure to the market explains");
+    assert_has(&summary["conclusion"], "so that may be leverage");
 }
 
 #[tokio::test]

@@ -7,7 +7,7 @@ use stocker_env::{Catalog, PlannedEpisode, Scenario};
 use stocker_market::Date;
 use stocker_schema::portfolio::PortfolioAction;
 use stocker_schema::text::some_of;
-use stocker_schema::{Order, TradeAction};
+use stocker_schema::{Order, Origin, TradeAction};
 
 use super::error::EvalError;
 use super::manifest::DecisionsRecord;
@@ -68,10 +68,14 @@ impl Decisions {
         self.weights.get(&ticker_of(stock))?.get(&date).copied()
     }
 
-    /// For each step, the latest date of a decision on any of its stocks since the close before.
+    /// For each step, the latest date of a decision since the close before.
     fn dates_of_steps(&self, panel: &Panel) -> Vec<Option<Date>> {
         let own = panel.stocks().iter().filter_map(|stock| self.weights.get(&ticker_of(stock)));
-        let dates: BTreeSet<_> = own.flat_map(BTreeMap::keys).collect();
+        // Simulated markets have the same dates, and nothing to do with one another.
+        let dates: BTreeSet<_> = match panel.origin() {
+            Origin::Simulated => own.flat_map(BTreeMap::keys).collect(),
+            _ => self.weights.values().flat_map(BTreeMap::keys).collect(),
+        };
         let of_day = |before: &mut Option<Date>, day: &Date| {
             let latest = dates.range::<&Date, _>(..=day).next_back().map(|date| **date);
             let before = before.replace(*day);

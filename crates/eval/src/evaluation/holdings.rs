@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use stocker_market::Date;
 
 use super::stats::{ENOUGH_EVIDENCE, Evidence, Interval, Moments, Outcome, Regression};
 
@@ -22,8 +23,20 @@ pub(super) struct Holdings {
     pub forgiven: f64,
     /// Whether it ever owed shares or money.
     pub has_borrowed: bool,
+    /// How many of its orders were refused for a halt.
+    pub refused_by_halts: usize,
+    pub stranded: Vec<Stranded>,
     /// In the first episode: step after step, each stock's weight.
     pub first_weights: Vec<f64>,
+}
+
+/// A position that an episode ended with, at a price that it could not keep.
+pub(super) struct Stranded {
+    pub ticker: String,
+    pub date: Date,
+    pub weight: f64,
+    /// To the price at which the stock reopened, or was settled.
+    pub change: f64,
 }
 
 /// One day's returns beyond cash's, and how far the weights were from buy-and-hold's.

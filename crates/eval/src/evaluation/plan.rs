@@ -58,12 +58,12 @@ pub(super) fn holds(
 ) -> bool {
     let follow = if plan.is_portfolio() { Portfolio::follow } else { Stock::follow };
     let is_whole = |planned, (play, entrant): (&Play, &Entrant)| {
-        follow(catalog, planned, &play.orders).is_some_and(|(stocks, has_ended)| {
-            match play.failed {
+        follow(catalog, planned, &entrant.policy, &play.orders).is_some_and(
+            |(stocks, has_ended)| match play.failed {
                 Some(_) => entrant.policy.is_users_code(),
                 None => has_ended && [0, play.orders.len() * stocks].contains(&play.votes.len()),
-            }
-        })
+            },
+        )
     };
     plan.episodes.get(played.episode).is_some_and(|planned| {
         played.plays.len() == entrants.len()

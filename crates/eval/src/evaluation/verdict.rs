@@ -139,7 +139,7 @@ pub(super) fn conclusion(policies: &[PolicyFigures], periods: usize, failed: &[F
     let needed = evidence_needed(policies, failed.len());
     let levered = competitors.iter().filter(|policy| !policy.edge && is_ahead(policy, needed));
     let verdict = levered.fold(verdict, |text, PolicyFigures { name, .. }| {
-        format!("{text} {name} is ahead only as far as its exposure to the market explains, and that is no edge.")
+        format!("{text} {name} is ahead, but its beta is above 1 and its alpha is not proven, so that may be leverage.")
     });
     failed.iter().fold(verdict, |text, failure| {
         format!("{text} {} failed, and has no verdict.", failure.name)

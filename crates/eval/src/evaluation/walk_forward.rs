@@ -10,8 +10,12 @@ use stocker_market::{Dataset, Date, SeriesKind};
 use super::stats::{DailyReturns, Moments, Performance, TRADING_DAYS, max_drawdown};
 use super::tally::Path;
 
+pub(super) const BASKET: &str = "equal-weight basket";
+
 pub(super) struct Accounts {
     entrants: usize,
+    /// A portfolio has the policy `equal-weight` instead, which knows of dividends and delistings.
+    has_basket: bool,
     shares: f64,
     /// Of the stock that trades most often, since the account has a day whenever any does.
     days_in_a_year: f64,
@@ -48,8 +52,14 @@ pub struct Account {
 }
 
 impl Accounts {
-    pub fn new(entrants: usize) -> Self {
-        Self { entrants, shares: 0.0, days_in_a_year: TRADING_DAYS, days: BTreeMap::new() }
+    pub fn new(entrants: usize, has_basket: bool) -> Self {
+        Self {
+            entrants,
+            has_basket,
+            shares: 0.0,
+            days_in_a_year: TRADING_DAYS,
+            days: BTreeMap::new(),
+        }
     }
 
     /// `returns` are the market's, between the episode's `dates`. `paths` has one for each entrant.
@@ -99,7 +109,7 @@ impl Accounts {
             *value *= 1.0 + day.stock_returns.mean().unwrap_or(0.0);
             Some(*value)
         });
-        accounts.push(account("equal-weight basket".to_owned(), basket.collect()));
+        accounts.extend(self.has_basket.then(|| account(BASKET.to_owned(), basket.collect())));
         for index in dataset.series.values().filter(|series| series.kind == SeriesKind::Index) {
             let level = |date: &Date| {
                 index.as_of(*date).map(|view| view.level).filter(|level| *level > 0.0)

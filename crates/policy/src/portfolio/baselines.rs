@@ -14,7 +14,7 @@ const LEAST_VOLATILITY: f64 = 0.001;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Allocation {
     Cash,
-    /// Equal weights at the first step, and never a trade after.
+    /// Equal weights at the first step. It asks again only for a stock that a halt kept it from buying.
     BuyAndHold,
     /// Equal weights, restored every day.
     EqualWeight,
@@ -43,8 +43,11 @@ impl Allocation {
         let (assets, day) = (&observation.assets, observation.step_number.saturating_sub(1));
         // A rule that lacked the history to begin tries again each day.
         let is_due = day % REBALANCE_EVERY == 0 || observation.leverage == 0.0;
+        // Whole shares may leave a stock unheld for good.
+        let lacks_one = observation.terms.fractional
+            && assets.iter().any(|asset| asset.tradable && asset.position == 0.0);
         let sizes = match self {
-            Self::BuyAndHold if day == 0 => sized(assets, |_| Some(1.0)),
+            Self::BuyAndHold if day == 0 || lacks_one => sized(assets, |_| Some(1.0)),
             Self::EqualWeight => sized(assets, |_| Some(1.0)),
             Self::InverseVolatility if is_due => {
                 sized(assets, |asset| Some(1.0 / asset.volatility_20d?.max(LEAST_VOLATILITY)))

@@ -150,10 +150,10 @@ impl<L: Member> Batch<L> {
             return Err(Invalid::field("history", msg, options.history()).into());
         }
         self.catalog.games().check_options(options)?;
-        let checkpoint =
-            |((lane, chosen), seed): ((&Option<(Checkpoint, L)>, &bool), &Option<u64>)| {
-                let (seed, episodes) = match (seed, lane) {
-                    (None, Some((latest, _))) => (latest.options.seed, latest.episodes + 1),
+        let checkpoints =
+            self.places().into_iter().zip(chosen).zip(seeds).map(|((latest, chosen), seed)| {
+                let (seed, episodes) = match (seed, latest) {
+                    (None, Some(latest)) => (latest.options.seed, latest.episodes + 1),
                     _ => (*seed, 0),
                 };
                 chosen.then(|| Checkpoint {
@@ -161,8 +161,8 @@ impl<L: Member> Batch<L> {
                     episodes,
                     weights: Vec::new(),
                 })
-            };
-        self.go_to(self.lanes.iter().zip(chosen).zip(seeds).map(checkpoint).collect())?;
+            });
+        self.go_to(checkpoints.collect())?;
         self.lanes().map(drop)
     }
 

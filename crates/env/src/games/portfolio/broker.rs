@@ -34,8 +34,7 @@ pub(super) struct Broker<'a> {
 impl Broker<'_> {
     /// `ordered_on` has the stocks on the day of the order. If `is_void`, nothing is filled.
     pub fn execute(mut self, request: Request<'_>, ordered_on: &[Cell], is_void: bool) {
-        let (exposure, most) = (self.exposure, self.terms.max_leverage);
-        let value = self.ledger.value(exposure).max(0.0);
+        let value = self.ledger.value(self.exposure).max(0.0);
         self.list(request, value);
         for trade in &mut *self.trades {
             match [ordered_on, self.cells].map(|cells| cells[trade.stock].listing) {
@@ -45,10 +44,8 @@ impl Broker<'_> {
                 _ => {}
             }
         }
-        let power = most * self.ledger.cash() + (most - 1.0) * exposure.long
-            - (most + 1.0) * exposure.short;
         // Whole shares are held to the cash exactly, as in the stock game.
-        let power = power + if self.terms.fractional { DUST * value * 1e-3 } else { 0.0 };
+        let power = self.power() + if self.terms.fractional { DUST * value * 1e-3 } else { 0.0 };
         if let (Request::Orders(_), Fill::Close) = (request, self.fill) {
             self.drop_what_does_not_fit(power);
             self.fill_at(1.0, power);
@@ -58,20 +55,33 @@ impl Broker<'_> {
         self.book();
     }
 
-    /// Closes the same share of every position that can be traded, to bring the leverage back to its limit.
+    /// Closes the same share of every position that can be traded: the least that, after its costs,
+    /// brings the leverage back to its limit.
     pub fn call_margin(mut self) {
-        let exposure = self.exposure;
-        let excess = exposure.gross() - self.terms.max_leverage * self.ledger.value(exposure);
+        let (power, mut enough, mut too_much) = (self.power(), 0.0_f64, 1.0);
+        for _ in 0..40 {
+            let kept = enough.midpoint(too_much);
+            if self.cut_to(kept, power) >= 0.0 { enough = kept } else { too_much = kept }
+        }
+        self.cut_to(enough, power);
+        self.book();
+    }
+
+    /// Lists the trades that keep a share of each position, and returns what they leave of `power`.
+    fn cut_to(&mut self, kept: f64, power: f64) -> f64 {
         let held = self.ledger.positions().iter().zip(self.cells).enumerate();
         let held = held.filter(|(_, (position, cell))| **position != 0.0 && cell.is_trading());
-        let closable: f64 =
-            held.clone().map(|(_, (position, cell))| position.abs() * cell.close).sum();
-        let kept = (1.0 - excess / closable).max(0.0);
+        self.trades.clear();
         self.trades.extend(held.map(|(stock, (&position, cell))| {
             Trade::toward(stock, position, kept * position, cell.quote(self.fill), self.terms)
         }));
-        self.fill_at(0.0, 0.0);
-        self.book();
+        self.fill_at(0.0, power)
+    }
+
+    /// The leverage's multiple of the value, less all the positions.
+    fn power(&self) -> f64 {
+        let (Exposure { long, short }, most) = (self.exposure, self.terms.max_leverage);
+        most * self.ledger.cash() + (most - 1.0) * long - (most + 1.0) * short
     }
 
     fn list(&mut self, request: Request<'_>, value: f64) {
@@ -132,14 +142,13 @@ impl Broker<'_> {
             true => left_by_all,
             false => self.after(power, 1.0, &Terms { fractional: true, ..*terms }).0,
         };
+        // `low` always fits, and leaves `left`. `high` never does.
         let (mut low, mut high, mut guess) = (0.0, 1.0, (1.0 - 1e-14) * left / (left - lacking));
-        while high - low > 1e-15
-            && if terms.fractional {
-                left > dust
-            } else {
-                left >= 0.0 && most_shares - shares > 1.0
-            }
-        {
+        let has_room = |left: f64, shares_between: f64| match terms.fractional {
+            true => left > dust,
+            false => left >= 0.0 && shares_between > 1.0,
+        };
+        while high - low > 1e-15 && has_room(left, most_shares - shares) {
             match self.after(power, guess, terms) {
                 after @ (0.0.., _) => (low, (left, shares)) = (guess, after),
                 (_, too_many) => (high, most_shares) = (guess, too_many),
@@ -158,8 +167,8 @@ impl Broker<'_> {
     fn book(&mut self) {
         for trade in &mut *self.trades {
             self.ledger.book(trade.stock, trade.filled, trade.cash);
-            // A fraction's two parts may not add up to its last digit.
-            if trade.filled.abs() < trade.asked.abs() * (1.0 - f64::EPSILON * 4.0) {
+            // Less than this is rounding error.
+            if trade.filled.abs() < trade.asked.abs() * (1.0 - 1e-12) {
                 trade.obstacle.get_or_insert(Obstacle::BuyingPower);
             }
         }

@@ -26,7 +26,8 @@ pub(super) fn choose(setup: &Setup<'_>) -> Result<Universe, Invalid> {
         Some(split) => drawn_span(setup, split, calendar)?,
         None => asked_span(options, &stocks)?,
     };
-    let first = first_day(span, calendar, &stocks);
+    let later = calendar.days_in(Span { last: Date::MAX, ..span });
+    let first = later.first().copied().unwrap_or(span.first);
     if first > span.last {
         let msg = format!("must be a date on or after {first}, the first day");
         return Err(Invalid::field("until", msg, options.until.clone()));
@@ -58,6 +59,8 @@ pub(super) fn choose(setup: &Setup<'_>) -> Result<Universe, Invalid> {
     }
     let most =
         if options.until.is_some() && !setup.steps_were_asked { usize::MAX } else { setup.steps };
+    // Were a coin's weekends taken from its bars, the episode's length would foretell its end.
+    let calendar = markets.calendar_of(stocks.iter().any(|stock| stock.trades_all_week()));
     let days = days(Span { first, ..span }, most, calendar, &stocks);
     if setup.steps_were_asked && options.until.is_none() && days.len() < setup.steps {
         let msg = format!("must be at most {}, the days left from the start", days.len());
@@ -136,16 +139,6 @@ fn drawn_span(setup: &Setup<'_>, split: Split, calendar: &Calendar) -> Result<Sp
         refusal(format!("is too short for an episode of {steps} days; lower steps"))
     })?;
     Ok(Span { first: days[first], last: days[first + steps - 1] })
-}
-
-/// The first day of `span` on which the market is open, or one of `stocks` trades.
-fn first_day(span: Span, calendar: &Calendar, stocks: &[Arc<Stock>]) -> Date {
-    let opens = calendar.days_in(span).first().copied();
-    if opens == Some(span.first) {
-        return span.first;
-    }
-    let bars = stocks.iter().filter_map(|stock| stock.bars().get(stock.index_from(span.first)));
-    bars.map(|bar| bar.date).chain(opens).min().unwrap_or(span.first)
 }
 
 /// The first `most` days of `span`. A stock that trades while the market is closed adds that day.

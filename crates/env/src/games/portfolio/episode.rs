@@ -84,8 +84,9 @@ impl Episode {
         }
     }
 
-    pub(super) fn restarted_on(&self, terms: Terms) -> Self {
-        Self::new(Arc::clone(&self.panel), terms)
+    /// Buy-and-hold has fractional shares, so that it is invested however little the cash.
+    pub fn restarted_as_benchmark(&self) -> Self {
+        Self::new(Arc::clone(&self.panel), Terms { fractional: true, ..self.terms })
     }
 
     #[inline]
@@ -195,7 +196,8 @@ impl Episode {
         let exposure =
             if fill == Fill::Close { self.exposure } else { ledger.exposure(cells, fill) };
         let broker = Broker { terms, ledger, cells, fill, exposure, trades: &mut latest.trades };
-        broker.execute(request, panel.on(*steps_taken), fill != terms.fill);
+        let lacks_its_open = terms.fill == Fill::NextOpen && fill == Fill::Close;
+        broker.execute(request, panel.on(*steps_taken), lacks_its_open);
     }
 
     /// The proceeds of a short are its collateral. They earn nothing, and to spend them is to borrow.

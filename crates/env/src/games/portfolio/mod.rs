@@ -52,6 +52,8 @@ pub struct Portfolio {
     detail: Detail,
     /// How many bars an observation shows of each stock.
     history: usize,
+    /// How many of the named stocks a drawn day lacks.
+    absent: usize,
 }
 
 impl Game for Portfolio {
@@ -92,7 +94,9 @@ impl Game for Portfolio {
             );
             return Err(Invalid::field("history", msg, history).into());
         }
-        Ok(Self { task_id: setup.task.to_string(), episode, detail, history })
+        let named = setup.options.tickers.as_ref().map_or(0, Vec::len);
+        let absent = named.saturating_sub(episode.positions().len());
+        Ok(Self { task_id: setup.task.to_string(), episode, detail, history, absent })
     }
 
     fn describe(&self) -> String {
@@ -113,8 +117,14 @@ impl Game for Portfolio {
             }
             None => "",
         };
+        let absent = match self.absent {
+            0 => String::new(),
+            count => format!(
+                " It lacks {count} of the named stocks, for not being listed on its first day."
+            ),
+        };
         format!(
-            "Trade {} for {} {market}, {}, with a leverage of up to {}, starting with {} in cash.{warning}",
+            "Trade {} for {} {market}, {}, with a leverage of up to {}, starting with {} in cash.{absent}{warning}",
             counted(panel.stocks().len(), "stock"),
             counted(panel.days().len(), "day"),
             if terms.shorts { "long or short" } else { "long only" },

@@ -2,8 +2,6 @@
 //!
 //! Unlike a score against hindsight, it does not flatten as episodes grow long.
 
-use stocker_schema::portfolio::Terms;
-
 use super::broker::Request;
 use super::episode::Episode;
 use crate::score::{MAX_SCORE, MIN_SCORE};
@@ -12,20 +10,31 @@ use crate::score::{MAX_SCORE, MIN_SCORE};
 const LEAST_RISK: f64 = 0.005;
 
 impl Episode {
-    /// The benchmark's value at the start and after each step. It has fractional shares, so that it
-    /// is invested however little the cash. It reads the whole episode, and is not for an agent.
+    /// The benchmark's value at the start and after each step. It reads the whole episode, and is not for an agent.
     pub fn benchmark_values(&self) -> Vec<f64> {
-        let mut held = self.restarted_on(Terms { fractional: true, ..*self.terms() });
-        let cells = self.panel().on(0);
-        let share = 1.0 / cells.iter().filter(|cell| cell.is_trading()).count().max(1) as f64;
-        let weights: Vec<_> =
-            cells.iter().map(|cell| share * f64::from(cell.is_trading())).collect();
-        let (mut values, mut request) = (vec![held.value()], Request::Weights(&weights));
-        while held.advance(request) {
+        let mut held = self.restarted_as_benchmark();
+        let mut values = vec![held.value()];
+        while !held.done() {
+            match held.weights_to_buy_in() {
+                Some(weights) => held.advance(Request::Weights(&weights)),
+                None => held.advance(Request::Orders(&[])),
+            };
             values.push(held.value());
-            request = Request::Orders(&[]);
         }
         values
+    }
+
+    /// Equal weights, while there is a stock that it could hold and does not.
+    fn weights_to_buy_in(&self) -> Option<Vec<f64>> {
+        let cells = self.panel().on(self.day());
+        let mut held = cells.iter().zip(self.positions());
+        held.any(|(cell, shares)| cell.is_trading() && *shares == 0.0).then(|| {
+            let halted = cells.iter().zip(self.weights()).filter(|(cell, _)| !cell.is_trading());
+            let free = 1.0 - halted.map(|(_, weight)| weight).sum::<f64>();
+            let trading = cells.iter().filter(|cell| cell.is_trading()).count();
+            let share = free.max(0.0) / trading as f64;
+            cells.iter().map(|cell| share * f64::from(cell.is_trading())).collect()
+        })
     }
 
     /// `None` until the episode is done.

@@ -115,7 +115,7 @@ impl Trade {
         let costs = Costs { fee_rate: terms.fee_rate, slippage: terms.slippage };
         let value = shares.abs() * price;
         let rate = costs.slippage_rate(value, self.quote);
-        // Signs in place of a branch, which a policy's mix of buys and sales would defeat.
+        // `Costs::outlay` and `Costs::proceeds` in one, since a branch between them is often mispredicted.
         let side = 1.0_f64.copysign(shares);
         let slipped = value * (1.0 + side * rate);
         let by_value = slipped * terms.fee_rate;
@@ -123,8 +123,7 @@ impl Trade {
         self.cash = -side * slipped * (1.0 + side * terms.fee_rate) - beyond_that;
         (self.fee, self.slippage) = (by_value + beyond_that, value * rate);
 
-        // Buying power is the leverage's multiple of the value, less all the positions.
-        // For a long position at a leverage of 1, it is exactly the cash.
+        // For a long position at a leverage of 1, buying power is exactly the cash.
         let most = terms.max_leverage;
         let lent = |position: f64| (most * position - position.abs()) * price;
         most * self.cash + (lent(self.position + shares) - lent(self.position))

@@ -267,3 +267,12 @@ fn the_score_is_a_half_for_the_benchmark_and_does_not_flatten_with_length() {
         [score(40, "hold()"), score(40, "weights(A:1)"), score(160, "weights(A:1)")];
     assert!(cash < 0.3 && short > 0.7 && long > short, "{cash} {short} {long}");
 }
+
+#[test]
+fn a_margin_call_pays_for_itself() {
+    let terms = json!({"shorts": true, "max_leverage": 2, "fee_rate": 0.05, "fractional": true});
+    let mut desk = Desk::new([stock("A", &[100.0, 120.0, 120.0])], terms);
+    let info = desk.step("weights(A:-2)");
+    assert!(matches!(info.events[..], [Event::MarginCall { .. }]), "{info:?}");
+    assert!((desk.seen().leverage - 2.0).abs() < 1e-6, "{:?}", desk.seen());
+}

@@ -1,7 +1,8 @@
 //! Which stocks and days an episode has, and what a mask calls them.
 
 use serde_json::{Value, json};
-use stocker_market::{Dated, NewsItem};
+use stocker_env::{Env, Portfolio};
+use stocker_market::{Bar, Dated, NewsItem, Stock};
 use stocker_schema::portfolio::Asset;
 
 use super::{Desk, catalog, day, stock};
@@ -149,4 +150,26 @@ fn a_mask_gives_each_stock_one_alias_and_one_calendar_everywhere() {
             [&seen.date; 3]
         );
     }
+}
+
+#[test]
+fn beside_a_coin_an_episode_begins_when_stocks_trade_and_its_length_foretells_nothing() {
+    let opened = |coins_days: usize| {
+        let dates = day(0).series(jiff::Span::new().days(1)).take(coins_days);
+        let one = stock("A", &[1.0]).bars()[0];
+        let coin = Stock::new("COIN".into(), dates.map(|date| Bar { date, ..one }).collect());
+        let stocks = [stock("A", &[1.0; 30]), stock("B", &[1.0; 30]), coin.unwrap()];
+        let seen = Desk::new(stocks, json!({"start": "2021-01-09", "until": "2021-02-05"})).seen();
+        (seen.date, seen.assets.len(), seen.total_steps)
+    };
+    assert_eq!([16, 40].map(opened), [(); 2].map(|()| ("2021-01-11".to_owned(), 3, 26)));
+}
+
+#[test]
+fn a_drawn_episode_says_that_it_lacks_a_named_stock() {
+    let catalog =
+        catalog([stock("A", &[1.0; 400]), stock("B", &[1.0; 400]), stock("C", &[1.0; 9])]);
+    let options = json!({"task_id": "portfolio", "split": "test", "tickers": ["A", "C"]});
+    let reset = Env::<Portfolio>::new(catalog).reset(&crate::options(options)).unwrap();
+    assert!(reset.info.description.contains("lacks 1 of the named stocks"), "{:?}", reset.info);
 }

@@ -42,6 +42,7 @@ pub(super) trait Evaluated: CouncilGame<Protocol: Protocol<Move: Into<StoredMove
     fn follow(
         catalog: &Catalog,
         planned: &PlannedEpisode,
+        policy: &Policy,
         moves: &[StoredMove],
     ) -> Option<(usize, bool)>;
 

@@ -32,6 +32,10 @@ impl Evaluated for Portfolio {
         let rule: Rule<Self> =
             match (policy.allocation(), setup.planned.task.and_then(level_of), setup.decisions) {
                 (Some(allocation), ..) => {
+                    // As in `Episode::restarted_as_benchmark`, on which its moves are replayed.
+                    if *policy == Policy::BUY_AND_HOLD {
+                        options.fractional = Some(true);
+                    }
                     Box::new(move |seen| allocation.act(seen, &setup.parameters))
                 }
                 (_, Some(level), _) if *policy == Policy::Filter => {
@@ -52,9 +56,13 @@ impl Evaluated for Portfolio {
     fn follow(
         catalog: &Catalog,
         planned: &PlannedEpisode,
+        policy: &Policy,
         moves: &[StoredMove],
     ) -> Option<(usize, bool)> {
         let mut episode = catalog.portfolio_episode(&planned.options).ok()?.1;
+        if *policy == Policy::BUY_AND_HOLD {
+            episode = episode.restarted_as_benchmark();
+        }
         for stored in moves {
             let checked = episode.check(stored.portfolio_action()?).ok()?;
             episode.advance(checked.request()).then_some(())?;

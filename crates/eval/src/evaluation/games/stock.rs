@@ -57,6 +57,7 @@ impl Evaluated for Stock {
     fn follow(
         catalog: &Catalog,
         planned: &PlannedEpisode,
+        _: &Policy,
         moves: &[StoredMove],
     ) -> Option<(usize, bool)> {
         let steps = planned.true_steps(catalog).ok()?;

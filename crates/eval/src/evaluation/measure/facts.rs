@@ -24,7 +24,7 @@ pub(crate) struct EpisodeFacts {
     pub regime: Regime,
     /// The stock game has those of a long portfolio in whole shares, without dividends.
     pub terms: Terms,
-    /// The share of the starting cash that buy-and-hold can take up, at the first close.
+    /// The share of the starting cash that equal weights can take up, at the first close.
     pub investable: f64,
     /// The benchmark of `summary.csv`. For one stock it is Stocker 0.1's: whole shares, bought at the
     /// first close without a fee.
@@ -49,7 +49,7 @@ impl RealStock {
 /// An episode's market from day to day, which is needed only while it is measured.
 pub(crate) struct Market {
     pub dates: Vec<Date>,
-    /// From each close to the next, the mean return of its stocks.
+    /// From each close to the next, its stock's return. Empty for a portfolio.
     pub returns: Vec<f64>,
     /// The length that its agents were told.
     pub planned_steps: usize,

@@ -6,6 +6,8 @@ mod positions;
 mod steps;
 mod stock;
 
+use std::collections::BTreeMap;
+
 use stocker_env::{PlannedEpisode, Span, TASK_STEPS};
 use stocker_market::{Date, Stock};
 
@@ -34,6 +36,8 @@ pub(super) struct Measured {
     pub accounts: Option<Accounts>,
     /// In a portfolio, the stocks of the first episode.
     pub first_stocks: Vec<String>,
+    /// In a portfolio, on how many days each stock was halted.
+    pub halts: BTreeMap<String, usize>,
 }
 
 /// An episode that is to be played again.
@@ -91,9 +95,10 @@ fn gather(
         periods,
         days_in_a_year: year,
         bets: Bets::new(spec),
-        accounts: spec.walk_forward.then(|| Accounts::new(tallies.len())),
+        accounts: spec.walk_forward.then(|| Accounts::new(tallies.len(), !run.plan.is_portfolio())),
         tallies,
         first_stocks: Vec::new(),
+        halts: BTreeMap::new(),
     };
     for ((played, planned), period) in run.played.iter().zip(planned).zip(period_of) {
         if is_stopped() {

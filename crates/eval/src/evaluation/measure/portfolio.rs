@@ -1,19 +1,25 @@
 //! Plays an episode of the portfolio game again.
 
-use stocker_env::portfolio::{Cell, Episode, Panel, Request};
+use std::collections::BTreeMap;
+
+use stocker_env::portfolio::{Cell, Episode, Obstacle, Panel, Request, Trade};
 use stocker_env::regime_of;
 use stocker_schema::Fill;
+use stocker_schema::portfolio::Listing;
 use stocker_schema::text::counted;
 
 use super::facts::{EpisodeFacts, Market, RealStock};
 use super::positions::PositionSink;
 use super::{Measured, Replay, Replayed, span_of};
 use crate::evaluation::error::EvalError;
-use crate::evaluation::holdings::{Exposed, Holdings};
+use crate::evaluation::holdings::{Exposed, Holdings, Stranded};
 use crate::evaluation::policy::{BUY_AND_HOLD, CASH};
 use crate::evaluation::specialists::HORIZON;
 use crate::evaluation::tally::{Path, Step, Tally};
 use crate::journal::{Play, StoredMove};
+
+/// Of an equal weight. To keep a halted stock's weight as the others move asks for less, and is no order.
+const LEAST_ORDER: f64 = 0.1;
 
 pub(super) fn replay(
     replay: &Replay<'_>,
@@ -33,8 +39,12 @@ pub(super) fn replay(
     sink.begin_episode(played.episode, task, seed, panel);
     let mut paths = Vec::new();
     for (entrant, (tally, play)) in measured.tallies.iter_mut().zip(&played.plays).enumerate() {
-        let (mut episode, mut holdings) =
-            (opening.clone(), tally.holdings.take().unwrap_or_default());
+        let mut episode = if entrant == BUY_AND_HOLD {
+            opening.restarted_as_benchmark()
+        } else {
+            opening.clone()
+        };
+        let mut holdings = tally.holdings.take().unwrap_or_default();
         paths.push(follow(&mut episode, play, tally, |after| {
             sink.push(entrant, play, after);
             note_step(&mut holdings, after, is_first);
@@ -43,20 +53,16 @@ pub(super) fn replay(
             *holdings.contributions.entry(name.clone()).or_default() +=
                 share * gain / terms.starting_cash;
         }
+        holdings.stranded.extend(stranded(&episode));
         tally.holdings = Some(holdings);
     }
     regress(measured, &paths, period);
+    count_halts(&mut measured.halts, panel, &names);
     if is_first {
         measured.first_stocks = names;
     }
     let (steps, stocks) = (panel.days().len(), panel.stocks().len());
-    let market = Market {
-        dates: panel.days().to_vec(),
-        returns: (1..steps)
-            .map(|day| returns(panel, day - 1, day).sum::<f64>() / stocks as f64)
-            .collect(),
-        planned_steps: steps,
-    };
+    let market = Market { dates: panel.days().to_vec(), returns: Vec::new(), planned_steps: steps };
     let trading = panel.on(0).iter().filter(|cell| cell.is_trading());
     let each = terms.starting_cash / trading.clone().count().max(1) as f64;
     let shares = |cell: &Cell| {
@@ -85,6 +91,40 @@ pub(super) fn replay(
 /// Each stock's, between the closes of two days.
 fn returns(panel: &Panel, from: usize, to: usize) -> impl Iterator<Item = f64> {
     panel.on(from).iter().zip(panel.on(to)).map(|(before, after)| after.close / before.close - 1.0)
+}
+
+/// The positions at the episode's end whose next price is a reopening's or a settlement's.
+fn stranded(episode: &Episode) -> impl Iterator<Item = Stranded> {
+    let (panel, day) = (episode.panel(), episode.day());
+    let stocks = panel.stocks().iter().zip(panel.on(day)).zip(episode.weights());
+    stocks.filter(|(_, weight)| *weight != 0.0).filter_map(move |((scenario, cell), weight)| {
+        let (stock, first) = scenario.true_window();
+        let [last, later @ ..] = stock.bars().get(first + cell.bar as usize..)? else {
+            return None;
+        };
+        let next_price = match later.first() {
+            Some(next) => (cell.listing == Listing::Halted).then_some(next.close),
+            None => stock.delisting_price,
+        };
+        let (ticker, date) = (stock.ticker.clone(), panel.days()[day]);
+        Some(Stranded { ticker, date, weight, change: next_price? / last.close - 1.0 })
+    })
+}
+
+/// A day on which only coins trade halts no stock.
+fn count_halts(halts: &mut BTreeMap<String, usize>, panel: &Panel, names: &[String]) {
+    let coins = panel.stocks().iter().map(|stock| stock.true_window().0.trades_all_week());
+    let coins: Vec<_> = coins.collect();
+    for day in 0..panel.days().len() {
+        let cells = panel.on(day).iter().zip(&coins);
+        let is_open =
+            !coins.contains(&true) || cells.clone().any(|(cell, coin)| !coin && cell.is_trading());
+        for ((cell, coin), name) in cells.zip(names) {
+            if cell.listing == Listing::Halted && (is_open || *coin) {
+                *halts.entry(name.clone()).or_default() += 1;
+            }
+        }
+    }
 }
 
 /// Of one who knows which way each stock will go on `day`, and bets equally on all that it can.
@@ -177,6 +217,10 @@ fn note_step(holdings: &mut Holdings, after: &Episode, keeps_weights: bool) {
     let step = after.latest();
     holdings.net_exposure.push(1.0 - after.cash() / after.value());
     holdings.margin_calls += u64::from(step.margin_call.is_some());
+    let is_halted = |trade: &&Trade| trade.obstacle == Some(Obstacle::Halted);
+    let least = LEAST_ORDER * step.before / after.positions().len() as f64;
+    let is_meant = |trade: &&Trade| trade.asked.abs() * trade.price() > least;
+    holdings.refused_by_halts += step.trades.iter().filter(is_halted).filter(is_meant).count();
     holdings.ruined += u64::from(after.is_ruined());
     holdings.forgiven += step.gains.ruin / after.terms().starting_cash;
     holdings.has_borrowed |=

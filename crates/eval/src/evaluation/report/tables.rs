@@ -6,6 +6,7 @@ use crate::evaluation::figures::PolicyFigures;
 use crate::evaluation::policy::Role;
 use crate::evaluation::summary::Summary;
 use crate::evaluation::verdict::Gate;
+use crate::evaluation::walk_forward::BASKET;
 use crate::evaluation::walk_forward::{Account, WalkForward};
 
 pub fn sections(summary: &Summary) -> Vec<Section> {
@@ -170,7 +171,10 @@ fn walk_forward(figures: &WalkForward) -> Section {
     };
     let (title, note) = (
         format!("One account, {} to {}", figures.start, figures.end),
-        "The basket is rebalanced daily, at no cost.",
+        match figures.accounts.iter().any(|account| account.name == BASKET) {
+            true => "The basket is rebalanced daily, at no cost.",
+            false => "Each policy's account is carried through the whole span.",
+        },
     );
     Section::new(
         &title,

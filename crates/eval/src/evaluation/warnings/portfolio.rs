@@ -1,17 +1,19 @@
 //! What a portfolio's terms made cheap, what befell its accounts, and what became of its stocks.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use stocker_market::Stock;
 use stocker_schema::text::{counted, some_of};
 
 use super::data::LEAST_INVESTABLE;
 use crate::evaluation::figures::PolicyFigures;
-use crate::evaluation::holdings::Holdings;
+use crate::evaluation::holdings::{Holdings, Stranded};
 use crate::evaluation::measure::{EpisodeFacts, Measured};
 use crate::evaluation::run::Run;
 
 const MOST_NAMED: usize = 20;
+/// Of the portfolio's value.
+const LEAST_STRANDED: f64 = 0.005;
 
 pub(super) fn warnings(
     run: &Run<'_>,
@@ -40,7 +42,8 @@ pub(super) fn warnings(
     ];
     accounts
         .iter()
-        .filter_map(|(name, held)| ruin(name, held))
+        .flat_map(|(name, held)| [ruin(name, held), stranded(name, held), refusals(name, held)])
+        .flatten()
         .chain(others.into_iter().flatten())
         .collect()
 }
@@ -51,6 +54,28 @@ fn ruin(name: &str, held: &Holdings) -> Option<String> {
             "{name} was ruined in {}. Its returns stop at the floor of 1%, which forgave it {:.0}% of one account's starting cash in all; its evidence and its alpha count the whole loss.",
             counted(held.ruined as usize, "episode"),
             100.0 * held.forgiven
+        )
+    })
+}
+
+fn stranded(name: &str, held: &Holdings) -> Option<String> {
+    let matters =
+        |position: &&Stranded| (position.weight * position.change).abs() >= LEAST_STRANDED;
+    let named = |Stranded { ticker, date, weight, change }: &Stranded| {
+        let (weight, change) = (100.0 * weight, 100.0 * change);
+        format!("{ticker} on {date} (a weight of {weight:.0}%, and then {change:+.0}%)")
+    };
+    let positions = some_of(held.stranded.iter().filter(matters).map(named), MOST_NAMED);
+    (!positions.is_empty()).then(|| {
+        format!("{name} ended episodes in stocks that were halted or about to be delisted, and no figure counts their next move: {positions}. With --walk-forward, only the span's end cuts one off.")
+    })
+}
+
+fn refusals(name: &str, held: &Holdings) -> Option<String> {
+    (held.refused_by_halts > 0).then(|| {
+        format!(
+            "{name} had {} refused, for a stock that had no bar on the day of the order or of its fill. Such an order is not kept for later.",
+            counted(held.refused_by_halts, "order")
         )
     })
 }
@@ -69,7 +94,7 @@ fn idle_cash(measured: &Measured) -> Option<String> {
         .filter(|share| *share < LEAST_INVESTABLE);
     let least = shares.clone().reduce(f64::min)?;
     Some(format!(
-        "Whole shares leave up to {:.0}% of buy-and-hold's cash idle, and over a tenth in {} of {}. Add --fractional, or raise --starting-cash.",
+        "Equal weights in whole shares leave up to {:.0}% of the cash idle, and over a tenth in {} of {}, while buy-and-hold has fractions. Add --fractional, or raise --starting-cash.",
         100.0 * (1.0 - least),
         shares.count(),
         counted(measured.episodes.len(), "episode")
@@ -103,18 +128,9 @@ fn delistings(measured: &Measured) -> Option<String> {
 }
 
 fn halts(measured: &Measured) -> Option<String> {
-    let mut days: BTreeMap<&str, usize> = BTreeMap::new();
-    for (facts, stock) in
-        measured.real().filter(|(facts, stock)| stock.last_date() >= facts.span.last)
-    {
-        *days.entry(&stock.ticker).or_default() +=
-            facts.steps.saturating_sub(facts.span.bars_of(stock).len());
-    }
-    let halted = days.iter().filter(|(_, days)| **days > 0);
-    let halted = some_of(
-        halted.map(|(ticker, days)| format!("{ticker} ({})", counted(*days, "day"))),
-        MOST_NAMED,
-    );
+    let halted = measured.halts.iter();
+    let halted = halted.map(|(ticker, days)| format!("{ticker} ({})", counted(*days, "day")));
+    let halted = some_of(halted, MOST_NAMED);
     (!halted.is_empty()).then(|| {
         format!(
             "These stocks lack bars, and were halted at their last close on those days: {halted}."
