@@ -174,6 +174,16 @@ async fn a_date_that_names_only_another_stock_closes_the_portfolio() {
 }
 
 #[tokio::test]
+async fn a_run_in_which_buy_and_hold_itself_is_ruined_gets_its_figures() {
+    let sandbox = with_a_week().await;
+    let manifest = sandbox.read("d/manifest.toml");
+    sandbox.write("d/manifest.toml", format!("{manifest}\n[stocks.C]\ndelisting_price = 0\n"));
+    let ran = sandbox.stocker(&format!("eval {SPAN} --tickers C --policy cash --out run")).await;
+    assert_has(ran.ok().err, "buy-and-hold was ruined in 1 episode");
+    assert_eq!(figure(policy(&summary(&sandbox, "run"), "buy-and-hold"), "/mean_return"), -0.99);
+}
+
+#[tokio::test]
 async fn a_ruined_account_keeps_its_floor_but_its_tests_count_the_whole_loss() {
     let sandbox = with_a_week().await;
     script(&sandbox, "reckless", r#"{"target_weights": {"A": -10}}"#);

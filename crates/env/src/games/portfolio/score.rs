@@ -10,8 +10,8 @@ use crate::score::{MAX_SCORE, MIN_SCORE};
 const LEAST_RISK: f64 = 0.005;
 
 impl Episode {
-    /// The benchmark's value at the start and after each step. It reads the whole episode, and is not for an agent.
-    pub fn benchmark_values(&self) -> Vec<f64> {
+    /// The benchmark's value at the start and after each step, until the end or its ruin.
+    fn benchmark_values(&self) -> Vec<f64> {
         let mut held = self.restarted_as_benchmark();
         let mut values = vec![held.value()];
         while !held.done() {

@@ -78,7 +78,7 @@ pub(super) fn replay(
         steps,
         earlier_bars: panel.stocks().iter().map(|stock| stock.true_window().1).min().unwrap_or(0),
         span: span_of(&market.dates),
-        regime: regime_of(&opening.benchmark_values()[..steps]),
+        regime: regime_of(&paths[BUY_AND_HOLD].curve[..steps]),
         terms,
         investable: trading.map(|cell| shares(cell) * cell.close).sum::<f64>()
             / terms.starting_cash,
