@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use stocker_llm::Unreadable;
 use stocker_schema::portfolio::{PortfolioDecision, PortfolioObservation};
 use stocker_schema::text::one_line;
-use stocker_schema::{CouncilDecision, MarketObservation, MarketView, Specialist, SpecialistVote};
+use stocker_schema::{CouncilDecision, MarketView, Specialist, SpecialistVote};
 
 use crate::allocation::as_market;
 use crate::question::{Role, day_of};
@@ -130,15 +130,6 @@ struct Count {
 impl AbstentionWatch {
     pub fn check_votes(
         &self,
-        votes: &[SpecialistVote],
-        seen: &MarketObservation,
-    ) -> Result<(), UselessRun> {
-        self.check_votes_at(votes, seen.step_number)
-    }
-
-    /// The same, in any game.
-    pub fn check_votes_at(
-        &self,
         votes: &[impl AsRef<SpecialistVote>],
         step_number: u64,
     ) -> Result<(), UselessRun> {
@@ -153,21 +144,12 @@ impl AbstentionWatch {
         seat.check(SPECIALISTS, step_number >= SPECIALISTS_JUDGED_FROM)
     }
 
-    pub fn check_decision(
-        &self,
-        decision: &CouncilDecision,
-        seen: &MarketObservation,
-    ) -> Result<(), UselessRun> {
-        self.check_decision_at(decision, seen.step_number)
-    }
-
-    /// The same, in any game.
-    pub fn check_decision_at<V: AsRef<SpecialistVote>, A>(
+    pub fn check_decision<V: AsRef<SpecialistVote>, A>(
         &self,
         decision: &CouncilDecision<V, A>,
         step_number: u64,
     ) -> Result<(), UselessRun> {
-        self.check_votes_at(&decision.votes, step_number)?;
+        self.check_votes(&decision.votes, step_number)?;
         let reason = decision.abstained.then(|| reason_in(&decision.rationale));
         if reason == Some(NO_VOTES) {
             return Ok(());

@@ -223,10 +223,7 @@ impl Planner<'_> {
             .filter(|period| period.days >= length.min(2))
             .filter_map(|period| {
                 let first = *calendar.days_in(period.span).first()?;
-                let listed = scope
-                    .stocks
-                    .iter()
-                    .filter(|stock| (stock.first_date()..=stock.last_date()).contains(&first));
+                let listed = scope.stocks.iter().filter(|stock| stock.is_listed_on(first));
                 let tickers: Vec<_> = listed.map(|stock| stock.ticker.clone()).collect();
                 let (start, until) = (Some(first.to_string()), Some(period.span.last.to_string()));
                 let options = ResetOptions {

@@ -82,6 +82,11 @@ impl Stock {
         days > 14 && self.bars.len() as f64 > 0.9 * days as f64
     }
 
+    /// Whether `date` lies from its first bar to its last, halted or not.
+    pub fn is_listed_on(&self, date: Date) -> bool {
+        (self.first_date()..=self.last_date()).contains(&date)
+    }
+
     /// The index of the first bar on or after `date`; the number of bars if there is none.
     pub fn index_from(&self, date: Date) -> usize {
         self.bars.partition_point(|bar| bar.date < date)

@@ -90,7 +90,7 @@ impl<P: Protocol, A: Agent<P> + Send> Agent<P> for Watched<'_, A> {
     ) -> Result<Turn<P>, RolloutError> {
         let turn = self.agent.act(observation, chart).await?;
         if let Some((watch, decision)) = self.watch.zip(turn.council.as_ref()) {
-            watch.check_decision_at(decision, P::step_number(observation))?;
+            watch.check_decision(decision, P::step_number(observation))?;
         }
         Ok(turn)
     }

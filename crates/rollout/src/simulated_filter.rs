@@ -39,13 +39,12 @@ pub fn portfolio_filter_for(level: Level) -> portfolio::Filter {
         FAILURE_CHANCE, MARKET_VOLATILITY, Model, OWN_VOLATILITY, RECOVERY_CHANCE,
         SECTOR_VOLATILITY,
     };
-    let Model { premium, market_drift, drift, seasonal, news, forum, peers, macro_events } =
-        Model::of(believed(level));
+    let Model { premium, market_drift, stock } = Model::of(believed(level));
     let stock = Beliefs {
         volatility: OWN_VOLATILITY.start.midpoint(OWN_VOLATILITY.end),
         // Here it sees today's drift.
-        news,
-        ..beliefs(sim::Model { drift, seasonal, news, forum, peers, macro_events })
+        news: stock.news,
+        ..beliefs(stock)
     };
     portfolio::Filter::new(portfolio::Beliefs {
         stock,

@@ -48,7 +48,7 @@ impl<G: CouncilGame> Agent<G::Protocol> for Voter<'_, G> {
     ) -> Result<Turn<G::Protocol>, RolloutError> {
         let votes = G::votes(self.council, observation, chart).await?;
         self.watch
-            .map(|watch| watch.check_votes_at(&votes, G::Protocol::step_number(observation)))
+            .map(|watch| watch.check_votes(&votes, G::Protocol::step_number(observation)))
             .transpose()?;
         self.progress.inc(1);
         Ok(Turn::plain(G::idle_action()))

@@ -19,8 +19,8 @@ fn weekdays() -> impl Iterator<Item = Date> {
     days.filter(|day| !matches!(day.weekday(), Weekday::Saturday | Weekday::Sunday))
 }
 
-/// An environment over the one stock X, from each day's open and close.
-fn env_over(days: &[(f64, f64)]) -> StockerEnv {
+/// From each day's open and close. A day whose close is NaN has no bar.
+fn stock_of(ticker: &str, days: &[(f64, f64)]) -> Stock {
     let bar = |(date, &(open, close)): (Date, &(f64, f64))| Bar {
         date,
         open,
@@ -29,8 +29,14 @@ fn env_over(days: &[(f64, f64)]) -> StockerEnv {
         close,
         volume: 2000.0,
     };
+    let bars = weekdays().zip(days).map(bar).filter(|bar| !bar.close.is_nan());
+    Stock::new(ticker.into(), bars.collect()).unwrap()
+}
+
+/// An environment over the one stock X, from each day's open and close.
+fn env_over(days: &[(f64, f64)]) -> StockerEnv {
     let mut dataset = Dataset::default();
-    dataset.insert(Stock::new("X".into(), weekdays().zip(days).map(bar).collect()).unwrap());
+    dataset.insert(stock_of("X", days));
     StockerEnv::new(Arc::new(Catalog::new(dataset, Settings::default())))
 }
 

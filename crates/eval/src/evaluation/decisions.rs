@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stocker_env::portfolio::Panel;
-use stocker_env::{Catalog, PlannedEpisode, Scenario};
+use stocker_env::Scenario;
+use stocker_env::portfolio::{Episode, Panel};
 use stocker_market::Date;
 use stocker_schema::portfolio::PortfolioAction;
 use stocker_schema::text::some_of;
@@ -54,14 +54,16 @@ impl Decisions {
     /// The action at each step. A date's rows are the whole portfolio, which drifts until the next date.
     pub(crate) fn portfolio_actions(&self, panel: &Panel) -> Vec<PortfolioAction> {
         let action = |date: Option<Date>| {
-            let Some(date) = date else { return PortfolioAction::HOLD };
-            let weights = panel
-                .stocks()
-                .iter()
-                .filter_map(|stock| Some((stock.ticker(), self.weight(stock, date)?)));
-            PortfolioAction::weights(weights)
+            date.map_or(PortfolioAction::HOLD, |date| self.weights_on(panel, date))
         };
         self.dates_of_steps(panel).into_iter().map(action).collect()
+    }
+
+    fn weights_on(&self, panel: &Panel, date: Date) -> PortfolioAction {
+        let stocks = panel.stocks().iter();
+        PortfolioAction::weights(
+            stocks.filter_map(|stock| Some((stock.ticker(), self.weight(stock, date)?))),
+        )
     }
 
     fn weight(&self, stock: &Scenario, date: Date) -> Option<f64> {
@@ -84,30 +86,27 @@ impl Decisions {
         panel.days().iter().scan(None, of_day).collect()
     }
 
-    /// Notes in `used` what an episode plays. Fails if its terms forbid the weights of a date.
-    pub(super) fn try_on(
+    /// Notes in `used` what an episode plays.
+    pub(super) fn try_on_stock(&self, scenario: &Scenario, used: &mut Used) {
+        let dates = self.at_each_step(scenario).flatten().map(|(date, _)| date);
+        used.dates.entry(ticker_of(scenario)).or_default().extend(dates);
+    }
+
+    /// The same, but it fails if the episode's terms forbid the weights of a date.
+    pub(super) fn try_on_portfolio(
         &self,
-        catalog: &Catalog,
-        planned: &PlannedEpisode,
+        opening: &Episode,
         used: &mut Used,
-    ) -> Result<(), EvalError> {
-        if !planned.is_portfolio() {
-            let episode = catalog.stock_episode(&planned.options)?.1;
-            let dates = self.at_each_step(episode.scenario()).flatten().map(|(date, _)| date);
-            used.dates.entry(ticker_of(episode.scenario())).or_default().extend(dates);
-            return Ok(());
-        }
-        let episode = catalog.portfolio_episode(&planned.options)?.1;
-        let (panel, dates) = (episode.panel(), self.dates_of_steps(episode.panel()));
-        for (date, action) in dates.iter().zip(self.portfolio_actions(panel)) {
-            let Some(date) = date else { continue };
-            episode
-                .check(&action)
-                .map_err(|invalid| EvalError::Refused(format!("on {date}, {invalid}")))?;
+    ) -> Result<(), String> {
+        let panel = opening.panel();
+        let dates: Vec<_> = self.dates_of_steps(panel).into_iter().flatten().collect();
+        for date in &dates {
+            let checked = opening.check(&self.weights_on(panel, *date));
+            checked.map_err(|invalid| format!("on {date}, {invalid}"))?;
         }
         for stock in panel.stocks() {
             let rows: Vec<_> =
-                dates.iter().flatten().map(|date| (*date, self.weight(stock, *date))).collect();
+                dates.iter().map(|date| (*date, self.weight(stock, *date))).collect();
             let is_dropped = |[(_, before), (_, now)]: &[(Date, Option<f64>); 2]| {
                 before.is_some_and(|weight| weight != 0.0) && now.is_none()
             };

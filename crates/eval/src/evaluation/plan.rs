@@ -56,19 +56,16 @@ pub(super) fn holds(
     entrants: &[Entrant],
     played: &PlayedEpisode,
 ) -> bool {
-    let follow = if plan.is_portfolio() { Portfolio::follow } else { Stock::follow };
-    let is_whole = |planned, (play, entrant): (&Play, &Entrant)| {
-        follow(catalog, planned, &entrant.policy, &play.orders).is_some_and(
-            |(stocks, has_ended)| match play.failed {
-                Some(_) => entrant.policy.is_users_code(),
-                None => has_ended && [0, play.orders.len() * stocks].contains(&play.votes.len()),
-            },
-        )
+    let follower = if plan.is_portfolio() { Portfolio::follower } else { Stock::follower };
+    let planned = plan.episodes.get(played.episode);
+    let Some(follow) = planned.and_then(|planned| follower(catalog, planned)) else { return false };
+    let is_whole = |(play, entrant): (&Play, &Entrant)| {
+        follow(&entrant.policy, &play.orders).is_some_and(|(stocks, has_ended)| match play.failed {
+            Some(_) => entrant.policy.is_users_code(),
+            None => has_ended && [0, play.orders.len() * stocks].contains(&play.votes.len()),
+        })
     };
-    plan.episodes.get(played.episode).is_some_and(|planned| {
-        played.plays.len() == entrants.len()
-            && played.plays.iter().zip(entrants).all(|play| is_whole(planned, play))
-    })
+    played.plays.len() == entrants.len() && played.plays.iter().zip(entrants).all(is_whole)
 }
 
 impl Decisions {
@@ -78,12 +75,26 @@ impl Decisions {
         manifest: &mut Manifest,
         catalog: &Catalog,
     ) -> Result<(), EvalError> {
-        for (policy, decisions) in all {
-            let mut used = Used::default();
-            for planned in checked(catalog, manifest)?.episodes {
-                let tried = decisions.try_on(catalog, &planned, &mut used);
-                tried.map_err(|error| EvalError::Refused(format!("{policy}: {error}")))?;
+        if all.is_empty() {
+            return Ok(());
+        }
+        let mut used = vec![Used::default(); all.len()];
+        for planned in checked(catalog, manifest)?.episodes {
+            let files = all.iter().zip(&mut used);
+            if planned.is_portfolio() {
+                let opening = catalog.portfolio_episode(&planned.options)?.1;
+                for ((policy, decisions), used) in files {
+                    let tried = decisions.try_on_portfolio(&opening, used);
+                    tried.map_err(|why| EvalError::Refused(format!("{policy}: {why}")))?;
+                }
+            } else {
+                let opening = catalog.stock_episode(&planned.options)?.1;
+                for ((_, decisions), used) in files {
+                    decisions.try_on_stock(opening.scenario(), used);
+                }
             }
+        }
+        for ((policy, decisions), used) in all.iter().zip(used) {
             manifest.decisions.insert(policy.clone(), decisions.record(policy, &used)?);
         }
         Ok(())

@@ -30,7 +30,7 @@ pub trait Member: Sized + Debug {
     ) -> Result<Self, EnvError>;
 
     /// Brings what its next step will read into the processor's cache.
-    fn fetch_next_bar(&self) {}
+    fn fetch_next_bar(&self);
 
     /// The weights are finite, and are held to what is allowed. False if the episode had ended.
     fn advance(&mut self, weights: &[f64]) -> bool;

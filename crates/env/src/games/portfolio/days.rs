@@ -35,13 +35,12 @@ pub(super) fn choose(setup: &Setup<'_>) -> Result<Universe, Invalid> {
     let trades_first = |stock: &Stock| {
         stock.bars().get(stock.index_from(first)).is_some_and(|bar| bar.date == first)
     };
-    let is_listed = |stock: &Stock| (stock.first_date()..=stock.last_date()).contains(&first);
     match &options.tickers {
         None => stocks.retain(|stock| trades_first(stock)),
         // The day was drawn, so the caller could not know which stocks it has.
-        Some(_) if options.split.is_some() => stocks.retain(|stock| is_listed(stock)),
+        Some(_) if options.split.is_some() => stocks.retain(|stock| stock.is_listed_on(first)),
         Some(_) => {
-            if let Some(stock) = stocks.iter().find(|stock| !is_listed(stock)) {
+            if let Some(stock) = stocks.iter().find(|stock| !stock.is_listed_on(first)) {
                 let (ticker, from, to) = (&stock.ticker, stock.first_date(), stock.last_date());
                 let msg = format!(
                     "{ticker:?} is not listed on {first}, the first day; its bars are from {from} to {to}"

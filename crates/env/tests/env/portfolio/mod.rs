@@ -6,31 +6,14 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use stocker_env::{Catalog, Env, Portfolio, Settings};
-use stocker_market::{Bar, Dataset, Date, Dividend, Stock};
+use stocker_market::{Dataset, Date, Dividend, Stock};
 use stocker_schema::StepInfo;
 use stocker_schema::portfolio::{PortfolioAction, PortfolioInfo, PortfolioObservation};
 
-use crate::{options, weekdays};
+use crate::{options, stock_of, weekdays};
 
 fn day(index: usize) -> Date {
     weekdays().nth(index).unwrap()
-}
-
-/// From each day's open and close. A day whose close is NaN has no bar.
-fn stock_of(ticker: &str, days: &[(f64, f64)]) -> Stock {
-    let bar = |(date, &(open, close)): (Date, &(f64, f64))| Bar {
-        date,
-        open,
-        high: open.max(close),
-        low: open.min(close),
-        close,
-        volume: 2000.0,
-    };
-    Stock::new(
-        ticker.into(),
-        weekdays().zip(days).map(bar).filter(|bar| !bar.close.is_nan()).collect(),
-    )
-    .unwrap()
 }
 
 /// Each day opens at its close.

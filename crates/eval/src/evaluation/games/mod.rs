@@ -17,6 +17,9 @@ use crate::journal::{Play, StoredMove};
 /// A policy that is a function of the observation, in one episode.
 pub(super) type Rule<G> = Box<dyn FnMut(&Observation<G>) -> Action<G> + Send>;
 
+/// How many stocks its episode has, and whether a policy's moves end it. `None` if it cannot take them.
+pub(super) type Follower = Box<dyn Fn(&Policy, &[StoredMove]) -> Option<(usize, bool)>>;
+
 /// All that a rule is made from.
 pub(super) struct RuleSetup<'a> {
     pub catalog: &'a Catalog,
@@ -38,13 +41,8 @@ pub(super) trait Evaluated: CouncilGame<Protocol: Protocol<Move: Into<StoredMove
         setup: RuleSetup<'_>,
     ) -> Result<Option<(Rule<Self>, ResetOptions)>, EnvError>;
 
-    /// How many stocks the episode has, and whether `moves` end it. `None` if it cannot take them.
-    fn follow(
-        catalog: &Catalog,
-        planned: &PlannedEpisode,
-        policy: &Policy,
-        moves: &[StoredMove],
-    ) -> Option<(usize, bool)>;
+    /// Opens the episode once, for all its plays. `None` if it cannot be opened.
+    fn follower(catalog: &Catalog, planned: &PlannedEpisode) -> Option<Follower>;
 
     fn stored_action(stored: &StoredMove) -> Option<Action<Self>>;
 

@@ -5,7 +5,7 @@ use stocker_rollout::portfolio_filter_for;
 use stocker_schema::portfolio::{PortfolioAction, PortfolioDecision, PortfolioObservation};
 use stocker_schema::{Detail, ResetOptions};
 
-use super::{Evaluated, Rule, RuleSetup};
+use super::{Evaluated, Follower, Rule, RuleSetup};
 use crate::evaluation::policy::Policy;
 use crate::evaluation::shown::Shown;
 use crate::journal::{Play, StoredMove};
@@ -53,21 +53,19 @@ impl Evaluated for Portfolio {
         Ok(Some((rule, options)))
     }
 
-    fn follow(
-        catalog: &Catalog,
-        planned: &PlannedEpisode,
-        policy: &Policy,
-        moves: &[StoredMove],
-    ) -> Option<(usize, bool)> {
-        let mut episode = catalog.portfolio_episode(&planned.options).ok()?.1;
-        if *policy == Policy::BUY_AND_HOLD {
-            episode = episode.restarted_as_benchmark();
-        }
-        for stored in moves {
-            let checked = episode.check(stored.portfolio_action()?).ok()?;
-            episode.advance(checked.request()).then_some(())?;
-        }
-        Some((episode.positions().len(), episode.done()))
+    fn follower(catalog: &Catalog, planned: &PlannedEpisode) -> Option<Follower> {
+        let opening = catalog.portfolio_episode(&planned.options).ok()?.1;
+        Some(Box::new(move |policy, moves| {
+            let mut episode = match *policy {
+                Policy::BUY_AND_HOLD => opening.restarted_as_benchmark(),
+                _ => opening.clone(),
+            };
+            for stored in moves {
+                let checked = episode.check(stored.portfolio_action()?).ok()?;
+                episode.advance(checked.request()).then_some(())?;
+            }
+            Some((episode.positions().len(), episode.done()))
+        }))
     }
 
     fn stored_action(stored: &StoredMove) -> Option<PortfolioAction> {

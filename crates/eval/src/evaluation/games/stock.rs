@@ -4,7 +4,7 @@ use stocker_policy::BaselinePlayer;
 use stocker_rollout::filter_for;
 use stocker_schema::{CouncilDecision, MarketObservation, ResetOptions, TradeAction};
 
-use super::{Evaluated, Rule, RuleSetup};
+use super::{Evaluated, Follower, Rule, RuleSetup};
 use crate::evaluation::inputs::Inputs;
 use crate::evaluation::policy::Policy;
 use crate::evaluation::shown::Shown;
@@ -54,15 +54,12 @@ impl Evaluated for Stock {
         Ok(Some((rule, options.clone())))
     }
 
-    fn follow(
-        catalog: &Catalog,
-        planned: &PlannedEpisode,
-        _: &Policy,
-        moves: &[StoredMove],
-    ) -> Option<(usize, bool)> {
+    fn follower(catalog: &Catalog, planned: &PlannedEpisode) -> Option<Follower> {
         let steps = planned.true_steps(catalog).ok()?;
-        let are_orders = moves.iter().all(|stored| stored.order().is_some());
-        (are_orders && moves.len() <= steps).then_some((1, moves.len() == steps))
+        Some(Box::new(move |_, moves| {
+            let are_orders = moves.iter().all(|stored| stored.order().is_some());
+            (are_orders && moves.len() <= steps).then_some((1, moves.len() == steps))
+        }))
     }
 
     fn stored_action(stored: &StoredMove) -> Option<TradeAction> {

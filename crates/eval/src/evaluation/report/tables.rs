@@ -6,8 +6,7 @@ use crate::evaluation::figures::PolicyFigures;
 use crate::evaluation::policy::Role;
 use crate::evaluation::summary::Summary;
 use crate::evaluation::verdict::Gate;
-use crate::evaluation::walk_forward::BASKET;
-use crate::evaluation::walk_forward::{Account, WalkForward};
+use crate::evaluation::walk_forward::{Account, BASKET, WalkForward};
 
 pub fn sections(summary: &Summary) -> Vec<Section> {
     let policies = &summary.policies;

@@ -110,7 +110,7 @@ impl World {
         let seen = self.seen_by(Source::Macro, &self.drift, MARKET);
         let nobody = Company::new(&mut self.noise(MARKET, Stream::Names));
         let noise = self.noise(MARKET, Stream::Macro);
-        texts(&seen, self.model.macro_events, 0.3, noise, |mood, noise| MacroItem {
+        texts(&seen, self.model.stock.macro_events, 0.3, noise, |mood, noise| MacroItem {
             country: "Nowhere".to_owned(),
             headline: MACRO_EVENTS.say(mood, &nobody, noise),
             policy_signal: String::new(),
@@ -120,7 +120,7 @@ impl World {
 
     /// Adds the stock of that number to `dataset`, with its peers.
     fn add_stock(&self, index: u32, dataset: &mut Dataset) -> Arc<Stock> {
-        let (model, part) = (self.model, FIRST_STOCK + index);
+        let (model, part) = (self.model.stock, FIRST_STOCK + index);
         let noise = |stream| self.noise(part, stream);
         let drift: Vec<_> =
             noise(Stream::Drift).persistent(PERSISTENCE).take(self.drift.len()).collect();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::sim::Level;
+use crate::sim::{self, Level};
 
 /// The long-run deviation of the market's shock, without its crashes.
 pub const MARKET_VOLATILITY: f64 = 0.009;
@@ -24,14 +24,8 @@ pub struct Model {
     pub premium: f64,
     /// The market's expected return when its drift is at one standard deviation.
     pub market_drift: f64,
-    /// The same for a stock and its own drift.
-    pub drift: f64,
-    pub seasonal: f64,
-    pub news: f64,
-    pub forum: f64,
-    pub peers: f64,
-    /// With the market's drift.
-    pub macro_events: f64,
+    /// A stock's own drift, and the sources. Macro events tell of the market's drift.
+    pub stock: sim::Model,
 }
 
 impl Model {
@@ -41,15 +35,11 @@ impl Model {
             Level::Medium => (0.0015, [0.2, 0.5, -0.4, 0.4, 0.4]),
             Level::Hard => (0.001, [0.0, 0.5, -0.4, 0.3, 0.0]),
             Level::Null => {
-                return Self {
-                    premium: 0.0,
-                    market_drift: 0.0,
-                    drift: 0.0,
-                    ..Self::of(Level::Easy)
-                };
+                let stock = sim::Model { drift: 0.0, ..Self::of(Level::Easy).stock };
+                return Self { premium: 0.0, market_drift: 0.0, stock };
             }
         };
-        let (premium, market_drift) = (0.0004, drift / 4.0);
-        Self { premium, market_drift, drift, seasonal, news, forum, peers, macro_events }
+        let stock = sim::Model { drift, seasonal, news, forum, peers, macro_events };
+        Self { premium: 0.0004, market_drift: drift / 4.0, stock }
     }
 }
