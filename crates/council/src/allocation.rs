@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use stocker_llm::{Object, Unreadable, closed_object, field, find_answer, number};
 use stocker_schema::MarketView;
-use stocker_schema::portfolio::{Asset, PortfolioAction, PortfolioObservation, StockVote};
+use stocker_schema::mandate::Mode;
+use stocker_schema::portfolio::{Asset, PortfolioAction, PortfolioObservation, StockVote, Trades};
 
 use crate::evidence::{Placeholders, name, percent};
+use crate::mandates;
 use crate::question::RATIONALE_CHARS;
 use crate::reply::rationale;
 
@@ -55,11 +57,23 @@ pub(crate) fn placeholders(
             ),
             None => "it cannot be traded today".to_owned(),
         };
-        format!("- {}{sector}: weight {:.2}; {said}", name(asset.ticker()), asset.weight)
+        let troubles = [
+            (asset.recalled, "; it cannot be sold short"),
+            (asset.stale, "; its analysts see old data"),
+        ];
+        let troubles: String =
+            troubles.into_iter().filter_map(|(holds, words)| holds.then_some(words)).collect();
+        // A mandate is held to a tenth of a percent.
+        let decimals = if observation.client.is_some() { 4 } else { 2 };
+        format!(
+            "- {}{sector}: weight {:.decimals$}; {said}{troubles}",
+            name(asset.ticker()),
+            asset.weight
+        )
     };
     let sides =
         if observation.terms.shorts { "long or short (a negative weight)" } else { "long only" };
-    BTreeMap::from([
+    let mut values = BTreeMap::from([
         ("stocks", observation.assets.iter().map(line).collect::<Vec<_>>().join("\n")),
         ("sides", sides.to_owned()),
         ("max_leverage", observation.terms.max_leverage.to_string()),
@@ -67,10 +81,13 @@ pub(crate) fn placeholders(
         ("total_steps", observation.total_steps.to_string()),
         ("cash", format!("{:.2}", observation.cash)),
         ("portfolio_value", format!("{:.2}", observation.portfolio_value)),
-    ])
+    ]);
+    values.extend(mandates::placeholders(observation));
+    values
 }
 
-/// A list keeps the schema small however many stocks there are. Its numbers are enumerated, as a vote's are.
+/// A list keeps the schema small however many stocks there are. Its numbers are enumerated, as a
+/// vote's are, unless there is a client, whose limits need finer ones than a list could hold.
 pub(crate) fn schema(observation: &PortfolioObservation) -> Value {
     let (terms, assets) = (observation.terms, &observation.assets);
     let tickers: Vec<_> = assets.iter().filter(|asset| asset.tradable).map(Asset::ticker).collect();
@@ -80,15 +97,36 @@ pub(crate) fn schema(observation: &PortfolioObservation) -> Value {
             (100.0 * terms.max_leverage * f64::from(step) / f64::from(STEPS)).round() / 100.0
         })
         .collect();
-    let entry = closed_object(json!({
-        "ticker": {"type": "string", "enum": tickers},
-        "weight": {"type": "number", "enum": weights},
-    }));
-    closed_object(json!({
-        "rebalance": {"type": "boolean"},
-        "target_weights": {"type": "array", "items": entry, "maxItems": tickers.len()},
-        "rationale": {"type": "string", "maxLength": RATIONALE_CHARS},
-    }))
+    let (weight, mut fields) = match observation.client {
+        Some(_) => (
+            json!({"type": "number", "minimum": weights.first(), "maximum": weights.last()}),
+            json!({"mode": {"type": "string", "enum": Mode::ALL}}),
+        ),
+        None => (json!({"type": "number", "enum": weights}), json!({})),
+    };
+    let entry =
+        closed_object(json!({"ticker": {"type": "string", "enum": tickers}, "weight": weight}));
+    fields["rebalance"] = json!({"type": "boolean"});
+    fields["target_weights"] = json!({"type": "array", "items": entry, "maxItems": tickers.len()});
+    fields["rationale"] = json!({"type": "string", "maxLength": RATIONALE_CHARS});
+    closed_object(fields)
+}
+
+/// The reply that gives `action`, which must be weights or a hold.
+pub fn write_allocation(action: &PortfolioAction, rationale: &str) -> String {
+    let weights = match &action.trades {
+        Trades::Weights { target_weights } => Some(target_weights),
+        Trades::Orders { .. } => None,
+    };
+    let entries = weights
+        .into_iter()
+        .flatten()
+        .map(|(ticker, weight)| json!({"ticker": ticker, "weight": weight}));
+    let mut reply = action.mode.map_or_else(|| json!({}), |mode| json!({"mode": mode}));
+    reply["rebalance"] = weights.is_some().into();
+    reply["target_weights"] = entries.collect();
+    reply["rationale"] = rationale.into();
+    reply.to_string()
 }
 
 /// The allowed action that comes nearest to the reply's weights, and its rationale. They may be a
@@ -103,7 +141,12 @@ pub fn read_allocation(
     })?;
     let action =
         weights.map_or(PortfolioAction::HOLD, |weights| observation.action_toward(weights));
-    Ok((action, rationale(&object, 600)))
+    // A mode that is missing or unknown is none, which earns nothing.
+    let mode =
+        field(&object, "mode").and_then(Value::as_str).filter(|_| observation.client.is_some());
+    let mode =
+        mode.and_then(|mode| mode.trim().to_lowercase().replace(['-', ' '], "_").parse().ok());
+    Ok((action.declaring(mode), rationale(&object, 600)))
 }
 
 fn read_weights(

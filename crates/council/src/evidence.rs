@@ -100,7 +100,7 @@ fn stance(vote: &SpecialistVote) -> String {
 }
 
 /// A JSON string on one line. `<` is escaped too, or text could spell a chat template's own tokens.
-fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     json_line(&clip(text, MAX_TEXT_CHARS)).replace('<', "\\u003c")
 }
 

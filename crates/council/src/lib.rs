@@ -10,6 +10,7 @@ mod council;
 mod deliberation;
 mod error;
 mod evidence;
+mod mandates;
 mod models;
 mod probe;
 mod prompt_file;
@@ -19,7 +20,7 @@ mod reply;
 mod uncalled;
 
 pub use abstention::{Abstention, AbstentionWatch, UselessRun};
-pub use allocation::read_allocation;
+pub use allocation::{read_allocation, write_allocation};
 pub use cached_votes::CachedVotes;
 pub use council::{Council, Identity, Plan};
 pub use error::CouncilError;

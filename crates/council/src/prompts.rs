@@ -120,6 +120,11 @@ impl Prompts {
         let (values, schema) =
             (allocation::placeholders(votes, observation), allocation::schema(observation));
         let question = self.question_from(allocation::PROMPT, Role::Moderator, &values, schema)?;
+        let mandates = &values["mandates"];
+        if !question.system.iter().chain([&question.user]).any(|text| text.contains(mandates)) {
+            let problem = "does not show the client's mandates; add {{ mandates }} to it";
+            return Err(CouncilError::Prompt(format!("{}.md {problem}", allocation::PROMPT)));
+        }
         let for_stocks =
             allocation::TOKENS_OF_A_STOCK.saturating_mul(observation.assets.len() as u32);
         Ok(Question { max_tokens: question.max_tokens.saturating_add(for_stocks), ..question })

@@ -10,7 +10,7 @@ use stocker_schema::{ResetOptions, Split};
 use crate::calendar::Span;
 use crate::catalog::Catalog;
 use crate::dates::parse_date;
-use crate::games::portfolio::PORTFOLIO;
+use crate::games::portfolio::{PORTFOLIO, fewest_steps};
 use crate::markets::Markets;
 use crate::planner::{PlanError, PlannedEpisode, Planner};
 use crate::seeds::seed_in;
@@ -218,9 +218,12 @@ impl Planner<'_> {
             .get(scope.warm_up)
             .and_then(|first| scope.span.overlap(Span { first: *first, last: Date::MAX }));
         let periods = warm.map(|span| calendar.periods(span, length)).unwrap_or_default();
+        // If no period is long enough for the client, opening the first one says so.
+        let longest = periods.iter().map(|period| period.days).max().unwrap_or(0);
+        let for_the_client = self.terms.mandate.map_or(0, fewest_steps).min(longest);
         let episodes = periods
             .into_iter()
-            .filter(|period| period.days >= length.min(2))
+            .filter(|period| period.days >= length.min(2).max(for_the_client))
             .filter_map(|period| {
                 let first = *calendar.days_in(period.span).first()?;
                 let listed = scope.stocks.iter().filter(|stock| stock.is_listed_on(first));

@@ -3,13 +3,13 @@
 //! A run's episodes of one task differ in their seeds, which count up from the run's. The commands
 //! differ only in which seeds and which tasks they take when none is named.
 
-use stocker_schema::{ResetOptions, Split};
+use stocker_schema::{DEFAULT_STEPS, ResetOptions, Split};
 
 use crate::calendar::Span;
 use crate::catalog::Catalog;
 use crate::error::EnvError;
 use crate::games::Games;
-use crate::games::portfolio::PORTFOLIO;
+use crate::games::portfolio::{PORTFOLIO, client_of};
 use crate::task::{NAMED_TASKS, STOCK_GAME, Task, expand_task_ids};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,11 +31,21 @@ impl PlannedEpisode {
         self.task.is_some_and(|task| task.game() == PORTFOLIO)
     }
 
+    /// Whether its portfolio has a client.
+    pub fn has_a_client(&self) -> bool {
+        self.task.is_some_and(|task| client_of(task, &self.options).is_some())
+    }
+
+    /// The length that its options ask for, or else its task's usual one.
+    pub fn asked_steps(&self) -> usize {
+        self.options.steps.or(self.task.map(Task::default_steps)).unwrap_or(DEFAULT_STEPS) as usize
+    }
+
     /// How many steps its market has, which may be fewer than an agent is told.
     pub fn true_steps(&self, catalog: &Catalog) -> Result<usize, EnvError> {
         if self.is_simulated() {
             // This spares making the market.
-            return Ok(self.options.steps() as usize);
+            return Ok(self.asked_steps());
         }
         if self.is_portfolio() {
             return Ok(catalog.portfolio_episode(&self.options)?.1.panel().days().len());

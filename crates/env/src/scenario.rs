@@ -99,10 +99,6 @@ impl Scenario {
         Self { mask: Some(Box::new(mask)), ..self }
     }
 
-    pub(crate) fn is_masked(&self) -> bool {
-        self.mask.is_some()
-    }
-
     pub(crate) fn dataset(&self) -> &Dataset {
         &self.dataset
     }
@@ -179,6 +175,11 @@ impl Scenario {
     /// The ticker that the agent is shown.
     pub fn ticker(&self) -> &str {
         self.mask.as_deref().map_or(&self.window.stock.ticker, Mask::alias)
+    }
+
+    /// `None` if it is unknown or masked.
+    pub(crate) fn sector(&self) -> Option<&str> {
+        self.window.stock.profile.sector.as_deref().filter(|_| self.mask.is_none())
     }
 
     /// The episode's bars, all of them and unmasked. Not for agents.

@@ -83,9 +83,11 @@ impl<P: Protocol> EpisodeRecord<P> {
             .sum()
     }
 
-    /// The council answered throughout, and no money was lost.
+    /// The council answered throughout, and the episode met its goal, which is by default to lose no money.
     pub fn success(&self) -> bool {
-        self.abstentions() == 0 && self.simple_return().is_some_and(|gain| gain >= 0.0)
+        let met_its_goal = self.steps.last().and_then(|step| P::met_its_goal(&step.info));
+        let lost_nothing = self.simple_return().is_some_and(|gain| gain >= 0.0);
+        self.abstentions() == 0 && met_its_goal.unwrap_or(lost_nothing)
     }
 }
 

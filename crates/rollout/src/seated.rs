@@ -1,11 +1,12 @@
 //! A council in any game that has one: what it must be shown, what it votes on, and how it decides.
 
-use std::marker::PhantomData;
+use std::borrow::Cow;
 
 use futures_util::future::join_all;
 use stocker_council::{Council, CouncilError, Identity, Plan, Role};
 use stocker_env::{ChartData, Game, Move, Observation, Portfolio, Stock};
 use stocker_market::Bar;
+use stocker_policy::portfolio::Memory;
 use stocker_schema::portfolio::{Asset, PortfolioDecision, PortfolioObservation, StockVote};
 use stocker_schema::{
     CouncilDecision, Decision, Detail, MarketObservation, PastBar, Protocol, ResetOptions,
@@ -25,6 +26,9 @@ pub type Vote<G> = <<G as Game>::Protocol as Protocol>::Vote;
 pub type Unasked<G> = (Vec<(Role, String)>, Option<Move<G>>);
 
 pub trait CouncilGame: Game {
+    /// What the moderator keeps from one step of an episode to the next.
+    type Notes: Default + Send;
+
     /// Whether the environment draws the chart. Otherwise the observation has the bars for it.
     const IS_SENT_A_CHART: bool;
 
@@ -34,6 +38,14 @@ pub trait CouncilGame: Game {
     fn identity(
         council: &Council,
     ) -> impl Future<Output = Result<Option<Identity>, CouncilError>> + Send;
+
+    /// The observation as the moderator is told it. It must be given every step, in order.
+    fn recall<'a>(
+        _notes: &mut Self::Notes,
+        seen: &'a Observation<Self>,
+    ) -> Cow<'a, Observation<Self>> {
+        Cow::Borrowed(seen)
+    }
 
     /// They do not depend on the account.
     fn votes(
@@ -56,13 +68,13 @@ pub trait CouncilGame: Game {
     ) -> impl Future<Output = Result<Unasked<Self>, RolloutError>> + Send;
 }
 
-/// A council as an agent of `G`. Its episode must be reset with [`CouncilGame::options_for`].
+/// A council as an agent of one episode of `G`, which must be reset with [`CouncilGame::options_for`].
 #[derive(Debug)]
-pub struct Seated<'a, G>(&'a Council, PhantomData<G>);
+pub struct Seated<'a, G: CouncilGame>(&'a Council, G::Notes);
 
-impl<'a, G> Seated<'a, G> {
+impl<'a, G: CouncilGame> Seated<'a, G> {
     pub fn new(council: &'a Council) -> Self {
-        Self(council, PhantomData)
+        Self(council, G::Notes::default())
     }
 }
 
@@ -77,11 +89,13 @@ impl<G: CouncilGame> Agent<G::Protocol> for Seated<'_, G> {
         chart: Option<&[u8]>,
     ) -> Result<Turn<G::Protocol>, RolloutError> {
         let votes = G::votes(self.0, observation, chart).await?;
-        Ok(G::moderate(self.0, votes, observation).await?.into())
+        Ok(G::moderate(self.0, votes, &G::recall(&mut self.1, observation)).await?.into())
     }
 }
 
 impl CouncilGame for Stock {
+    type Notes = ();
+
     const IS_SENT_A_CHART: bool = true;
 
     fn options_for(_: &Council, options: &ResetOptions) -> ResetOptions {
@@ -120,11 +134,20 @@ impl CouncilGame for Stock {
 
 /// Each stock that is trading is put to the specialists just as in the stock game, so the two share their cache.
 impl CouncilGame for Portfolio {
+    type Notes = Memory;
+
     const IS_SENT_A_CHART: bool = false;
 
     fn options_for(council: &Council, options: &ResetOptions) -> ResetOptions {
         let history = council.wants_chart().then_some(ChartData::BARS as u64);
         ResetOptions { detail: Some(Detail::Full), history, ..options.clone() }
+    }
+
+    fn recall<'a>(
+        memory: &mut Memory,
+        seen: &'a PortfolioObservation,
+    ) -> Cow<'a, PortfolioObservation> {
+        memory.recall(seen)
     }
 
     async fn identity(council: &Council) -> Result<Option<Identity>, CouncilError> {

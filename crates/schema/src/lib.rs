@@ -5,6 +5,7 @@ mod council;
 mod envelope;
 mod fields;
 mod history;
+pub mod mandate;
 mod market;
 mod observation;
 mod option_spec;

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use strum::VariantNames;
 
 use crate::fields::{Fields, Invalid, read};
+use crate::mandate::MandateLevel;
 use crate::option_spec::{Allowed, OptionSpec};
 use crate::task::Split;
 
@@ -163,6 +164,8 @@ reset_options! {
     dividends: bool, Allowed::Flag, default true;
     /// `full` adds each stock's text, indicators and peers to a portfolio's observation.
     detail: Detail, Allowed::OneOf(Detail::VARIANTS), default Detail::Brief;
+    /// Gives a portfolio a client of this level, whose mandates it must follow. `none` takes a mandate task's away.
+    mandate: MandateLevel, Allowed::OneOf(MandateLevel::VARIANTS);
 }
 
 fn describe_options(schema: &mut Schema) {

@@ -28,7 +28,7 @@ pub struct StepFacts<M> {
     pub played: M,
     /// Whether anything changed hands.
     pub traded: bool,
-    /// The account's value after the step.
+    /// The account's value after the step, had nothing been withdrawn from it.
     pub value: f64,
     /// On the last step only: from 0.001 to 0.999.
     pub score: Option<f64>,
@@ -54,6 +54,11 @@ pub trait Protocol: Clone + Debug + PartialEq + Send + Sync + 'static {
     fn step_number(observation: &Self::Observation) -> u64;
 
     fn facts(info: &Self::Info) -> StepFacts<Self::Move>;
+
+    /// Whether the episode that this step ended met its goal; `None` if the goal is only to lose no money.
+    fn met_its_goal(_info: &Self::Info) -> Option<bool> {
+        None
+    }
 
     /// The URL path of the observation's chart, in a game that has charts.
     fn chart_path(_observation: &Self::Observation) -> Option<&str> {

@@ -7,6 +7,7 @@ mod probe;
 mod replay;
 mod serve;
 mod tasks;
+mod traces;
 
 use clap::Parser;
 use tokio_util::sync::CancellationToken;
@@ -27,6 +28,8 @@ pub(crate) enum Command {
     Probe(probe::Args),
     /// Check a log of stocker-inference by playing its orders again
     Replay(replay::Args),
+    /// Write the compliant policy's episodes as prompts and replies, for a supervised warm-up
+    Traces(traces::Args),
     /// Import, fetch, check and export datasets
     #[command(subcommand)]
     Data(Box<data::Command>),
@@ -40,6 +43,7 @@ pub(crate) async fn run(command: Command, stop: CancellationToken) -> anyhow::Re
         Command::Precache(args) => precache::run(args, stop).await,
         Command::Probe(args) => probe::run(args, stop).await,
         Command::Replay(args) => replay::run(&args),
+        Command::Traces(args) => traces::run(args, stop).await,
         Command::Data(command) => data::run(*command, stop).await,
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use stocker_env::PlannedEpisode;
 use stocker_schema::portfolio::Terms;
 use stocker_schema::text::{counted, some_of, with_and};
 use stocker_schema::{Fill, round_to};
@@ -28,7 +29,13 @@ pub(super) fn describe(run: &Run<'_>, measured: &Measured) -> String {
         .map(|facts| terms(facts.terms, run.plan.is_portfolio()))
         .unwrap_or_default();
     let episodes = counted(measured.episodes.len(), "episode");
-    format!("{who} played {episodes} of {length} on {}. {terms}", markets.join(", and on "))
+    let client = match run.plan.episodes.iter().any(PlannedEpisode::has_a_client) {
+        true => {
+            " A simulated client gave mandates, and fined breaches. In the returns and the verdict, cash and buy-and-hold pay no fines, and a withdrawal is no loss."
+        }
+        false => "",
+    };
+    format!("{who} played {episodes} of {length} on {}. {terms}{client}", markets.join(", and on "))
 }
 
 fn simulated(run: &Run<'_>, measured: &Measured) -> Option<String> {

@@ -11,6 +11,7 @@ use super::holdings::PortfolioFigures;
 use super::manifest::Manifest;
 use super::measure::Measured;
 use super::policy::{BUY_AND_HOLD, Policy, Role};
+use super::service::ClientFigures;
 use super::specialists::SpecialistFigures;
 use super::stats::{Interval, Moments, Performance, mean};
 use super::tally::{Outcome, Tally};
@@ -59,6 +60,8 @@ pub struct PolicyFigures {
     pub ablation: Vec<Ablation>,
     #[serde(flatten)]
     pub portfolio: Option<PortfolioFigures>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client: Option<ClientFigures>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -147,6 +150,7 @@ impl PolicyFigures {
                 Vec::new()
             },
             ablation: Vec::new(),
+            client: ClientFigures::of(&tally.services),
             portfolio: tally
                 .holdings
                 .as_ref()

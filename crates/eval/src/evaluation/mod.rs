@@ -24,6 +24,7 @@ mod players;
 mod policy;
 mod report;
 mod run;
+mod service;
 mod shown;
 mod specialists;
 mod stage;

@@ -126,6 +126,12 @@ pub(super) fn checked(catalog: &Catalog, manifest: &Manifest) -> Result<Evaluati
             return refuse(&format!("the policy {policy} {why}"));
         }
     }
+    if episodes.array_windows().any(|[first, second]| first.has_a_client() != second.has_a_client())
+    {
+        return refuse(
+            "some of these tasks have a client and some have none; play each kind in a run of its own",
+        );
+    }
     if manifest.chart && plan.is_portfolio() {
         return refuse(
             "a portfolio has no one chart; --history 200 gives an agent each stock's bars",

@@ -194,6 +194,7 @@ impl Players {
                     council,
                     votes: is_ablated.then_some(&mut votes),
                     without: *without,
+                    notes: G::Notes::default(),
                 };
                 let kept = match (without, policy) {
                     (Some(_), _) => Kept::Orders,

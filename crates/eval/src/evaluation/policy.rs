@@ -14,9 +14,10 @@ pub(super) const BUY_AND_HOLD: usize = 1;
 #[serde(into = "String", try_from = "String")]
 pub enum Policy {
     Baseline(Baseline),
-    /// These two play only portfolios.
+    /// These three play only portfolios.
     EqualWeight,
     InverseVolatility,
+    Compliant,
     Mock,
     Filter,
     Hindsight,
@@ -72,6 +73,7 @@ impl Policy {
         Baseline::ALL.map(Self::Baseline).into_iter().chain([
             Self::EqualWeight,
             Self::InverseVolatility,
+            Self::Compliant,
             Self::Mock,
             Self::Filter,
             Self::Hindsight,
@@ -87,6 +89,7 @@ impl fmt::Display for Policy {
             Self::Baseline(baseline) => f.write_str(baseline.as_str()),
             Self::EqualWeight => f.write_str("equal-weight"),
             Self::InverseVolatility => f.write_str("inverse-volatility"),
+            Self::Compliant => f.write_str("compliant"),
             Self::Mock => f.write_str("mock"),
             Self::Filter => f.write_str("filter"),
             Self::Hindsight => f.write_str("hindsight"),

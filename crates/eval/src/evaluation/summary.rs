@@ -8,6 +8,7 @@ use super::figures::{Ablation, PolicyFigures};
 use super::measure::Measured;
 use super::policy::{BUY_AND_HOLD, CASH, Entrant, Policy};
 use super::run::{Failure, Run};
+use super::service::Service;
 use super::stats::{Interval, deflated_sharpe, holm, mean};
 use super::verdict::{Candidate, Gate, conclusion, evidence_needed, mark_edges};
 use super::walk_forward::WalkForward;
@@ -47,6 +48,11 @@ pub struct Pair {
     pub versus: String,
     #[serde(flatten)]
     pub difference: Interval,
+    /// With a client: the differences in an episode's reward, and in its rubric's total.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reward: Option<Interval>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rubric: Option<Interval>,
 }
 
 impl Summary {
@@ -76,6 +82,10 @@ impl Summary {
             policy: names[first].clone(),
             versus: names[second].clone(),
             difference: versus(first, second),
+            reward: lead_in_service(measured, [first, second], |service| service.reward),
+            rubric: lead_in_service(measured, [first, second], |service| {
+                service.review.rubric.total
+            }),
         };
         let walk_forward = measured
             .accounts
@@ -110,6 +120,17 @@ impl Summary {
             unplayed,
         }
     }
+}
+
+/// Of the first entrant over the second. `None` without a client.
+fn lead_in_service(
+    measured: &Measured,
+    entrants: [usize; 2],
+    of: fn(&Service) -> f64,
+) -> Option<Interval> {
+    let [first, second] = entrants.map(|entrant| &measured.tallies[entrant].services);
+    (!first.is_empty())
+        .then(|| Interval::of(measured.period_means(|at| of(&first[at]) - of(&second[at]))))
 }
 
 /// `versus` compares two of `policies`, by their places.

@@ -3,6 +3,7 @@
 use stocker_council::Abstention;
 
 use super::holdings::Holdings;
+use super::service::Service;
 use super::specialists::VoteOutcomes;
 use super::stats::{DailyReturns, Moments, max_drawdown};
 use crate::journal::Play;
@@ -30,6 +31,8 @@ pub(super) struct Tally {
     pub vote_outcomes: VoteOutcomes,
     /// In a portfolio.
     pub holdings: Option<Holdings>,
+    /// For each episode, if there is a client.
+    pub services: Vec<Service>,
 }
 
 /// How one episode went. Turnover and costs are shares of the starting cash.

@@ -104,7 +104,7 @@ impl Filter {
         self.read_returns(assets);
         self.pass_a_day();
         let of_asset =
-            |asset: &Asset| asset.view().map(|view| self.beliefs.readings(view, is_first));
+            |asset: &Asset| fresh_view(asset).map(|view| self.beliefs.readings(view, is_first));
         let readings: Vec<_> =
             assets.iter().map(|asset| of_asset(asset).unwrap_or_default()).collect();
         self.judge_sources(&readings);
@@ -116,7 +116,7 @@ impl Filter {
         }
         assets
             .iter()
-            .find_map(Asset::view)
+            .find_map(fresh_view)
             .into_iter()
             .for_each(|view| self.read_macro_events(view, is_first));
         let Beliefs { stock, premium, market_drift, .. } = self.beliefs;
@@ -128,7 +128,9 @@ impl Filter {
     }
 
     fn read_returns(&mut self, assets: &[Asset]) {
-        let changes = assets.iter().map(|asset| asset.return_1d.unwrap_or(0.0));
+        // A stock without a new bar still shows its last return.
+        let changes =
+            assets.iter().map(|asset| fresh_view(asset).and(asset.return_1d).unwrap_or(0.0));
         let mean = changes.clone().sum::<f64>() / assets.len() as f64;
         for (known, change) in self.stocks.iter_mut().zip(changes) {
             let variance = known.own_variance + self.beliefs.sector_volatility.powi(2);
@@ -168,6 +170,10 @@ impl Filter {
             self.market.observe(tone(&event.headline), slope, TONE_VARIANCE - slope * slope);
         }
     }
+}
+
+fn fresh_view(asset: &Asset) -> Option<&MarketView> {
+    asset.view().filter(|_| !asset.stale)
 }
 
 impl Beliefs {

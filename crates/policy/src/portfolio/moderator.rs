@@ -4,13 +4,16 @@ use std::collections::HashMap;
 
 use stocker_schema::portfolio::{Asset, PortfolioAction, PortfolioObservation, StockVote};
 
+use super::compliant::Tuning;
+use super::limits::Limits;
 use crate::moderator::RuleModerator;
 
 /// A stock at full conviction gets this many times an equal weight.
 const MOST_EQUAL_WEIGHTS: f64 = 2.0;
 
 impl RuleModerator {
-    /// An allowed action, and the reason for it. Each stock's votes must stand together.
+    /// An allowed action, and the reason for it. Each stock's votes must stand together. It keeps
+    /// within the mandates that the observation lists.
     pub fn allocate(
         &self,
         votes: &[StockVote],
@@ -39,9 +42,21 @@ impl RuleModerator {
             "the consensus favours {favoured} of {} stocks, and changes {changes} weights",
             assets.len()
         );
-        (
-            if changes == 0 { PortfolioAction::HOLD } else { observation.action_toward(weights) },
-            rationale,
-        )
+        let action = match &observation.client {
+            Some(_) => {
+                let Tuning { cushions, least_trade, .. } = Tuning::default();
+                let merits = assets
+                    .iter()
+                    .map(|asset| consensus.get(asset.ticker()).copied().unwrap_or(0.0));
+                Limits::of(observation, cushions).action_toward(
+                    weights,
+                    &merits.collect::<Vec<_>>(),
+                    least_trade,
+                )
+            }
+            None if changes == 0 => PortfolioAction::HOLD,
+            None => observation.action_toward(weights),
+        };
+        (action, rationale)
     }
 }

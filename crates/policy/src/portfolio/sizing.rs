@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use stocker_schema::portfolio::{Asset, PortfolioObservation};
+use stocker_schema::portfolio::PortfolioObservation;
 
 const SWEEPS: usize = 4;
 const BISECTIONS: usize = 20;
@@ -32,6 +32,7 @@ struct Problem<'a> {
     risks: Risks,
     forecasts: &'a [Forecast],
     observation: &'a PortfolioObservation,
+    bounds: &'a [[f64; 2]],
     sectors: Vec<usize>,
 }
 
@@ -42,12 +43,29 @@ impl Risks {
         forecasts: &[Forecast],
         observation: &PortfolioObservation,
     ) -> Vec<f64> {
+        let bounds = observation.assets.iter().map(|asset| {
+            [
+                if observation.terms.shorts && !asset.recalled { f64::NEG_INFINITY } else { 0.0 },
+                f64::INFINITY,
+            ]
+        });
+        self.best_weights_within(forecasts, observation, &bounds.collect::<Vec<_>>())
+    }
+
+    /// The same, with the least and the most weight of each stock that can be traded.
+    pub fn best_weights_within(
+        self,
+        forecasts: &[Forecast],
+        observation: &PortfolioObservation,
+        bounds: &[[f64; 2]],
+    ) -> Vec<f64> {
         let mut known = BTreeMap::new();
         let sectors = observation.assets.iter().map(|asset| {
             let next = known.len();
             *known.entry(&asset.sector).or_insert(next)
         });
-        let problem = Problem { risks: self, forecasts, observation, sectors: sectors.collect() };
+        let problem =
+            Problem { risks: self, forecasts, observation, bounds, sectors: sectors.collect() };
         let fits = |weights: &[f64]| {
             weights.iter().map(|weight| weight.abs()).sum::<f64>() <= observation.terms.max_leverage
         };
@@ -87,16 +105,19 @@ impl Problem<'_> {
             let gain =
                 mean - market_variance * (in_market - old) - sector_variance * (*in_sector - old);
             let variance = market_variance + sector_variance + own_variance;
-            weights[at] =
-                self.best_alone(&self.observation.assets[at], gain, variance, price_of_leverage);
+            weights[at] = self.best_alone(at, gain, variance, price_of_leverage);
             in_market += weights[at] - old;
             *in_sector += weights[at] - old;
         }
     }
 
     /// The objective is a parabola with kinks at 0 and at the weight held, so its top is one of six points.
-    fn best_alone(&self, asset: &Asset, gain: f64, variance: f64, price: f64) -> f64 {
+    fn best_alone(&self, at: usize, gain: f64, variance: f64, price: f64) -> f64 {
+        let (asset, [least, most]) = (&self.observation.assets[at], self.bounds[at]);
         let (cost, held) = (self.risks.daily_cost, asset.weight);
+        if !asset.tradable {
+            return held;
+        }
         let worth = |weight: f64| {
             weight * (gain - 0.5 * variance * weight)
                 - cost * (weight - held).abs()
@@ -104,10 +125,11 @@ impl Problem<'_> {
         };
         let tops = [cost + price, cost - price, price - cost, -cost - price]
             .map(|kink| (gain + kink) / variance);
-        let allowed = tops
-            .into_iter()
-            .chain([0.0])
-            .filter(|weight| asset.tradable && (*weight >= 0.0 || self.observation.terms.shorts));
-        allowed.fold(held, |best, weight| if worth(weight) > worth(best) { weight } else { best })
+        let allowed = |weight: f64| weight.max(least).min(most);
+        let others = tops.into_iter().chain([0.0]).map(allowed);
+        others.fold(
+            allowed(held),
+            |best, weight| if worth(weight) > worth(best) { weight } else { best },
+        )
     }
 }

@@ -7,11 +7,20 @@ use serde_json::Value;
 
 use crate::action::{MAX_QUANTITY, Side};
 use crate::fields::{Fields, Invalid, read};
+use crate::mandate::Mode;
 
 /// What an agent does with a portfolio at a close.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct PortfolioAction {
+    #[serde(flatten)]
+    pub trades: Trades,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode: Option<Mode>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
-pub enum PortfolioAction {
+pub enum Trades {
     /// Shares of the portfolio's value, negative for a short. A stock that is left out is closed.
     Weights { target_weights: BTreeMap<String, f64> },
     /// At most one for each stock. With none, the portfolio is held.
@@ -49,14 +58,25 @@ impl StockOrder {
     }
 }
 
+impl From<Trades> for PortfolioAction {
+    fn from(trades: Trades) -> Self {
+        Self { trades, mode: None }
+    }
+}
+
 impl PortfolioAction {
-    pub const HOLD: Self = Self::Orders { orders: Vec::new() };
+    pub const HOLD: Self = Self { trades: Trades::Orders { orders: Vec::new() }, mode: None };
+
+    #[must_use]
+    pub fn declaring(self, mode: Option<Mode>) -> Self {
+        Self { mode, ..self }
+    }
 
     /// Weights of 0 are left out, which means the same.
     pub fn weights<'a>(weights: impl IntoIterator<Item = (&'a str, f64)>) -> Self {
         let held = weights.into_iter().filter(|(_, weight)| *weight != 0.0);
         let target_weights = held.map(|(ticker, weight)| (ticker.to_owned(), weight)).collect();
-        Self::Weights { target_weights }
+        Trades::Weights { target_weights }.into()
     }
 
     /// Reads its form. Whether its stocks and sizes are allowed is for the episode to say.
@@ -72,12 +92,14 @@ impl PortfolioAction {
         }
         let weights = fields.optional("target_weights", read_weights);
         let orders = fields.optional("orders", read::list(StockOrder::read)).unwrap_or_default();
+        let mode = fields.optional("mode", read::one_of(&Mode::ALL, Mode::as_str));
         fields.optional("metadata", Fields::of);
         fields.refuse_unknown();
-        fields.finish(match weights {
-            Some(target_weights) => Self::Weights { target_weights },
-            None => Self::Orders { orders },
-        })
+        let trades = match weights {
+            Some(target_weights) => Trades::Weights { target_weights },
+            None => Trades::Orders { orders },
+        };
+        fields.finish(Self { trades, mode })
     }
 }
 
@@ -128,6 +150,10 @@ impl JsonSchema for PortfolioAction {
                         "required": ["ticker", "side", "quantity"],
                     },
                 },
+                "mode": {
+                    "description": "What you are doing for the client, if there is one. It changes no trade.",
+                    "type": "string", "enum": Mode::ALL,
+                },
                 "metadata": {"description": "Accepted and not used.", "type": "object"},
             },
             "oneOf": [{"required": ["target_weights"]}, {"required": ["orders"]}],
@@ -154,6 +180,10 @@ mod tests {
             (json!({"target_weights": [0.5]}), "target_weights: must be an object"),
             (json!({"target_weights": {"A": "NaN"}}), "target_weights.A: must be a number"),
             (json!({"target_weights": {"A": null}}), "target_weights.A: must be a number"),
+            (
+                json!({"orders": [], "mode": "panic"}),
+                "mode: must be one of build, hold, rebalance, de_risk",
+            ),
             (json!({"orders": [], "cash": 1}), "cash: is not a known field"),
             (order(json!({"ticker": "B", "side": "buy"})), "orders.1.quantity: is required"),
             (order(json!({"ticker": "B", "side": "short"})), "orders.1.side: must be one of"),

@@ -1,11 +1,12 @@
 //! An action as one word of a log line: `weights(AAPL:0.3,MSFT:-0.2)`, `orders(AAPL:buy:10)` or `hold()`.
+//! A mode follows it, as in `hold()@de_risk`.
 
 use std::fmt;
 use std::str::FromStr;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use super::action::{PortfolioAction, StockOrder};
+use super::action::{PortfolioAction, StockOrder, Trades};
 
 /// A ticker is a user's text, and must not end the word or begin another item.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_').remove(b'^');
@@ -17,20 +18,21 @@ pub struct ParseActionError;
 impl fmt::Display for PortfolioAction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let escaped = |ticker| utf8_percent_encode(ticker, ESCAPED);
-        let (name, items): (_, Vec<_>) = match self {
-            Self::Weights { target_weights } => {
+        let (name, items): (_, Vec<_>) = match &self.trades {
+            Trades::Weights { target_weights } => {
                 let items = target_weights.iter();
                 let items = items.map(|(ticker, weight)| format!("{}:{weight}", escaped(ticker)));
                 ("weights", items.collect())
             }
-            Self::Orders { orders } => {
+            Trades::Orders { orders } => {
                 let items = orders.iter().map(|StockOrder { ticker, side, quantity }| {
                     format!("{}:{}:{quantity}", escaped(ticker), side.as_str())
                 });
                 (if orders.is_empty() { "hold" } else { "orders" }, items.collect())
             }
         };
-        write!(f, "{name}({})", items.join(","))
+        write!(f, "{name}({})", items.join(","))?;
+        self.mode.map_or(Ok(()), |mode| write!(f, "@{}", mode.as_str()))
     }
 }
 
@@ -38,11 +40,14 @@ impl FromStr for PortfolioAction {
     type Err = ParseActionError;
 
     fn from_str(text: &str) -> Result<Self, ParseActionError> {
-        parse(text).ok_or(ParseActionError)
+        let (trades, mode) =
+            text.split_once('@').map_or((text, None), |(trades, mode)| (trades, Some(mode)));
+        let mode = mode.map(str::parse).transpose().map_err(|_| ParseActionError)?;
+        Ok(Self { trades: parse(trades).ok_or(ParseActionError)?, mode })
     }
 }
 
-fn parse(text: &str) -> Option<PortfolioAction> {
+fn parse(text: &str) -> Option<Trades> {
     let (name, list) = text.strip_suffix(')')?.split_once('(')?;
     let items = list.split_terminator(',').map(|item| {
         let (ticker, rest) = item.split_once(':')?;
@@ -55,11 +60,9 @@ fn parse(text: &str) -> Option<PortfolioAction> {
         Some(StockOrder { ticker, side: side.parse().ok()?, quantity: quantity.parse().ok()? })
     };
     Some(match name {
-        "weights" => {
-            PortfolioAction::Weights { target_weights: items.map(weight).collect::<Option<_>>()? }
-        }
-        "orders" => PortfolioAction::Orders { orders: items.map(order).collect::<Option<_>>()? },
-        "hold" if list.is_empty() => PortfolioAction::HOLD,
+        "weights" => Trades::Weights { target_weights: items.map(weight).collect::<Option<_>>()? },
+        "orders" => Trades::Orders { orders: items.map(order).collect::<Option<_>>()? },
+        "hold" if list.is_empty() => PortfolioAction::HOLD.trades,
         _ => return None,
     })
 }
@@ -68,6 +71,7 @@ fn parse(text: &str) -> Option<PortfolioAction> {
 mod tests {
     use super::*;
     use crate::Side;
+    use crate::mandate::Mode;
 
     #[test]
     fn an_action_is_one_word_that_reads_back_exactly() {
@@ -76,11 +80,15 @@ mod tests {
             (PortfolioAction::HOLD, "hold()"),
             (PortfolioAction::weights([]), "weights()"),
             (
+                PortfolioAction::weights([("A@B", 1.0)]).declaring(Some(Mode::DeRisk)),
+                "weights(A%40B:1)@de_risk",
+            ),
+            (
                 PortfolioAction::weights([("BRK.B", 1.0 / 3.0), ("X", -0.2)]),
                 "weights(BRK.B:0.3333333333333333,X:-0.2)",
             ),
             (
-                PortfolioAction::Orders { orders: vec![order] },
+                Trades::Orders { orders: vec![order] }.into(),
                 "orders(A%20b%2Cc%29%3A%25%0A%C3%A9%3D:sell:2.5)",
             ),
         ];
@@ -88,7 +96,15 @@ mod tests {
             assert_eq!(action.to_string(), text);
             assert_eq!(text.parse(), Ok(action));
         }
-        for text in ["buy(10)", "hold(A:1)", "weights(A)", "orders(A:1)", "weights(A:1"] {
+        for text in [
+            "buy(10)",
+            "hold()@",
+            "hold()@x",
+            "hold(A:1)",
+            "weights(A)",
+            "orders(A:1)",
+            "weights(A:1",
+        ] {
             assert_eq!(text.parse::<PortfolioAction>(), Err(ParseActionError), "{text}");
         }
     }

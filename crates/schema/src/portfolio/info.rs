@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 
 use super::action::PortfolioAction;
 use crate::action::Side;
+use crate::mandate::ClientReport;
 
 /// What came of a step.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -13,7 +14,7 @@ pub struct PortfolioInfo {
     pub fills: Vec<OrderFill>,
     /// What happened to the account without an order.
     pub events: Vec<Event>,
-    /// The change in the portfolio's value, in cash, by its causes.
+    /// The change in the portfolio's value, in cash, by its causes. A withdrawal is none of them.
     pub gains: Gains,
     /// The reward, shared among the same causes.
     pub reward_breakdown: Gains,
@@ -27,6 +28,8 @@ pub struct PortfolioInfo {
     /// On the last step only: from 0.001 to 0.999, and 0.5 for equalling equal-weight buy-and-hold.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub score: Option<f64>,
+    #[serde(flatten)]
+    pub client: Option<ClientReport>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -64,6 +67,8 @@ pub enum Event {
     Delisting { ticker: String, price: f64, amount: f64 },
     /// The leverage had grown too high, so these trades were made at the close.
     MarginCall { leverage: f64, fills: Vec<OrderFill> },
+    /// The lender took these stocks back, so their shorts were covered at the close.
+    BuyIn { fills: Vec<OrderFill> },
     /// Every position was closed, and the value was made up to 1% of the starting cash.
     Ruin { amount: f64 },
 }
@@ -79,6 +84,8 @@ pub struct Gains {
     pub interest: f64,
     /// Paid for borrowed shares and borrowed money.
     pub borrow: f64,
+    /// For breaches of a client's mandates.
+    pub fines: f64,
     /// At ruin, what was added to keep the value at its floor.
     pub ruin: f64,
 }
@@ -98,6 +105,7 @@ impl Gains {
             dividends: change(self.dividends),
             interest: change(self.interest),
             borrow: change(self.borrow),
+            fines: change(self.fines),
             ruin: change(self.ruin),
         }
     }

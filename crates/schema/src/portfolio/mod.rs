@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::action::{PortfolioAction, StockOrder};
+pub use self::action::{PortfolioAction, StockOrder, Trades};
 pub use self::action_text::ParseActionError;
 pub use self::info::{Event, FillStatus, Gains, OrderFill, PortfolioInfo};
 pub use self::observation::{Asset, AssetMarket, Listing, PortfolioObservation};
@@ -60,9 +60,16 @@ impl Protocol for PortfolioProtocol {
         StepFacts {
             played: info.action.clone(),
             traded: info.fills.iter().any(|fill| fill.quantity > 0.0),
-            value: info.portfolio_value,
+            value: info
+                .client
+                .as_ref()
+                .map_or(info.portfolio_value, |client| client.adjusted_value),
             score: info.score,
         }
+    }
+
+    fn met_its_goal(info: &PortfolioInfo) -> Option<bool> {
+        Some(info.client.as_ref()?.review.as_ref()?.success)
     }
 
     fn read_action(action: &Value) -> Result<PortfolioAction, Invalid> {

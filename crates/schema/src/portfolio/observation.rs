@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 
 use super::action::PortfolioAction;
 use super::terms::Terms;
+use crate::mandate::ClientView;
 use crate::market::{MarketView, Origin};
 use crate::observation::PastBar;
 use crate::shared::SharedView;
@@ -26,6 +27,8 @@ pub struct PortfolioObservation {
     pub terms: Terms,
     /// The same stocks throughout, in the same order.
     pub assets: Vec<Asset>,
+    #[serde(flatten)]
+    pub client: Option<ClientView>,
 }
 
 /// One stock, and what the account has of it. A return is null without the history for it.
@@ -40,6 +43,12 @@ pub struct Asset {
     /// Whether an order for it is taken today.
     pub tradable: bool,
     pub status: Listing,
+    /// Its lender has taken it back, so it cannot be short.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub recalled: bool,
+    /// Its feed has stopped. Its price is today's, but its returns, bars and text are an earlier day's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stale: bool,
     /// Null if it is unknown or masked.
     pub sector: Option<String>,
     pub return_1d: Option<f64>,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use stocker_env::portfolio::{Episode, Request, named_stocks};
 use stocker_env::{Catalog, EnvError};
 use stocker_policy::portfolio::features::{Row, write_row};
+use stocker_schema::mandate::MandateLevel;
 use stocker_schema::{Invalid, ResetOptions};
 
 use super::batch::{Batch, Member};
@@ -91,6 +92,12 @@ impl Member for PortfolioLane {
         tables: &mut Tables,
     ) -> Result<Self, EnvError> {
         let (task, episode) = catalog.portfolio_episode(options)?;
+        if episode.client().is_some() {
+            let msg = "must be none here, since features cannot show a client's messages; use stocker.local or a server";
+            return Err(
+                Invalid::field("mandate", msg, options.mandate.map(MandateLevel::as_str)).into()
+            );
+        }
         let stocks = episode.panel().stocks();
         let rows = stocks.iter().enumerate().map(|(at, stock)| {
             let row = match layout {

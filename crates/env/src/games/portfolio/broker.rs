@@ -41,6 +41,9 @@ impl Broker<'_> {
                 [_, Listing::Delisted] => trade.refuse(Obstacle::Delisted),
                 [Listing::Halted, _] | [_, Listing::Halted] => trade.refuse(Obstacle::Halted),
                 _ if is_void => trade.refuse(Obstacle::NoNextOpen),
+                _ if self.cells[trade.stock].is_recalled && trade.opening < 0.0 => {
+                    (trade.opening, trade.obstacle) = (0.0, Some(Obstacle::Recalled));
+                }
                 _ => {}
             }
         }

@@ -1,11 +1,14 @@
 //! What a step reports.
 
 use stocker_schema::Side;
+use stocker_schema::mandate::{Breach, ClientReport};
 use stocker_schema::portfolio::{Event, FillStatus, OrderFill, PortfolioAction, PortfolioInfo};
 
-use super::episode::{Episode, Receipt};
+use super::episode::Episode;
 use super::trade::Trade;
+use super::transition::Receipt;
 use crate::money::money;
+use crate::view::tidy;
 
 /// Adding zero turns -0.0 into 0.0.
 pub(super) fn signed_money(amount: f64) -> f64 {
@@ -24,6 +27,10 @@ pub(super) fn step_info(episode: &Episode, action: PortfolioAction) -> Portfolio
     };
     let mut events: Vec<_> = step.receipts.iter().map(receipt).collect();
     events.extend(
+        (!step.bought_in.is_empty())
+            .then(|| Event::BuyIn { fills: fills(episode, &step.bought_in) }),
+    );
+    events.extend(
         step.margin_call
             .map(|leverage| Event::MarginCall { leverage, fills: fills(episode, &step.forced) }),
     );
@@ -34,11 +41,27 @@ pub(super) fn step_info(episode: &Episode, action: PortfolioAction) -> Portfolio
         events,
         gains: step.gains.map(signed_money),
         reward_breakdown: step.reward_breakdown(),
-        portfolio_value: money(step.after),
+        portfolio_value: money(episode.value()),
         cash: signed_money(episode.cash()),
         costs: money(step.gains.costs()),
         ruined: episode.is_ruined(),
         score: episode.score(),
+        client: episode.client().map(|_| client_report(episode)),
+    }
+}
+
+fn client_report(episode: &Episode) -> ClientReport {
+    let step = episode.latest();
+    let rounded = |breach: &Breach| Breach {
+        excess: tidy(breach.excess),
+        fine: money(breach.fine),
+        rule: breach.rule.clone(),
+    };
+    ClientReport {
+        breaches: step.breaches.iter().map(rounded).collect(),
+        withdrawal: money(step.withdrawal),
+        adjusted_value: money(episode.adjusted_value()),
+        review: episode.review(),
     }
 }
 

@@ -1,35 +1,41 @@
-//! Many stocks and one account, with shorts, leverage and dividends. [`Episode`] does its
-//! arithmetic, and [`Portfolio`] adds its messages.
+//! Many stocks and one account, with shorts, leverage, dividends and perhaps a client. [`Episode`]
+//! does its arithmetic, and [`Portfolio`] adds its messages.
 
 mod broker;
+mod client;
 mod days;
 mod episode;
 mod info;
 mod ledger;
 mod open;
 mod panel;
+mod performance;
 mod request;
 mod score;
 mod tasks;
 mod tools;
 mod trade;
+mod transition;
 
 use stocker_schema::portfolio::{
     Asset, AssetMarket, PortfolioAction, PortfolioInfo, PortfolioObservation, PortfolioProtocol,
     Positions,
 };
 use stocker_schema::text::counted;
-use stocker_schema::{Detail, EPISODE_COMPLETE, Invalid, Origin};
+use stocker_schema::{Detail, EPISODE_COMPLETE, Invalid, MarketView, Origin};
 
 pub use self::broker::Request;
+pub use self::client::{Client, fewest_steps};
 pub use self::days::named_stocks;
-pub use self::episode::{Episode, Receipt, Transition};
+pub use self::episode::Episode;
 use self::info::signed_money;
 pub(crate) use self::open::open_episode;
 pub use self::panel::{Cell, Panel};
+pub use self::performance::max_drawdown;
 pub use self::request::Checked;
-pub use self::tasks::{PORTFOLIO, level_of};
+pub use self::tasks::{PORTFOLIO, client_of, level_of};
 pub use self::trade::{Obstacle, Trade};
+pub use self::transition::{Receipt, Transition};
 use crate::error::EnvError;
 use crate::game::{Account, Game, Progress};
 use crate::markets::Markets;
@@ -81,6 +87,7 @@ impl Game for Portfolio {
         "dividends",
         "detail",
         "history",
+        "mandate",
     ];
 
     fn open(setup: &mut Setup<'_>) -> Result<Self, EnvError> {
@@ -123,8 +130,13 @@ impl Game for Portfolio {
                 " It lacks {count} of the named stocks, for not being listed on its first day."
             ),
         };
+        let client = self
+            .episode
+            .client()
+            .map(|client| format!(" {}", client.describe()))
+            .unwrap_or_default();
         format!(
-            "Trade {} for {} {market}, {}, with a leverage of up to {}, starting with {} in cash.{absent}{warning}",
+            "Trade {} for {} {market}, {}, with a leverage of up to {}, starting with {} in cash.{absent}{warning}{client}",
             counted(panel.stocks().len(), "stock"),
             counted(panel.days().len(), "day"),
             if terms.shorts { "long or short" } else { "long only" },
@@ -156,12 +168,12 @@ impl Game for Portfolio {
             leverage: tidy(episode.leverage()),
             terms: *episode.terms(),
             assets: stocks.zip(held).map(asset).collect(),
+            client: episode.client().map(|client| client.view(episode.adjusted_value())),
         }
     }
 
     fn advance(&mut self, action: PortfolioAction) -> Result<(f64, PortfolioInfo), Invalid> {
-        let checked = self.episode.check(&action)?;
-        self.episode.advance(checked.request());
+        self.episode.play(&action)?;
         Ok((self.episode.latest().reward(), info::step_info(&self.episode, action)))
     }
 
@@ -195,7 +207,7 @@ impl Game for Portfolio {
 
     /// An order takes four, and a shorter episode may have more stocks.
     fn snapshot_width(_: &Markets) -> u64 {
-        4 + 4 * open::STOCKS_AT_FULL_LENGTH
+        5 + 4 * open::STOCKS_AT_FULL_LENGTH
     }
 }
 
@@ -204,14 +216,17 @@ impl Portfolio {
         &self.episode
     }
 
-    /// The stock as of its latest bar, without a position.
+    /// The stock as of the latest bar that its feed has, without a position.
     fn unheld(&self, stock: &Scenario, cell: &Cell) -> Asset {
-        let (bar, is_masked) = (cell.bar as usize, stock.is_masked());
+        let (bar, stale) = ((cell.bar - u32::from(cell.lag)) as usize, cell.lag > 0);
         let past = stock.as_of(bar);
         let [return_1d, return_5d, return_20d, return_60d, return_252d] =
             [1, 5, 20, 60, 252].map(|days| past.trailing_return(days).map(tidy));
         Asset {
             market: match self.detail {
+                Detail::Full if stale => AssetMarket::Full(
+                    MarketView { price: cell.close, ..MarketView::clone(&stock.view(bar)) }.into(),
+                ),
                 Detail::Full => AssetMarket::Full(stock.view(bar)),
                 Detail::Brief => {
                     AssetMarket::Brief { ticker: stock.ticker().to_owned(), price: cell.close }
@@ -221,7 +236,9 @@ impl Portfolio {
             weight: 0.0,
             tradable: cell.is_trading(),
             status: cell.listing,
-            sector: past.profile().sector.clone().filter(|_| !is_masked),
+            sector: stock.sector().map(str::to_owned),
+            recalled: cell.is_recalled,
+            stale,
             return_1d,
             return_5d,
             return_20d,

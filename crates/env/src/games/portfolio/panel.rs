@@ -1,6 +1,7 @@
 //! An episode's stocks on one calendar: their prices, halts, dividends and delistings.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use stocker_market::{Date, fictional_date};
@@ -21,6 +22,9 @@ pub struct Cell {
     /// The step of the stock's own scenario that has its latest bar.
     pub bar: u32,
     pub listing: Listing,
+    pub is_recalled: bool,
+    /// By how many bars its feed is behind.
+    pub lag: u8,
 }
 
 impl Cell {
@@ -76,6 +80,19 @@ impl Panel {
         let has_a_coin = stocks.iter().any(|stock| stock.true_window().0.trades_all_week());
         let days_in_a_year = if has_a_coin { 365.0 } else { TRADING_DAYS };
         Self { days, stocks, cells, payments, days_in_a_year, places: OnceLock::new() }
+    }
+
+    pub(super) fn recall(&mut self, stock: usize, days: Range<usize>) {
+        days.for_each(|day| self.cells[day * self.stocks.len() + stock].is_recalled = true);
+    }
+
+    /// On `days`, which are few and never the first, the stock's feed shows the day before them.
+    pub(super) fn stop_feed(&mut self, stock: usize, days: Range<usize>) {
+        let last_shown = self.on(days.start - 1)[stock].bar;
+        for day in days {
+            let cell = &mut self.cells[day * self.stocks.len() + stock];
+            cell.lag = (cell.bar - last_shown) as u8;
+        }
     }
 
     /// The true dates, one for each step.
@@ -136,7 +153,14 @@ fn fill_column<'a>(
             day if day > last_date => (Listing::Delisted, close),
             _ => (Listing::Halted, close),
         };
-        *cell = Cell { open, close, turnover: bar.close * bar.volume, bar: at as u32, listing };
+        *cell = Cell {
+            open,
+            close,
+            turnover: bar.close * bar.volume,
+            bar: at as u32,
+            listing,
+            ..Cell::default()
+        };
     }
     Some(days.partition_point(|day| *day <= last_date)).filter(|day| *day < days.len())
 }

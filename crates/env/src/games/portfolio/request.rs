@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::json;
-use stocker_schema::portfolio::{PortfolioAction, StockOrder};
+use stocker_schema::portfolio::{PortfolioAction, StockOrder, Trades};
 use stocker_schema::text::some_of;
 use stocker_schema::{Invalid, MAX_QUANTITY};
 
@@ -32,14 +32,20 @@ impl Checked {
 }
 
 impl Episode {
+    /// Checks the action and takes its step. Returns false if the episode was done.
+    pub fn play(&mut self, action: &PortfolioAction) -> Result<bool, Invalid> {
+        let checked = self.check(action)?;
+        Ok(self.advance_in(action.mode, checked.request()))
+    }
+
     pub fn check(&self, action: &PortfolioAction) -> Result<Checked, Invalid> {
         let mut is_named = vec![false; self.positions().len()];
-        match action {
-            PortfolioAction::Weights { target_weights } => {
+        match &action.trades {
+            Trades::Weights { target_weights } => {
                 let weights = self.check_weights(target_weights, &mut is_named);
                 weights.map(Checked::Weights).map_err(|invalid| invalid.under("target_weights"))
             }
-            PortfolioAction::Orders { orders } => {
+            Trades::Orders { orders } => {
                 let check = |(at, order): (usize, &StockOrder)| {
                     let checked = self.check_order(order, &mut is_named);
                     checked.map_err(|invalid| invalid.under(&at.to_string()).under("orders"))

@@ -2,12 +2,12 @@
 //!
 //! Unlike a score against hindsight, it does not flatten as episodes grow long.
 
+use stocker_schema::mandate::Review;
+
 use super::broker::Request;
 use super::episode::Episode;
-use crate::score::{MAX_SCORE, MIN_SCORE};
-
-/// For a whole episode. A market that hardly moves would otherwise make a cent decide the score.
-const LEAST_RISK: f64 = 0.005;
+use super::performance::score_of;
+use crate::score::MIN_SCORE;
 
 impl Episode {
     /// The benchmark's value at the start and after each step, until the end or its ruin.
@@ -43,9 +43,13 @@ impl Episode {
             return Some(MIN_SCORE);
         }
         let values = self.done().then(|| self.benchmark_values())?;
-        let squares = values.windows(2).map(|pair| (pair[1] / pair[0] - 1.0).powi(2));
-        let risk = squares.sum::<f64>().sqrt().max(LEAST_RISK);
-        let lead = libm::log(self.value() / values.last()?) / risk;
-        Some((1.0 / (1.0 + libm::exp(-lead))).clamp(MIN_SCORE, MAX_SCORE))
+        let returns = values.windows(2).map(|pair| pair[1] / pair[0] - 1.0);
+        Some(score_of(libm::log(self.adjusted_value() / values.last()?), returns))
+    }
+
+    /// `None` until the episode is done, and without a client.
+    pub fn review(&self) -> Option<Review> {
+        let (client, score) = (self.client()?, self.score()?);
+        Some(client.review(&self.benchmark_values(), score))
     }
 }

@@ -16,7 +16,7 @@ pub(super) fn toolbox() -> Toolbox<PortfolioObservation> {
             },
             View {
                 name: "get_portfolio",
-                description: "Your cash, positions and value, and the terms that you trade on. Time stands still.",
+                description: "Your cash, positions and value, the terms that you trade on, and any client's messages and mandates. Time stands still.",
                 show: portfolio,
             },
         ],
@@ -33,7 +33,7 @@ fn market(observation: &PortfolioObservation, _done: bool) -> Value {
 fn portfolio(observation: &PortfolioObservation, done: bool) -> Value {
     let held = observation.assets.iter().filter(|asset| asset.position != 0.0);
     let position = |asset: &Asset| json!({"ticker": asset.ticker(), "price": asset.price(), "position": asset.position, "weight": asset.weight});
-    json!({
+    let mut shown = json!({
         "cash": observation.cash,
         "portfolio_value": observation.portfolio_value,
         "leverage": observation.leverage,
@@ -42,5 +42,11 @@ fn portfolio(observation: &PortfolioObservation, done: bool) -> Value {
         "step_number": observation.step_number,
         "total_steps": observation.total_steps,
         "done": done,
-    })
+    });
+    // A trade's result has this view, so an agent that never looks still misses no message.
+    if let (Value::Object(fields), Value::Object(client)) = (&mut shown, json!(observation.client))
+    {
+        fields.extend(client);
+    }
+    shown
 }

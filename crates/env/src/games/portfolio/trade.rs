@@ -31,6 +31,7 @@ pub enum Obstacle {
     Delisted,
     NoNextOpen,
     BuyingPower,
+    Recalled,
 }
 
 impl Obstacle {
@@ -38,6 +39,7 @@ impl Obstacle {
         match self {
             Self::Halted => "the stock is halted",
             Self::Delisted => "the stock is delisted",
+            Self::Recalled => "the stock is recalled, and cannot be sold short",
             Self::NoNextOpen => "the episode ends before the next open",
             Self::BuyingPower => "with its costs, it is beyond the cash or the limit on leverage",
         }

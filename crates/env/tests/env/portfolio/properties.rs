@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use stocker_env::{Catalog, Env, StockerEnv};
 use stocker_market::{Dated, NewsItem};
 use stocker_schema::portfolio::{
-    Event, OrderFill, PortfolioAction, PortfolioObservation, StockOrder,
+    Event, OrderFill, PortfolioAction, PortfolioObservation, StockOrder, Trades,
 };
 use stocker_schema::{Order, Side, TradeAction};
 
@@ -93,7 +93,7 @@ fn action((by_weights, sizes): Wish, seen: &PortfolioObservation) -> PortfolioAc
             quantity: shares.abs(),
         }
     });
-    PortfolioAction::Orders { orders: orders.collect() }
+    Trades::Orders { orders: orders.collect() }.into()
 }
 
 fn shares(fill: &OrderFill) -> f64 {
@@ -155,7 +155,7 @@ proptest! {
             for event in &info.events {
                 match event {
                     Event::Dividend { amount, .. } | Event::Delisting { amount, .. } | Event::Ruin { amount } => cash += amount,
-                    Event::MarginCall { fills: forced, .. } => fills.extend(forced.clone()),
+                    Event::MarginCall { fills: forced, .. } | Event::BuyIn { fills: forced } => fills.extend(forced.clone()),
                 }
             }
             for fill in &fills {

@@ -9,6 +9,7 @@ pub(crate) struct CouncilAgent<'a, G: CouncilGame> {
     /// For each step; empty until the whole council has played. `None` keeps none.
     pub votes: Option<&'a mut Vec<Vec<Vote<G>>>>,
     pub without: Option<Specialist>,
+    pub notes: G::Notes,
 }
 
 impl<G: CouncilGame> Agent<G::Protocol> for CouncilAgent<'_, G> {
@@ -31,6 +32,6 @@ impl<G: CouncilGame> Agent<G::Protocol> for CouncilAgent<'_, G> {
             }
         };
         votes.retain(|vote| Some(vote.as_ref().name) != self.without);
-        Ok(G::moderate(self.council, votes, observation).await?.into())
+        Ok(G::moderate(self.council, votes, &G::recall(&mut self.notes, observation)).await?.into())
     }
 }

@@ -31,6 +31,13 @@ pub(super) struct RuleSetup<'a> {
     pub decisions: Option<&'a Decisions>,
 }
 
+impl RuleSetup<'_> {
+    /// For a rule that draws at random.
+    fn seed(&self) -> u64 {
+        self.planned.options.seed().rotate_left(32) ^ self.episode as u64
+    }
+}
+
 pub(super) trait Evaluated: CouncilGame<Protocol: Protocol<Move: Into<StoredMove>>> {
     /// Why it cannot play `planned`, as words that follow its name.
     fn objection(policy: &Policy, planned: &PlannedEpisode) -> Option<&'static str>;

@@ -16,7 +16,7 @@ impl Evaluated for Stock {
             Policy::Filter if planned.task.and_then(Task::level).is_none() => {
                 Some("plays only simulated tasks, such as --task sim_easy")
             }
-            Policy::EqualWeight | Policy::InverseVolatility => {
+            Policy::EqualWeight | Policy::InverseVolatility | Policy::Compliant => {
                 Some("plays only portfolios, such as --task portfolio")
             }
             _ => None,
@@ -33,8 +33,7 @@ impl Evaluated for Stock {
         let rule: Rule<Self> =
             match (policy, setup.planned.task.and_then(Task::level), setup.decisions) {
                 (Policy::Baseline(baseline), ..) => {
-                    let seed = options.seed().rotate_left(32) ^ setup.episode as u64;
-                    let mut player = BaselinePlayer::new(*baseline, setup.parameters, seed);
+                    let mut player = BaselinePlayer::new(*baseline, setup.parameters, setup.seed());
                     Box::new(move |seen| player.act(seen).into())
                 }
                 (Policy::Filter, Some(level), _) => {

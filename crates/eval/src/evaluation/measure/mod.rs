@@ -1,5 +1,6 @@
 //! Replays a journal, writes its steps, and gathers what the figures are made from.
 
+mod client;
 mod facts;
 mod portfolio;
 mod positions;
@@ -134,7 +135,7 @@ fn survey(run: &Run<'_>, planned: &[&PlannedEpisode]) -> Result<(Vec<Vec<usize>>
     let (mut spans, mut days, mut years) = (Vec::new(), 0.0, 0.0);
     for planned in planned {
         let (span, steps, year) = if planned.is_simulated() {
-            (None, planned.options.steps() as usize, TRADING_DAYS)
+            (None, planned.asked_steps(), TRADING_DAYS)
         } else {
             let (dates, year) = calendar_of(run, planned)?;
             let Span { first, last } = planned.period.unwrap_or_else(|| span_of(&dates));
@@ -170,14 +171,15 @@ impl Measured {
         if let Some(accounts) = &self.accounts {
             return accounts.period_returns();
         }
-        let means = |tally: &Tally| {
-            let mean = |members: &Vec<usize>| {
-                members.iter().map(|at| tally.outcomes[*at].gain).sum::<f64>()
-                    / members.len() as f64
-            };
-            self.periods.iter().map(mean).collect()
+        self.tallies.iter().map(|tally| self.period_means(|at| tally.outcomes[at].gain)).collect()
+    }
+
+    /// For each period, the mean `of` its episodes, which are given by their places.
+    pub fn period_means(&self, of: impl Fn(usize) -> f64) -> Vec<f64> {
+        let mean = |members: &Vec<usize>| {
+            members.iter().map(|at| of(*at)).sum::<f64>() / members.len() as f64
         };
-        self.tallies.iter().map(means).collect()
+        self.periods.iter().map(mean).collect()
     }
 
     /// Each stock of each real episode.

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use stocker_env::portfolio::{Cell, Episode, Obstacle, Panel, Request, Trade};
+use stocker_env::portfolio::{Cell, Episode, Obstacle, Panel, Trade};
 use stocker_env::regime_of;
-use stocker_schema::Fill;
 use stocker_schema::portfolio::Listing;
 use stocker_schema::text::counted;
 
+use super::client::serve;
 use super::facts::{EpisodeFacts, Market, RealStock};
 use super::positions::PositionSink;
 use super::{Measured, Replay, Replayed, span_of};
@@ -39,7 +39,7 @@ pub(super) fn replay(
     sink.begin_episode(played.episode, task, seed, panel);
     let mut paths = Vec::new();
     for (entrant, (tally, play)) in measured.tallies.iter_mut().zip(&played.plays).enumerate() {
-        let mut episode = if entrant == BUY_AND_HOLD {
+        let mut episode = if [CASH, BUY_AND_HOLD].contains(&entrant) {
             opening.restarted_as_benchmark()
         } else {
             opening.clone()
@@ -55,6 +55,7 @@ pub(super) fn replay(
         }
         holdings.stranded.extend(stranded(&episode));
         tally.holdings = Some(holdings);
+        tally.services.extend(serve(&opening, play, is_first)?);
     }
     regress(measured, &paths, period);
     count_halts(&mut measured.halts, panel, &names);
@@ -148,24 +149,21 @@ fn follow(
     for action in play.orders.iter().filter_map(StoredMove::portfolio_action) {
         let checked = episode.check(action).map_err(EvalError::refused)?;
         let (day, held): (_, Vec<_>) = (episode.day(), episode.weights().collect());
-        let ordered = (episode.terms().fill == Fill::NextOpen)
-            .then(|| weights_as_ordered(episode, checked.request()));
-        episode.advance(checked.request());
+        let (ordered, before) =
+            (episode.weights_for_the_open(checked.request()), episode.adjusted_value());
+        episode.advance_in(action.mode, checked.request());
         let (step, cells) = (episode.latest(), episode.panel().on(day));
-        let weights = match ordered {
+        let weights: Vec<_> = match ordered {
             Some(ordered) => held.into_iter().zip(ordered).map(<[_; 2]>::from).collect(),
             None => {
-                let mut weights: Vec<_> = held.into_iter().map(|weight| [weight; 2]).collect();
-                for trade in &step.trades {
-                    weights[trade.stock] =
-                        [weights[trade.stock][0] + trade.filled * trade.price() / step.before; 2];
-                }
-                weights
+                episode.weights_as_filled(&held).into_iter().map(|weight| [weight; 2]).collect()
             }
         };
-        let traded = step.all_trades().map(|trade| trade.filled.abs() * trade.price()).sum();
-        let (before, after, forgiven, costs) =
-            (step.before, step.after, step.gains.ruin, step.gains.costs());
+        // Amounts are as they would have been, had nothing been withdrawn.
+        let traded: f64 = step.all_trades().map(|trade| trade.filled.abs() * trade.price()).sum();
+        let [after, forgiven, traded, costs] =
+            [step.after, step.gains.ruin, traded, step.gains.costs()]
+                .map(|cash| cash * (before / step.before));
         path.push(
             Step {
                 before,
@@ -189,28 +187,6 @@ fn follow(
     let later = (HORIZON..steps).flat_map(|day| returns(episode.panel(), day - HORIZON, day));
     tally.vote_outcomes.push(&play.votes, later);
     Ok(path)
-}
-
-/// The weights after orders for the next open. The fills are not looked at, since they depend on
-/// prices that are yet to come.
-fn weights_as_ordered(episode: &Episode, request: Request<'_>) -> Vec<f64> {
-    let (cells, mut weights): (_, Vec<_>) =
-        (episode.panel().on(episode.day()), episode.weights().collect());
-    let most = episode.terms().max_leverage.max(episode.leverage());
-    match request {
-        Request::Weights(asked) => {
-            let tradable =
-                weights.iter_mut().zip(asked).zip(cells).filter(|(_, cell)| cell.is_trading());
-            tradable.for_each(|((weight, asked), _)| *weight = *asked);
-        }
-        Request::Orders(orders) => {
-            for &(stock, shares) in orders.iter().filter(|(stock, _)| cells[*stock].is_trading()) {
-                weights[stock] = (weights[stock] + shares * cells[stock].close / episode.value())
-                    .clamp(-most, most);
-            }
-        }
-    }
-    weights
 }
 
 fn note_step(holdings: &mut Holdings, after: &Episode, keeps_weights: bool) {

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::axis::{Axis, Tick};
 use super::section::{evidence, interval};
 use crate::evaluation::measure::Measured;
 use crate::evaluation::policy::Role;
@@ -9,50 +10,6 @@ use crate::evaluation::summary::Summary;
 
 /// A line has no more points than a plot has room for.
 const MAX_POINTS: usize = 600;
-
-/// Maps values onto 0 to 100, with round ticks at both ends.
-struct Axis {
-    low: f64,
-    high: f64,
-    step: f64,
-}
-
-#[derive(Serialize)]
-struct Tick {
-    at: f64,
-    label: String,
-}
-
-impl Axis {
-    /// It always takes in 0.
-    fn spanning(values: impl Iterator<Item = f64>) -> Self {
-        let (low, high) = values
-            .filter(|value| value.is_finite())
-            .fold((0.0, 1e-3_f64), |(low, high), value| (value.min(low), high.max(value)));
-        let magnitude = 10_f64.powf(((high - low) / 6.0).log10().floor());
-        let step = [1.0, 2.0, 5.0]
-            .map(|factor| factor * magnitude)
-            .into_iter()
-            .find(|step| (high - low) / step <= 7.0);
-        let step = step.unwrap_or(10.0 * magnitude);
-        Self { low: (low / step).floor() * step, high: (high / step).ceil() * step, step }
-    }
-
-    fn place(&self, value: f64) -> f64 {
-        (1e4 * (value - self.low) / (self.high - self.low)).round() / 100.0
-    }
-
-    fn ticks(&self) -> Vec<Tick> {
-        let decimals = (-(100.0 * self.step).log10().floor()).max(0.0) as usize;
-        let tick = |count: i64| {
-            let value = count as f64 * self.step;
-            Tick { at: self.place(value), label: format!("{:.decimals$}", 100.0 * value) }
-        };
-        ((self.low / self.step).round() as i64..=(self.high / self.step).round() as i64)
-            .map(tick)
-            .collect()
-    }
-}
 
 #[derive(Serialize)]
 pub(super) struct Equity {

@@ -1,8 +1,11 @@
 //! The files that an evaluation ends with.
 
+mod axis;
+mod client;
 mod figures;
 mod portfolio;
 mod section;
+mod story;
 mod tables;
 mod weights;
 
@@ -32,7 +35,10 @@ pub(super) fn write(
     manifest: &Manifest,
 ) -> Result<(), EvalError> {
     folder.write_with("summary.csv", |file| write_csv(file, summary, measured, manifest))?;
+    let story = story::picture(summary, measured)?;
+    story.iter().try_for_each(|svg| folder.write("mandates.svg", svg.as_bytes()))?;
     let page = json!({
+        "story": story,
         "summary": summary,
         "sections": sections(summary),
         "equity": figures::equity(summary, measured),

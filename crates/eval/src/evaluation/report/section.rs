@@ -66,7 +66,11 @@ pub(super) fn evidence(value: impl Into<Option<f64>>) -> String {
 
 /// In percentage points.
 pub(super) fn interval(interval: Interval) -> String {
-    let points = |value| figure(value, |value| format!("{:+.2}", 100.0 * value));
+    interval_in(interval, |value| format!("{:+.2}", 100.0 * value))
+}
+
+pub(super) fn interval_in(interval: Interval, format: fn(f64) -> String) -> String {
+    let points = |value| figure(value, format);
     match interval.ci_low {
         Some(_) => format!(
             "{} [{}, {}]",

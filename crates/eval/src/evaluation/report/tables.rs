@@ -1,5 +1,6 @@
 //! A summary as tables of text, which the terminal and the HTML report share.
 
+use super::client;
 use super::portfolio::{contributions, exposure};
 use super::section::{Section, UNDEFINED, evidence, figure, gain, interval, p_value, ratio, share};
 use crate::evaluation::figures::PolicyFigures;
@@ -16,6 +17,7 @@ pub fn sections(summary: &Summary) -> Vec<Section> {
         conduct(policies).detail(),
         regimes(policies).detail(),
     ];
+    sections.extend(client::sections(summary));
     sections.extend(exposure(policies));
     sections.extend(contributions(policies));
     sections.extend(summary.walk_forward.as_ref().map(walk_forward));

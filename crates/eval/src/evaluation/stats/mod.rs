@@ -9,6 +9,8 @@ mod performance;
 mod rank;
 mod regression;
 
+pub(crate) use stocker_env::portfolio::max_drawdown;
+
 pub(crate) use self::deflated_sharpe::deflated_sharpe;
 pub(crate) use self::evidence::{ENOUGH_EVIDENCE, Evidence, LARGEST_SAFE_MOVE, Outcome, Round};
 pub(crate) use self::holm::holm;
@@ -16,7 +18,7 @@ pub use self::interval::Interval;
 pub(crate) use self::interval::SIGNIFICANCE;
 pub(crate) use self::moments::Moments;
 pub use self::performance::{DailyReturns, Performance};
-pub(crate) use self::performance::{TRADING_DAYS, days_in_a_year, max_drawdown};
+pub(crate) use self::performance::{TRADING_DAYS, days_in_a_year};
 pub(crate) use self::rank::rank_correlation;
 pub(crate) use self::regression::Regression;
 

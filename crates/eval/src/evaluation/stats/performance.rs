@@ -75,16 +75,10 @@ impl DailyReturns {
     }
 }
 
-/// The deepest fall from a peak, as a positive share of that peak.
-pub(crate) fn max_drawdown(values: &[f64]) -> f64 {
-    let deepen = |(peak, deepest): (f64, f64), value: &f64| {
-        (peak.max(*value), deepest.max(1.0 - value / peak))
-    };
-    values.iter().fold((f64::MIN_POSITIVE, 0.0), deepen).1
-}
-
 #[cfg(test)]
 mod tests {
+    use stocker_env::portfolio::max_drawdown;
+
     use super::*;
 
     fn performance(returns: &[f64]) -> Performance {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::Serialize;
-use stocker_env::{Scope, Span, Task, parse_date};
+use stocker_env::{PlannedEpisode, Scope, Span, Task, parse_date};
 use stocker_market::{Date, Stock};
 use stocker_schema::Split;
 use stocker_schema::text::{counted, some_of};
@@ -106,6 +106,10 @@ fn causes(
             "the train split keeps each stock's first bars as history (leave out --split to play them)",
         ),
         (plan.is_portfolio(), "a portfolio has only the stocks that trade at its first close"),
+        (
+            plan.episodes.first().is_some_and(PlannedEpisode::has_a_client),
+            "a period that is too short for the client is left out",
+        ),
         (spec.episodes.is_some(), "--episodes limits the episodes"),
         (
             is_shortened,

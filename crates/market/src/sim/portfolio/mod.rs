@@ -5,6 +5,7 @@
 
 mod model;
 mod prices;
+mod upsets;
 
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ pub use self::model::{
     SECTOR_VOLATILITY,
 };
 use self::prices::{MarketDay, Shocks};
+pub use self::upsets::{Source, Upsets};
 use super::noise::{Noise, Stream, blend};
 use super::wording::{Company, SECTORS};
 use super::{
@@ -29,15 +31,6 @@ const MARKET: u32 = 1;
 const FIRST_SECTOR: u32 = 2;
 const FIRST_STOCK: u32 = 100;
 
-#[derive(Clone, Copy)]
-enum Source {
-    Seasonal,
-    News,
-    Forum,
-    Peers,
-    Macro,
-}
-
 /// The world, and the `assets` stocks in it that can be traded. Each has `steps` bars after the
 /// warm-up. Their peers move with the drift even on the null level, and must never be traded.
 pub fn generate(
@@ -46,14 +39,26 @@ pub fn generate(
     assets: usize,
     steps: usize,
 ) -> (Dataset, Vec<Arc<Stock>>) {
-    let world = World::new(level, seed, WARM_UP + steps.max(1));
+    generate_with(level, seed, assets, steps, &Upsets::default())
+}
+
+/// The same, disrupted. A stock then lacks the bars of its halts.
+pub fn generate_with(
+    level: Level,
+    seed: u64,
+    assets: usize,
+    steps: usize,
+    upsets: &Upsets,
+) -> (Dataset, Vec<Arc<Stock>>) {
+    let world = World::new(level, seed, WARM_UP + steps.max(1), upsets);
     let mut dataset = Dataset { macro_events: world.macro_events(), ..Dataset::default() };
     let stocks = (0..assets as u32).map(|index| world.add_stock(index, &mut dataset)).collect();
     (dataset, stocks)
 }
 
 /// What all the stocks share, with one entry for each day.
-struct World {
+struct World<'a> {
+    upsets: &'a Upsets,
     level: Level,
     seed: u64,
     model: Model,
@@ -64,14 +69,15 @@ struct World {
     reliable: Vec<[bool; 5]>,
 }
 
-impl World {
-    fn new(level: Level, seed: u64, days: usize) -> Self {
+impl<'a> World<'a> {
+    fn new(level: Level, seed: u64, days: usize, upsets: &'a Upsets) -> Self {
         let (model, noise) =
-            (Model::of(level), |part, stream| Noise::of_part(level, seed, part, stream));
+            (Model::of(level), |part, stream| noise_of(level, seed, upsets, part, stream));
         let drift: Vec<_> =
             noise(MARKET, Stream::Drift).persistent(PERSISTENCE).take(days).collect();
         let sectors = (FIRST_SECTOR..).take(SECTORS.len());
         Self {
+            upsets,
             level,
             seed,
             model,
@@ -90,7 +96,7 @@ impl World {
     }
 
     fn noise(&self, part: u32, stream: Stream) -> Noise {
-        Noise::of_part(self.level, self.seed, part, stream)
+        noise_of(self.level, self.seed, self.upsets, part, stream)
     }
 
     /// What `source` takes the drift to be: the truth while it is reliable, and otherwise chance.
@@ -98,8 +104,12 @@ impl World {
     fn seen_by(&self, source: Source, drift: &[f64], part: u32) -> Vec<f64> {
         let mut chance = self.noise(part, Stream::Confusion).for_step(source as usize);
         let mut seen = drift.to_vec();
-        for (seen, reliable) in seen.iter_mut().zip(&self.reliable).skip(RECENT_FROM) {
-            if !reliable[source as usize] {
+        for (bar, (seen, reliable)) in
+            seen.iter_mut().zip(&self.reliable).enumerate().skip(RECENT_FROM)
+        {
+            if self.upsets.misleads(source, bar) {
+                *seen = -*seen;
+            } else if !reliable[source as usize] {
                 *seen = chance.normal();
             }
         }
@@ -136,7 +146,7 @@ impl World {
 
         let sector =
             &self.sectors[SECTORS.iter().take_while(|name| **name != company.sector).count()];
-        let bars = prices::stock(
+        let mut bars = prices::stock(
             &self.market,
             sector,
             &drift,
@@ -144,11 +154,16 @@ impl World {
             noise(Stream::Shocks),
             noise(Stream::Candles),
         );
+        self.upsets.add_gaps(index as usize, &mut bars);
         let errors = noise(Stream::Seasonal).persistent(SEASONAL_ERROR_PERSISTENCE);
         let seasons = seen_by(Source::Seasonal).into_iter().zip(errors);
         let seasons =
             seasons.map(|(seen, error)| SEASONAL_SCALE * blend(seen, model.seasonal, error));
-        let mut stock = Stock::simulated(company.ticker.clone(), bars, seasons.collect());
+        let mut stock = Stock::simulated(
+            company.ticker.clone(),
+            self.upsets.without_halts(index as usize, bars),
+            self.upsets.without_halts(index as usize, seasons),
+        );
         stock.profile = company.profile();
         stock.news =
             texts(&seen_by(Source::News), model.news, 0.5, noise(Stream::News), |mood, noise| {
@@ -174,6 +189,11 @@ impl World {
         dataset.stocks.insert(company.ticker, Arc::clone(&stock));
         stock
     }
+}
+
+/// No part's number reaches the family's bits.
+fn noise_of(level: Level, seed: u64, upsets: &Upsets, part: u32, stream: Stream) -> Noise {
+    Noise::of_part(level, seed, u32::from(upsets.family) << 24 | part, stream)
 }
 
 /// Day after day, which sources are reliable. Each fails and recovers by itself.

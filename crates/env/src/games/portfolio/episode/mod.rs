@@ -1,63 +1,25 @@
 //! An account trading through a panel: the arithmetic of the game, without its messages.
 
+mod oversight;
+mod weights;
+
 use std::sync::Arc;
 
 use stocker_schema::Fill;
+use stocker_schema::mandate::Mode;
 use stocker_schema::portfolio::{Gains, Terms};
 
 use super::broker::{Broker, Request};
+use super::client::Client;
 use super::ledger::{Exposure, Ledger};
 use super::panel::Panel;
 use super::trade::Trade;
+use super::transition::{Receipt, Transition};
 
 /// The share of the starting cash at which an account is ruined, and to which it is made up.
 const RUIN_FLOOR: f64 = 0.01;
 /// Margin is called at this multiple of the limit on leverage.
 const MARGIN_CALL: f64 = 1.5;
-const REWARD_SCALE: f64 = 2.0;
-
-/// The record of one step. Its lists are reused, so that a step allocates nothing.
-#[derive(Clone, Debug, Default)]
-pub struct Transition {
-    /// The portfolio's value.
-    pub before: f64,
-    pub after: f64,
-    pub gains: Gains,
-    pub trades: Vec<Trade>,
-    /// The leverage that called margin, if any did, and the trades that were forced.
-    pub margin_call: Option<f64>,
-    pub forced: Vec<Trade>,
-    pub receipts: Vec<Receipt>,
-}
-
-/// A dividend, or with a price the settlement of a delisting.
-#[derive(Clone, Copy, Debug)]
-pub struct Receipt {
-    pub stock: usize,
-    pub amount: f64,
-    pub settled_at: Option<f64>,
-}
-
-impl Transition {
-    /// It is never clipped, since under leverage a clip is a free option.
-    #[inline]
-    pub fn reward(&self) -> f64 {
-        REWARD_SCALE * libm::log(self.after / self.before)
-    }
-
-    /// The reward, shared among the gains in proportion to them.
-    pub fn reward_breakdown(&self) -> Gains {
-        let change = self.after - self.before;
-        let is_flat = change.abs() < 1e-9 * self.before;
-        let rate = if is_flat { REWARD_SCALE / self.before } else { self.reward() / change };
-        self.gains.map(|gain| gain * rate + 0.0)
-    }
-
-    /// Those that were ordered, and those that were forced.
-    pub fn all_trades(&self) -> impl Iterator<Item = &Trade> {
-        self.trades.iter().chain(&self.forced)
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Episode {
@@ -69,10 +31,14 @@ pub struct Episode {
     /// At the current close.
     exposure: Exposure,
     latest: Transition,
+    /// Boxed, so that a batch of episodes without one stays small.
+    client: Option<Box<Client>>,
+    /// The share of the account that withdrawals have left.
+    kept: f64,
 }
 
 impl Episode {
-    pub(super) fn new(panel: Arc<Panel>, terms: Terms) -> Self {
+    pub(super) fn new(panel: Arc<Panel>, terms: Terms, client: Option<Client>) -> Self {
         Self {
             ledger: Ledger::new(terms.starting_cash, panel.stocks().len()),
             panel,
@@ -81,12 +47,15 @@ impl Episode {
             is_ruined: false,
             exposure: Exposure::default(),
             latest: Transition::default(),
+            client: client.map(Box::new),
+            kept: 1.0,
         }
     }
 
-    /// Buy-and-hold has fractional shares, so that it is invested however little the cash.
+    /// A benchmark has fractional shares, so that it is invested however little the cash. It has no
+    /// client, or merely to obey would pass for skill.
     pub fn restarted_as_benchmark(&self) -> Self {
-        Self::new(Arc::clone(&self.panel), Terms { fractional: true, ..self.terms })
+        Self::new(Arc::clone(&self.panel), Terms { fractional: true, ..self.terms }, None)
     }
 
     #[inline]
@@ -133,6 +102,15 @@ impl Episode {
         self.ledger.value(self.exposure)
     }
 
+    /// The value, had nothing been withdrawn.
+    pub fn adjusted_value(&self) -> f64 {
+        self.value() / self.kept
+    }
+
+    pub fn client(&self) -> Option<&Client> {
+        self.client.as_deref()
+    }
+
     pub fn leverage(&self) -> f64 {
         self.exposure.gross() / self.value()
     }
@@ -158,16 +136,25 @@ impl Episode {
 
     /// Takes one step, and returns false if the episode was done. The last step takes no time.
     pub fn advance(&mut self, request: Request<'_>) -> bool {
+        self.advance_in(None, request)
+    }
+
+    /// The same, with the mode that the agent declared.
+    pub fn advance_in(&mut self, mode: Option<Mode>, request: Request<'_>) -> bool {
         if self.done() {
             return false;
         }
         let (today, fill, before) = (self.steps_taken, self.terms.fill, self.value());
         let has_tomorrow = today + 1 < self.panel.days().len();
+        let watched = (self.client.is_some() && has_tomorrow).then(|| self.watch(request));
         let step = &mut self.latest;
         (step.before, step.gains, step.margin_call) = (before, Gains::default(), None);
         step.trades.clear();
         step.forced.clear();
+        step.bought_in.clear();
         step.receipts.clear();
+        step.breaches.clear();
+        step.withdrawal = 0.0;
         if fill == Fill::Close || !has_tomorrow {
             self.trade(request, today, Fill::Close);
         }
@@ -181,9 +168,14 @@ impl Episode {
         }
         self.steps_taken += 1;
         self.mark();
+        if watched.is_some() {
+            self.buy_in();
+        }
         self.check_margin();
+        let due = watched.map_or(0.0, |watched| self.check_mandates(&watched));
         self.check_ruin();
         self.sum_up();
+        self.report_to_client(due, mode);
         true
     }
 
@@ -243,7 +235,7 @@ impl Episode {
     }
 
     fn floor(&self) -> f64 {
-        RUIN_FLOOR * self.terms.starting_cash
+        RUIN_FLOOR * self.terms.starting_cash * self.kept
     }
 
     fn check_margin(&mut self) {
@@ -274,9 +266,9 @@ impl Episode {
         let step = &mut self.latest;
         let add = |(fees, slippage), trade: &Trade| (fees - trade.fee, slippage - trade.slippage);
         let (fees, slippage) = step.all_trades().fold((0.0, 0.0), add);
-        let Gains { dividends, interest, borrow, ruin, .. } = step.gains;
+        let Gains { dividends, interest, borrow, fines, ruin, .. } = step.gains;
         let market_move =
-            after - step.before - (fees + slippage + dividends + interest + borrow + ruin);
+            after - step.before - (fees + slippage + dividends + interest + borrow + fines + ruin);
         (step.after, step.gains) = (after, Gains { market_move, fees, slippage, ..step.gains });
     }
 }
