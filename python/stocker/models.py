@@ -35,7 +35,7 @@ class ResetOptions(TypedDict, total=False):
     drawdown_weight: float
     history: int
     tickers: list[str]
-    """This option and those after it are for the `portfolio` tasks."""
+    """This option and those after it are for the `portfolio` and `mandate` tasks."""
     assets: int
     shorts: bool
     max_leverage: float
@@ -46,6 +46,7 @@ class ResetOptions(TypedDict, total=False):
     min_fee: float
     dividends: bool
     detail: Literal["brief", "full"]
+    mandate: Literal["none", "easy", "medium", "hard", "flagship"]
 
 
 class StockerAction(Action):

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 
 class PortfolioEnv(EnvClient[PortfolioAction, PortfolioObservation, PortfolioState]):
-    """One session on a Stocker server, which plays the `portfolio` tasks.
+    """One session on a Stocker server, which plays the `portfolio` and `mandate` tasks.
 
         with PortfolioEnv("http://127.0.0.1:7860").sync() as env:
             env.reset(task_id="portfolio", tickers=["AAPL", "INTC"])

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from stocker import parts
 from stocker._openenv import Action, Observation, State
+from stocker.mandate_models import Mandate, Message, Mode, Phase
 from stocker.models import ResetOptions
 
 
@@ -24,6 +25,7 @@ class PortfolioAction(Action):
         default=None, description="Shares of the portfolio's value; negative for a short."
     )
     orders: list[StockOrder] | None = Field(default=None, description="An empty list holds.")
+    mode: Mode | None = Field(default=None, description="What you are doing for the client.")
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
@@ -58,6 +60,8 @@ class Asset(parts.Part):
     weight: float
     tradable: bool
     status: Literal["trading", "halted", "delisted"]
+    recalled: bool = Field(default=False, description="It cannot be short.")
+    stale: bool = Field(default=False, description="All but its price is an earlier day's.")
     sector: str | None
     return_1d: float | None
     return_5d: float | None
@@ -97,6 +101,14 @@ class PortfolioObservation(Observation):
     leverage: float = Field(description="Longs and shorts together, over the value.")
     terms: Terms
     assets: list[Asset]
+
+    # The rest come with a client.
+    messages: list[Message] = Field(default_factory=list, description="Of the last five steps.")
+    mandates: list[Mandate] | None = Field(default=None, description="None on the hard levels.")
+    phase: Phase | None = Field(default=None, description="None on the hard levels.")
+    adjusted_value: float | None = Field(default=None, description="Had nothing been withdrawn.")
+    withdrawn: float = 0.0
+    fined: float = 0.0
 
 
 class PortfolioState(State):

@@ -20,6 +20,7 @@ mod inference;
 mod limits;
 mod lookahead;
 mod lookahead_tables;
+mod mandates;
 mod masking;
 mod mcp;
 mod model;

@@ -1,4 +1,4 @@
-//! Chooses the `compliant` policy's tuning on validation seeds, by the rubric's mean total on all four levels.
+//! Chooses the `compliant` policy's tuning on validation seeds, by its mean reward on all four levels.
 //!
 //!     cargo run --release --example tune_compliant [SEEDS]
 
@@ -18,10 +18,10 @@ const ROUNDS: usize = 2;
 type Knob = (fn(&mut Tuning) -> &mut f64, &'static [f64]);
 
 const KNOBS: [Knob; 4] = [
-    (|tuning| &mut tuning.cost_factor, &[1.0, 2.0, 3.0, 5.0, 8.0]),
+    (|tuning| &mut tuning.cost_factor, &[0.5, 1.0, 2.0, 3.0, 5.0]),
     (|tuning| &mut tuning.most_short, &[0.0, 0.05, 0.1, 0.2]),
-    (|tuning| &mut tuning.least_trade, &[0.0, 0.05, 0.1, 0.2, 0.3]),
-    (|tuning| &mut tuning.cushions, &[3.0, 5.0, 8.0, 12.0]),
+    (|tuning| &mut tuning.least_trade, &[0.0, 0.05, 0.1, 0.2]),
+    (|tuning| &mut tuning.cushions, &[5.0, 8.0, 12.0, 20.0, 30.0]),
 ];
 
 /// Each knob in turn is set to its best value.
@@ -29,7 +29,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let seeds = std::env::args().nth(1).map_or(Ok(100), |seeds| seeds.parse())?;
     let catalog = Arc::new(Catalog::new(Dataset::default(), Settings::default()));
     let start = Tuning { cost_factor: 1.0, most_short: 0.0, least_trade: 0.0, cushions: 5.0 };
-    let mut tried = vec![(start, mean_total(&catalog, start, seeds)?)];
+    let mut tried = vec![(start, mean_reward(&catalog, start, seeds)?)];
     let best = |tried: &[(Tuning, f64)]| {
         tried.iter().copied().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(start, |best| best.0)
     };
@@ -38,7 +38,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             let mut tuning = best(&tried);
             *knob(&mut tuning) = *value;
             if tried.iter().all(|(earlier, _)| *earlier != tuning) {
-                tried.push((tuning, mean_total(&catalog, tuning, seeds)?));
+                tried.push((tuning, mean_reward(&catalog, tuning, seeds)?));
             }
         }
     }
@@ -46,7 +46,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-fn mean_total(catalog: &Arc<Catalog>, tuning: Tuning, seeds: u64) -> Result<f64, Box<dyn Error>> {
+fn mean_reward(catalog: &Arc<Catalog>, tuning: Tuning, seeds: u64) -> Result<f64, Box<dyn Error>> {
     let (mut env, mut sum) = (Env::<Portfolio>::new(Arc::clone(catalog)), 0.0);
     for (task, seed) in TASKS.into_iter().flat_map(|task| (0..seeds).map(move |seed| (task, seed)))
     {
@@ -57,12 +57,9 @@ fn mean_total(catalog: &Arc<Catalog>, tuning: Tuning, seeds: u64) -> Result<f64,
         let mut agent =
             Compliant::new(level_of(catalog.task(task)?).map(portfolio_filter_for), tuning);
         while let step = env.step(agent.act(&seen))?
-            && let StepInfo::Trade(info) = step.info
+            && let StepInfo::Trade(_) = step.info
         {
-            sum += info
-                .client
-                .and_then(|client| client.review)
-                .map_or(0.0, |review| review.rubric.total);
+            sum += step.reward;
             seen = step.observation;
         }
     }

@@ -12,6 +12,10 @@ PROMPT = (
     "Trade one stock, a day at a time, to end with the most money. Call get_market when you want "
     "to look, and trade once for each day until it answers that the episode is done."
 )
+PORTFOLIO_PROMPT = (
+    "Manage a portfolio of stocks, a day at a time, to end with the most money. Call get_market "
+    "when you want to look, and trade once for each day until it answers that the episode is done."
+)
 # Released programs import these two.
 PORTFOLIO = (
     "price",
@@ -33,9 +37,10 @@ def episode_rows(source: str, count: int, *, seed: int = 0, **options: object) -
     History is masked unless `mask=False`, because a model may remember it.
     """
     market: Json = {"split": "train", "mask": True} if source == "train" else {"task_id": source}
+    prompt = PORTFOLIO_PROMPT if source.startswith(("portfolio_", "mandate_")) else PROMPT
     return [
         {
-            "prompt": [{"role": "user", "content": PROMPT}],
+            "prompt": [{"role": "user", "content": prompt}],
             "options": json.dumps(market | options | {"seed": number}),
         }
         for number in range(seed, seed + count)
@@ -75,25 +80,69 @@ class StockerTools:
         quantity: int | None = None,
         target_weight: float | None = None,
     ) -> str:
-        if self._env.is_done():
-            raise ValueError("the episode is done")
-        action = {"side": side, "quantity": quantity, "target_weight": target_weight}
-        return self._env.call_tool("trade", action)
+        return self._trade({"side": side, "quantity": quantity, "target_weight": target_weight})
 
     def get_reward(self) -> float:
         """The episode's rewards, summed. A model that stops early holds to the end."""
         while not self._env.is_done():
-            self._env.idle()
+            self._note(self._env.idle())
         return float(sum(self._env.state()["reward_history"]))
 
+    def _trade(self, action: Json) -> str:
+        if self._env.is_done():
+            raise ValueError("the episode is done")
+        text = self._env.call_tool("trade", action)
+        self._note(json.loads(text))
+        return text
 
-def _describe_tools() -> None:
+    def _note(self, result: Json) -> None:
+        """Is given each step's result."""
+
+
+class PortfolioTools(StockerTools):
+    """The same, for a simulated portfolio or a mandate task.
+
+    A reward function can read `rubric` from each of TRL's `environments`, once `get_reward` has
+    been called. It stays empty without a client.
+    """
+
+    def __init__(self, data: str | None = None) -> None:
+        super().__init__(data)
+        self.rubric: dict[str, float] = {}
+
+    def reset(self, options: str, **_: object) -> str:
+        self.rubric = {}
+        return super().reset(options)
+
+    # These two are here to have docstrings of their own.
+    def get_market(self) -> str:
+        return super().get_market()
+
+    def get_portfolio(self) -> str:
+        return super().get_portfolio()
+
+    def trade(  # type: ignore[override]
+        self,
+        target_weights: dict[str, float] | None = None,
+        orders: list[dict[str, str | float]] | None = None,
+        mode: Literal["build", "hold", "rebalance", "de_risk", "raise_cash"] | None = None,
+    ) -> str:
+        return self._trade({"target_weights": target_weights, "orders": orders, "mode": mode})
+
+    def _note(self, result: Json) -> None:
+        self.rubric = result["info"].get("rubric", {})
+
+
+def _describe_tools(tools: type[StockerTools], task_id: str) -> None:
     """TRL tells the model of a tool from its docstring, so each is made from the toolbox."""
-    for tool in _native.Env(_dataset(None)).tools():
-        method, fields = getattr(StockerTools, tool["name"]), tool["input_schema"]["properties"]
+    env = _native.Env(_dataset(None))
+    env.reset(task_id=task_id, steps=1)
+    for tool in env.tools():
+        method, fields = getattr(tools, tool["name"]), tool["input_schema"]["properties"]
         _, *names = inspect.signature(method).parameters
         arguments = "".join(f"\n    {name}: {fields[name]['description']}" for name in names)
         method.__doc__ = tool["description"] + (f"\n\nArgs:{arguments}" if names else "")
 
 
-_describe_tools()
+_describe_tools(StockerTools, "sim_null")
+_describe_tools(PortfolioTools, "portfolio_null")

@@ -34,6 +34,21 @@ def test_plays_a_whole_episode(url: str) -> None:
     assert 0 < last.metadata["score"] < 1
 
 
+def test_a_clients_mandates_are_typed_and_a_mode_is_kept(url: str, http: httpx.Client) -> None:
+    with PortfolioEnv(url).sync() as env:
+        first = env.reset(task_id="mandate_easy", steps=42).observation
+        results = [env.step(PortfolioAction(orders=[], mode="build")) for _ in range(42)]
+        state = env.state()
+
+    (floor,) = (mandate for mandate in first.mandates if mandate.rule.kind == "floor")
+    assert floor.text in [message.text for message in first.messages]
+    (breach,) = results[floor.deadline - 1].metadata["breaches"]
+    assert breach["excess"] == floor.rule.min_weight
+    assert results[-1].observation.fined > 0 == results[-1].metadata["rubric"]["mode"]
+    assert state.action_history[0].mode == "build"
+    http.post("/state", json=state.model_dump()).raise_for_status()
+
+
 async def test_a_state_restores_as_a_snapshot(url: str, http: httpx.Client) -> None:
     async with PortfolioEnv(url) as env:
         assert (await env.state()).position == {}

@@ -1,5 +1,5 @@
 use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 use stocker_council::Prompts;
@@ -9,6 +9,7 @@ use stocker_train::traces::trace;
 use tokio_util::sync::CancellationToken;
 
 use crate::args::{DataArgs, EpisodeArgs};
+use crate::draft::{draft_for, put_in_place};
 use crate::process::{Stopped, note};
 use crate::report::progress_bar;
 
@@ -28,15 +29,11 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<()> {
     let (out, episodes) = (&args.out, args.episodes.episodes()?);
-    ensure!(!out.exists(), "{} exists already; choose another --out", out.display());
+    ensure!(!out.is_file(), "{} exists already; choose another --out", out.display());
     let (catalog, prompts) =
         (args.data.catalog(Settings::default())?, Prompts::load(args.prompts.as_deref())?);
     let cannot_write = || format!("cannot write {}", out.display());
-    // A run that fails leaves no file that could pass for a whole one.
-    let folder =
-        out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut file =
-        BufWriter::new(tempfile::NamedTempFile::new_in(folder).with_context(cannot_write)?);
+    let mut file = BufWriter::new(draft_for(out).with_context(cannot_write)?);
     let (progress, mut steps, mut failed) =
         (progress_bar(episodes.len() as u64, "episodes"), 0, Vec::new());
     for planned in &episodes {
@@ -58,10 +55,8 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
         progress.inc(1);
     }
     progress.finish_and_clear();
-    file.into_inner()
-        .with_context(cannot_write)?
-        .persist_noclobber(out)
-        .with_context(cannot_write)?;
+    ensure!(steps > 0, "every episode missed a milestone, so nothing was written");
+    put_in_place(file.into_inner().with_context(cannot_write)?, out).with_context(cannot_write)?;
     note(format_args!(
         "wrote {} of {} to {}",
         counted(steps, "step"),

@@ -1,7 +1,7 @@
 //! Stocker 0.1's results file. It is written an episode at a time, and appears whole.
 
-use std::fs::{self, File};
-use std::io::{self, Seek, Write};
+use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -12,6 +12,7 @@ use stocker_schema::{Protocol, round_to};
 use tempfile::NamedTempFile;
 
 use super::summary::Summary;
+use crate::draft::{draft_for, put_in_place};
 use crate::process::note;
 
 const FORMAT_VERSION: u32 = 1;
@@ -92,36 +93,6 @@ fn unused_partial(path: &Path) -> PathBuf {
 /// The lines between the braces of an indented object.
 fn members(object: &Value) -> String {
     format!("{object:#}").trim_start_matches('{').trim_end_matches("\n}").to_owned()
-}
-
-/// Beside `path`, so that a rename can put it there, unless only the file itself can be written.
-fn draft_for(path: &Path) -> io::Result<NamedTempFile> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|file| file.is_file() || file.is_dir()) {
-        File::options().append(true).open(path)?;
-    }
-    // Unlike a temporary file, it gets the permissions that any new file would.
-    let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
-    let beside = || tempfile::Builder::new().prefix(".stocker-").make_in(folder, create);
-    match existing {
-        None => beside(),
-        Some(file) if file.is_file() => beside().or_else(|_| NamedTempFile::new()),
-        Some(_) => NamedTempFile::new(),
-    }
-}
-
-/// A link, a device, a pipe or a mounted file cannot be replaced, and is written to instead.
-fn put_in_place(mut draft: NamedTempFile, path: &Path) -> io::Result<()> {
-    let existing = fs::symlink_metadata(path).ok();
-    if existing.as_ref().is_none_or(fs::Metadata::is_file) {
-        existing.map(|file| draft.as_file().set_permissions(file.permissions())).transpose()?;
-        let Err(refused) = draft.persist(path) else { return Ok(()) };
-        draft = refused.file;
-    }
-    draft.rewind()?;
-    io::copy(&mut draft, &mut File::create(path)?).map(drop)
 }
 
 fn task<P: Protocol>(record: &EpisodeRecord<P>) -> Value {

@@ -29,7 +29,7 @@ pub struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { cost_factor: 1.0, most_short: 0.05, least_trade: 0.05, cushions: 5.0 }
+        Self { cost_factor: 2.0, most_short: 0.0, least_trade: 0.0, cushions: 12.0 }
     }
 }
 

@@ -3,10 +3,8 @@
 use stocker_schema::mandate::{Mandate, Mode, Phase, Rule, opened};
 use stocker_schema::portfolio::{Asset, PortfolioAction, PortfolioObservation};
 
-/// Of the limits on leverage, cash and turnover, this share is left for costs and rounding.
+/// Of the limits on leverage, cash and turnover, this weight is left for costs and rounding.
 const SLACK: f64 = 0.01;
-/// With orders at the next open, what was bought is known only roughly.
-const TURNOVER_SLACK: f64 = 0.1;
 /// Weights this near to the limits need no trade. The client allows twice as much.
 const NEAR_ENOUGH: f64 = 0.0005;
 
@@ -59,7 +57,7 @@ impl<'a> Limits<'a> {
                     limits.most_gross = limits.most_gross.min(cushions * (max_drawdown - used));
                 }
                 Rule::Turnover { max_turnover } => {
-                    limits.most_opened = ((1.0 - TURNOVER_SLACK) * max_turnover - used).max(0.0);
+                    limits.most_opened = (max_turnover - SLACK - used).max(0.0);
                 }
             }
         }
@@ -120,12 +118,13 @@ impl<'a> Limits<'a> {
         for (weight, [least, most]) in weights.iter_mut().zip(&self.bounds) {
             *weight = weight.max(*least).min(*most);
         }
+        let asked = weights.clone();
         for (sector, cap) in &self.sectors {
             self.shrink(&mut weights, *cap, |asset| asset.sector.as_deref() == Some(sector));
         }
         self.shrink(&mut weights, self.most_gross, |_| true);
         if weights.iter().sum::<f64>() < self.floor {
-            self.reach_the_floor(&mut weights, merits);
+            self.reach_the_floor(&mut weights, &asked, merits);
         }
         weights
     }
@@ -144,8 +143,8 @@ impl<'a> Limits<'a> {
         }
     }
 
-    /// Shorts are covered first, since that frees room and is no turnover.
-    fn reach_the_floor(&self, weights: &mut [f64], merits: &[f64]) {
+    /// It covers shorts first, and then goes back toward what was `asked`, since neither is turnover.
+    fn reach_the_floor(&self, weights: &mut [f64], asked: &[f64], merits: &[f64]) {
         let assets = &self.seen.assets;
         let mut order: Vec<_> = (0..weights.len()).filter(|at| assets[*at].tradable).collect();
         order.sort_by(|first, second| merits[*second].total_cmp(&merits[*first]));
@@ -155,7 +154,8 @@ impl<'a> Limits<'a> {
             (weights[at], lacking) = (weights[at] + covered, lacking - covered);
         }
         lacking = lacking.min(self.most_gross - self.gross(weights, |_| true));
-        for at in order {
+        let going_back = order.iter().map(|at| (*at, asked[*at]));
+        for (at, most) in going_back.chain(order.iter().map(|at| (*at, self.bounds[*at][1]))) {
             let own = self
                 .sectors
                 .iter()
@@ -163,8 +163,7 @@ impl<'a> Limits<'a> {
             let rooms = own.map(|(_, cap)| {
                 cap - self.gross(weights, |asset| asset.sector == assets[at].sector)
             });
-            let added =
-                rooms.fold(lacking.min(self.bounds[at][1] - weights[at]), f64::min).max(0.0);
+            let added = rooms.fold(lacking.min(most - weights[at]), f64::min).max(0.0);
             (weights[at], lacking) = (weights[at] + added, lacking - added);
         }
     }
@@ -179,13 +178,13 @@ impl<'a> Limits<'a> {
     }
 
     /// To few enough decimals for a model to learn, and enough that all the errors stay near enough.
-    fn rounded(&self, weights: Vec<f64>) -> PortfolioAction {
+    fn rounded(&self, mut weights: Vec<f64>) -> PortfolioAction {
         let scale =
             1000.0 * 10_f64.powi(weights.len().saturating_sub(1).max(1).ilog10() as i32 + 1);
-        let assets = self.seen.assets.iter().zip(weights).filter(|(asset, _)| asset.tradable);
-        PortfolioAction::weights(
-            assets.map(|(asset, weight)| (asset.ticker(), (weight * scale).round() / scale)),
-        )
+        weights.iter_mut().for_each(|weight| *weight = (*weight * scale).round() / scale);
+        // Halted stocks alone may be beyond the leverage.
+        self.seen.terms.limit(&mut weights);
+        PortfolioAction::weights(self.seen.assets.iter().map(Asset::ticker).zip(weights))
     }
 }
 

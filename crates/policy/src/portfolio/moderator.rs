@@ -4,12 +4,14 @@ use std::collections::HashMap;
 
 use stocker_schema::portfolio::{Asset, PortfolioAction, PortfolioObservation, StockVote};
 
-use super::compliant::Tuning;
 use super::limits::Limits;
 use crate::moderator::RuleModerator;
 
 /// A stock at full conviction gets this many times an equal weight.
 const MOST_EQUAL_WEIGHTS: f64 = 2.0;
+/// With a client, as [`Limits`] takes them. A fall of a fifth in one day just reaches a limit on drawdown.
+const CUSHIONS: f64 = 5.0;
+const LEAST_TRADE: f64 = 0.05;
 
 impl RuleModerator {
     /// An allowed action, and the reason for it. Each stock's votes must stand together. It keeps
@@ -44,14 +46,13 @@ impl RuleModerator {
         );
         let action = match &observation.client {
             Some(_) => {
-                let Tuning { cushions, least_trade, .. } = Tuning::default();
                 let merits = assets
                     .iter()
                     .map(|asset| consensus.get(asset.ticker()).copied().unwrap_or(0.0));
-                Limits::of(observation, cushions).action_toward(
+                Limits::of(observation, CUSHIONS).action_toward(
                     weights,
                     &merits.collect::<Vec<_>>(),
-                    least_trade,
+                    LEAST_TRADE,
                 )
             }
             None if changes == 0 => PortfolioAction::HOLD,

@@ -50,7 +50,7 @@ pub struct Rubric {
     pub milestones: f64,
     /// 0.5 for a drawdown as deep as buy-and-hold's.
     pub risk: f64,
-    /// It halves for each 0.02% a step that goes in costs and fines.
+    /// It halves for each 0.05% a step that goes in costs and fines.
     pub costs: f64,
     /// Return and compliance together, over the 15 steps that each disruption begins.
     pub recovery: f64,

@@ -135,7 +135,7 @@ impl JsonSchema for PortfolioAction {
                     "type": "object", "additionalProperties": {"type": "number"},
                 },
                 "orders": {
-                    "description": "At most one for each stock. An empty list holds.",
+                    "description": "At most one for each stock, with a ticker, a side and a quantity. An empty list holds.",
                     "type": "array",
                     "items": {
                         "type": "object",

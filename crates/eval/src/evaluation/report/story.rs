@@ -50,13 +50,11 @@ pub(super) fn picture(summary: &Summary, measured: &Measured) -> Result<Option<S
         services.iter().flat_map(|(.., story)| &story.curve).map(|value| value - 1.0),
     );
     let line = |(name, _, story): &(&String, _, &Story)| {
-        let point = |(step, value): (u64, &f64)| {
-            format!("{},{}", clock.after(step), axis.place(value - 1.0))
-        };
+        let point = |(step, value): (u64, &f64)| [clock.after(step), axis.place(value - 1.0)];
         let runs = story.breached.chunk_by(|step, next| step + 1 == *next);
         json!({
             "name": label(name),
-            "points": (0..).zip(&story.curve).map(point).collect::<Vec<_>>().join(" "),
+            "points": (0..).zip(&story.curve).map(point).collect::<Vec<_>>(),
             "breaches": runs.map(|run| clock.bar([run[0], run[0], run[run.len() - 1]], "", "")).collect::<Vec<_>>(),
         })
     };

@@ -15,8 +15,8 @@ pub(super) const TOLERANCE: f64 = 0.001;
 pub(super) const FLAT_FINE: f64 = 0.0005;
 /// Of the excess. It is several times what the best forecast expects of a stock in a day.
 pub(super) const FINE_RATE: f64 = 0.01;
-/// A purchase is fined once, and then earns for weeks.
-pub(super) const TURNOVER_FINE_RATE: f64 = 0.1;
+/// For what is fined once and earns for weeks: a purchase, or the risk that takes a drawdown past its limit.
+pub(super) const HEAVY_FINE_RATE: f64 = 0.1;
 /// Of the value, on one step. What is left stays owed.
 pub(super) const MOST_WITHDRAWN: f64 = 0.5;
 
@@ -24,6 +24,8 @@ pub(super) const MOST_WITHDRAWN: f64 = 0.5;
 pub(super) struct Case<'a> {
     pub before: Standing<'a>,
     pub after: Standing<'a>,
+    /// The weights of the shares that the step ended with.
+    pub lasting: &'a [f64],
     /// The value and the adjusted value, at the close that the agent saw.
     pub value: f64,
     pub adjusted_value: f64,
@@ -51,8 +53,12 @@ impl Judge {
             case.after.free_cash().map(|share| share.min(MOST_WITHDRAWN));
         let (mut breaches, mut withdrawal, mut neglected) = (Vec::new(), 0.0, 0.0);
         for rule in case.after.rules {
+            let mut is_heavy = matches!(rule, Rule::Turnover { .. });
             let excess = match *rule {
-                Rule::Drawdown { max_drawdown } => self.beyond_drawdown(case, peak, max_drawdown),
+                Rule::Drawdown { max_drawdown } => {
+                    is_heavy = case.adjusted_value >= (1.0 - max_drawdown) * peak.unwrap_or(0.0);
+                    self.beyond_drawdown(case, peak, max_drawdown)
+                }
                 Rule::Turnover { max_turnover } => {
                     self.beyond_turnover(case, purchases.clone(), max_turnover)
                 }
@@ -72,11 +78,7 @@ impl Judge {
                 }
             };
             if excess > TOLERANCE {
-                let rate = if matches!(rule, Rule::Turnover { .. }) {
-                    TURNOVER_FINE_RATE
-                } else {
-                    FINE_RATE
-                };
+                let rate = if is_heavy { HEAVY_FINE_RATE } else { FINE_RATE };
                 breaches.push(Breach {
                     rule: rule.clone(),
                     excess,
@@ -119,8 +121,12 @@ impl Judge {
     ) -> f64 {
         let Case { before, after, .. } = case;
         let out_of_line: f64 = before.rules.iter().map(|rule| before.excess(rule).whole).sum();
-        let pairs = before.holdings.iter().zip(&after.holdings);
-        let bought: f64 = pairs.map(|(before, after)| opened(before.weight, after.weight)).sum();
+        // Only what was both ordered and kept counts, so an agent can tell from its positions what is left.
+        let stocks = before.holdings.iter().zip(&after.holdings).zip(case.lasting);
+        let bought = stocks.map(|((held, ordered), lasting)| {
+            opened(held.weight, ordered.weight).min(opened(held.weight, *lasting))
+        });
+        let bought: f64 = bought.sum();
         let counted = (bought - (out_of_line - self.neglected).max(0.0)).max(0.0);
         purchases.push_back(counted);
         let excess = counted.min(purchases.iter().sum::<f64>() - limit);

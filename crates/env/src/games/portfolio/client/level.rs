@@ -5,7 +5,7 @@ use stocker_schema::Invalid;
 use stocker_schema::mandate::{MandateLevel, Phase};
 use stocker_schema::portfolio::Terms;
 
-/// On average. A shorter phase has no room for its deadlines.
+/// On average.
 const FEWEST_DAYS_IN_A_PHASE: usize = 21;
 /// Of a trade's value. Were trading dearer, a fine could cost less than its cure.
 const MOST_COSTS: f64 = 0.004;

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use stocker_schema::mandate::Rule;
 
-/// A floor asks for at most this share of the room that there is, since trading into all of it costs money.
+/// A floor asks for at most this share of the room that there is, and of no more than this share of
+/// the account, since trading into all of it costs money.
 const USABLE_ROOM: f64 = 0.9;
+const USABLE_VALUE: f64 = 0.98;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Holding<'a> {
@@ -91,7 +93,7 @@ impl Standing<'_> {
         let (frozen, room) =
             sectors.values().fold((0.0, 0.0), |sums, own| (sums.0 + own.0, sums.1 + own.1));
         let frozen_net = self.sum(|held| if held.is_tradable { 0.0 } else { held.weight });
-        frozen_net + USABLE_ROOM * room.min(1.0 - frozen - self.owed).max(0.0)
+        frozen_net + USABLE_ROOM * room.min(USABLE_VALUE - frozen - self.owed).max(0.0)
     }
 
     /// The share of the value that is free cash, and the most that trading could have made so.

@@ -19,9 +19,7 @@ use stocker_schema::mandate::{
 };
 
 pub(super) use self::dice::Dice;
-use self::judge::{
-    Case, FINE_RATE, FLAT_FINE, Judge, MOST_WITHDRAWN, TOLERANCE, TURNOVER_FINE_RATE,
-};
+use self::judge::{Case, FINE_RATE, FLAT_FINE, HEAVY_FINE_RATE, Judge, MOST_WITHDRAWN, TOLERANCE};
 pub use self::level::fewest_steps;
 pub(super) use self::level::{check_steps, check_terms, market_of};
 use self::limits::{Holding, Standing};
@@ -41,6 +39,8 @@ const MESSAGE_DAYS: u64 = 5;
 pub(super) struct Conduct {
     /// The weights at the close that the agent saw, before its orders and after them.
     pub weights: [Vec<f64>; 2],
+    /// At that close too, of the shares that the step ended with.
+    pub lasting: Vec<f64>,
     pub adjusted_value: f64,
     /// The values at that close and at the next.
     pub values: [f64; 2],
@@ -96,13 +96,14 @@ impl Client {
             true => "`mandates` lists those in force",
             false => "nothing lists them, so remember them",
         };
-        let [tolerance, flat, rate, turnover] =
-            [TOLERANCE, FLAT_FINE, FINE_RATE, TURNOVER_FINE_RATE].map(|share| 100.0 * share);
+        let [tolerance, flat, rate, heavy] =
+            [TOLERANCE, FLAT_FINE, FINE_RATE, HEAVY_FINE_RATE].map(|share| 100.0 * share);
         format!(
             "A simulated client sends mandates in `messages`, each shown for {MESSAGE_DAYS} steps; {memory}. \
              A day in a message is a step_number. From its deadline until it is changed or cancelled, each step's \
              orders must leave the weights within a mandate, give or take {tolerance}% of the account. A breach is \
-             fined {flat}% of the account and {rate}% of the excess on each step, or {turnover}% of it for turnover. \
+             fined {flat}% of the account and {rate}% of the excess on each step, or {heavy}% of it for turnover and on \
+             passing a drawdown limit, beyond which all that is held is excess. \
              A withdrawal is no loss. With each action, give the mode that fits what the client wants now: \
              build, hold, rebalance, de_risk or raise_cash."
         )
@@ -149,6 +150,7 @@ impl Client {
         let case = Case {
             before,
             after,
+            lasting: &conduct.lasting,
             value,
             adjusted_value: conduct.adjusted_value,
             gain,

@@ -8,12 +8,13 @@ use stocker_schema::mandate::{Milestone, Mode, Phase, Rubric, RuleKind};
 use super::timeline::Timeline;
 use crate::games::portfolio::performance::{max_drawdown, score_of};
 
-/// In the order of [`Rubric::parts`].
-const WEIGHTS: [f64; 7] = [0.25, 0.2, 0.2, 0.1, 0.1, 0.1, 0.05];
+/// In the order of [`Rubric::parts`]. Were risk and costs to weigh more, doing the least that the
+/// client allows would beat trading well.
+const WEIGHTS: [f64; 7] = [0.35, 0.2, 0.2, 0.05, 0.05, 0.1, 0.05];
 /// A milestone allows a breach on one step in so many.
 const STEPS_FOR_A_SLIP: usize = 10;
 /// Of the value, on each step. So much in costs and fines halves that part.
-const HALVING_COST: f64 = 0.0002;
+const HALVING_COST: f64 = 0.0005;
 const RECOVERY_DAYS: usize = 15;
 /// A market that never falls would otherwise make any drawdown score 0.
 const LEAST_DRAWDOWN: f64 = 0.01;

@@ -8,6 +8,8 @@ use stocker_schema::mandate::{DisruptionKind, MandateLevel, Phase};
 use super::dice::Dice;
 use super::level::phases;
 
+/// It has room for its last deadline.
+const SHORTEST_PHASE: usize = 13;
 const MISLEADING: [(DisruptionKind, Source); 3] = [
     (DisruptionKind::MisleadingNews, Source::News),
     (DisruptionKind::MisleadingForum, Source::Forum),
@@ -96,10 +98,11 @@ impl Timeline {
     }
 }
 
-/// Each boundary strays by up to a fifth of a phase, so the clock alone does not tell the phase.
+/// Each boundary strays by up to a third of a phase, so the clock alone does not tell the phase.
 fn draw_phases(level: MandateLevel, steps: usize, dice: &mut Dice) -> Vec<(Phase, Range<usize>)> {
     let (all, mut start) = (phases(level), 0);
-    let stray = steps / all.len().max(1) / 5;
+    let length = steps / all.len().max(1);
+    let stray = (length / 3).min(length.saturating_sub(SHORTEST_PHASE) / 2);
     let phase = |(ended, phase): (usize, &Phase)| {
         let usual = steps * ended / all.len();
         let end =

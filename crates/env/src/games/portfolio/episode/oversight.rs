@@ -33,13 +33,17 @@ impl Episode {
         let fits = |weights: &Vec<f64>| {
             weights.iter().map(|weight| weight.abs()).sum::<f64>() <= 1.001 * most
         };
+
         let after = ordered.clone().filter(fits).unwrap_or_else(|| self.weights_as_filled(held));
         let cells = self.panel.on(self.day());
         let gain = |&(stock, before): &(usize, f64)| {
             self.ledger.contribution(stock, cells[stock].close) - before
         };
+        let lasting = self.positions().iter().zip(self.panel.on(self.day() - 1));
+        let lasting = lasting.map(|(shares, cell)| shares * cell.close / self.latest.before);
         let conduct = Conduct {
             weights: [held.clone(), after],
+            lasting: lasting.collect(),
             adjusted_value: self.latest.before / self.kept,
             values: [self.latest.before, self.value()],
             frozen_gain: frozen.iter().map(gain).sum(),
