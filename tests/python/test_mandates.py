@@ -1,18 +1,14 @@
-"""A portfolio's client in `stocker.local`, `stocker.evaluate`, the tools and the traces."""
+"""A portfolio's client in `stocker.local`, `stocker.evaluate` and the tools."""
 
 import json
 import pickle
-from pathlib import Path
 
 import gymnasium
 import pytest
-from datasets import Dataset
 from transformers.utils import get_json_schema
-from trl.data_utils import is_conversational
 
 import stocker
 import stocker.gym
-from commands import python
 from stocker.local import Env
 from stocker.train.tools import PortfolioTools, episode_rows
 
@@ -82,14 +78,6 @@ def test_a_model_in_training_plays_through_the_tools_and_is_graded_if_it_stops()
     assert tools.rubric == last["info"]["rubric"]
     tools.reset(**row)
     assert tools.rubric == {}
-
-
-def test_traces_load_as_a_conversational_dataset(tmp_path: Path) -> None:
-    python("stocker", "traces --task mandate_easy --episodes 2 --out t.jsonl", cwd=tmp_path)
-    rows = Dataset.from_json(str(tmp_path / "t.jsonl"), cache_dir=str(tmp_path))
-    assert len(rows) == 120
-    assert is_conversational(rows[0])
-    assert json.loads(rows[119]["completion"][0]["content"])["mode"] == "hold"
 
 
 def test_gymnasium_says_why_it_cannot_have_a_client() -> None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from pathlib import Path
 
 import pytest
 import xgrammar
@@ -76,3 +77,23 @@ def test_xgrammar_allows_a_neutral_vote_and_no_unlisted_number(
     matcher = xgrammar.GrammarMatcher(COMPILER.compile_json_schema(schema))
     vote = f'{{"signal": {signal}, "confidence": {confidence}, "rationale": "flat"}}'
     assert (matcher.accept_string(vote) and matcher.accept_token(128)) == is_allowed
+
+
+def test_xgrammar_allows_the_replies_that_a_mandates_traces_teach(tmp_path: Path) -> None:
+    episode = ["--task", "mandate_easy", "--steps", "42"]
+    run(BIN_DIR / "stocker", "traces", *episode, "--out", "traces.jsonl", cwd=tmp_path)
+    with chat_server(lambda _: '{"rebalance": false}') as model:
+        play = [BIN_DIR / "stocker-inference", *episode, "--mock-specialists"]
+        run(*play, env=model.env, cwd=tmp_path)
+    request = model.requests[0]
+    assert plain(REQUEST.validate_python(request)) == request
+    grammar = COMPILER.compile_json_schema(request["response_format"]["json_schema"]["schema"])
+
+    def allows(reply: str) -> bool:
+        matcher = xgrammar.GrammarMatcher(grammar)
+        return matcher.accept_string(reply) and matcher.accept_token(128)
+
+    lines = (tmp_path / "traces.jsonl").read_text().splitlines()
+    replies = [json.loads(line)["completion"][0]["content"] for line in lines]
+    assert [reply for reply in replies if not allows(reply)] == []
+    assert not allows(replies[0].replace('"weight":0.', '"weight":5.'))

@@ -1,6 +1,7 @@
 """Real steps of TRL's trainers. One test takes the real model, and the others a tiny one."""
 
 import csv
+import json
 import re
 import shutil
 import signal
@@ -14,7 +15,7 @@ import torch
 from datasets import Dataset
 from safetensors.torch import load_file
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
-from trl import GRPOConfig, GRPOTrainer
+from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 from trl.chat_template_utils import qwen3_chat_template
 
 from commands import ENV, python, read
@@ -27,7 +28,7 @@ from stocker.train.model import with_adapter
 from stocker.train.rewards import reward_functions
 from stocker.train.settings import PRESETS
 from stocker.train.sharing import share_prompts
-from stocker.train.tools import StockerTools, episode_rows
+from stocker.train.tools import PortfolioTools, StockerTools, episode_rows
 
 REAL_MODEL = PRESETS["cpu"].model
 SMALL = "--preset cpu --out run --grpo-prompts 1 --test-decisions 4 --save-every 2"
@@ -213,18 +214,45 @@ def test_the_gemma_preset_adapts_the_language_model_alone() -> None:
     assert {"language_model" in name for name in trained} == {True}
 
 
-def test_trl_plays_an_episode_through_the_tools(tiny: Path, tmp_path: Path) -> None:
+def test_trl_learns_only_the_replies_of_a_mandates_traces(tiny: Path, tmp_path: Path) -> None:
+    python("stocker", "traces --task mandate_easy --assets 4 --out t.jsonl", cwd=tmp_path)
+    traces = Dataset.from_json(str(tmp_path / "t.jsonl"), cache_dir=str(tmp_path))
+    config = SFTConfig(
+        tmp_path,
+        use_cpu=True,
+        bf16=False,
+        max_steps=1,
+        max_length=None,
+        per_device_train_batch_size=1,
+        save_strategy="no",
+        report_to="none",
+    )
+    trainer = SFTTrainer(str(tiny), args=config, train_dataset=traces)
+    assert trainer.train().training_loss > 0
+    (labels,) = trainer.data_collator([trainer.train_dataset[59]])["labels"]
+    learnt = trainer.processing_class.decode(labels[labels >= 0], skip_special_tokens=True)
+    assert json.loads(learnt)["mode"] == "hold"
+
+
+@pytest.mark.parametrize(
+    ("tools", "task", "steps", "action"),
+    [
+        (StockerTools, "sim_easy", 3, {"side": "buy", "quantity": 9}),
+        (PortfolioTools, "mandate_easy", 42, {"target_weights": {}, "mode": "build"}),
+    ],
+)
+def test_trl_plays_an_episode_through_the_tools(
+    tiny: Path, tmp_path: Path, tools: type, task: str, steps: int, action: dict
+) -> None:
     tokenizer = AutoTokenizer.from_pretrained(tiny, chat_template=qwen3_chat_template)
     model = AutoModelForCausalLM.from_pretrained(tiny, dtype=torch.float32)
-    call = (
-        '<tool_call>\n{"name": "trade", "arguments": {"side": "buy", "quantity": 9}}\n</tool_call>'
-    )
+    call = f"<tool_call>\n{json.dumps({'name': 'trade', 'arguments': action})}\n</tool_call>"
     said = torch.tensor([tokenizer.encode(call + tokenizer.eos_token)])
     # No model that is small enough calls a tool, so its words are given to it.
     model.generate = lambda input_ids, **_: torch.hstack(
         [input_ids, said.expand(len(input_ids), -1)]
     )
-    (row,) = episode_rows("sim_easy", 1, steps=3)
+    (row,) = episode_rows(task, 1, steps=steps)
     config = GRPOConfig(
         tmp_path,
         use_cpu=True,
@@ -242,12 +270,13 @@ def test_trl_plays_an_episode_through_the_tools(tiny: Path, tmp_path: Path) -> N
         args=config,
         train_dataset=Dataset.from_list([row]),
         processing_class=tokenizer,
-        environment_factory=StockerTools,
+        environment_factory=tools,
     )
     trainer.train()
 
-    alone = StockerTools()
+    alone = tools()
     alone.reset(**row)
-    alone.trade("buy", 9)
+    alone.trade(**action)
     assert {tool.__name__ for tool in trainer.tools} == {"get_market", "get_portfolio", "trade"}
     assert trainer.state.log_history[0]["reward"] == pytest.approx(alone.get_reward())
+    assert trainer.state.log_history[0]["tools/failure_frequency"] == 0

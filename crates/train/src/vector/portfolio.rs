@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use stocker_env::portfolio::{Episode, Request, named_stocks};
-use stocker_env::{Catalog, EnvError};
+use stocker_env::{Catalog, EnvError, Task};
 use stocker_policy::portfolio::features::{Row, write_row};
 use stocker_schema::mandate::MandateLevel;
 use stocker_schema::{Invalid, ResetOptions};
@@ -40,7 +40,7 @@ impl PortfolioVectorEnv {
         count: usize,
         options: &ResetOptions,
     ) -> Result<Self, EnvError> {
-        let (task, episode) = catalog.portfolio_episode(options)?;
+        let (task, episode) = episode_without_a_client(&catalog, options)?;
         let rows = if task.is_simulated() {
             Rows::Simulated(episode.positions().len())
         } else {
@@ -68,6 +68,20 @@ impl PortfolioVectorEnv {
     }
 }
 
+fn episode_without_a_client(
+    catalog: &Catalog,
+    options: &ResetOptions,
+) -> Result<(Task, Episode), EnvError> {
+    let (task, episode) = catalog.portfolio_episode(options)?;
+    if episode.client().is_some() {
+        let msg = "must be none here, since features cannot show a client's messages; use stocker.local or a server";
+        return Err(
+            Invalid::field("mandate", msg, options.mandate.map(MandateLevel::as_str)).into()
+        );
+    }
+    Ok((task, episode))
+}
+
 impl PortfolioLane {
     pub fn episode(&self) -> &Episode {
         &self.episode
@@ -91,13 +105,7 @@ impl Member for PortfolioLane {
         layout: &Rows,
         tables: &mut Tables,
     ) -> Result<Self, EnvError> {
-        let (task, episode) = catalog.portfolio_episode(options)?;
-        if episode.client().is_some() {
-            let msg = "must be none here, since features cannot show a client's messages; use stocker.local or a server";
-            return Err(
-                Invalid::field("mandate", msg, options.mandate.map(MandateLevel::as_str)).into()
-            );
-        }
+        let (task, episode) = episode_without_a_client(catalog, options)?;
         let stocks = episode.panel().stocks();
         let rows = stocks.iter().enumerate().map(|(at, stock)| {
             let row = match layout {
