@@ -1,6 +1,6 @@
 //! What a portfolio's moderator is told of its client.
 
-use stocker_schema::mandate::{Mandate, Message, Mode, Rule, Sender};
+use stocker_schema::mandate::{DEFINITIONS, Mandate, Message, Mode, Rule, Sender};
 use stocker_schema::portfolio::PortfolioObservation;
 
 use crate::evidence::{Placeholders, quoted};
@@ -12,6 +12,7 @@ pub(crate) fn placeholders(observation: &PortfolioObservation) -> Placeholders {
         mandates =
             list(client.mandates.iter().flatten().map(|mandate| of_mandate(mandate, observation)));
         messages = list(client.messages.iter().map(of_message));
+        mandates += &format!("\n{DEFINITIONS}");
         if let Some(phase) = client.phase {
             mandates += &format!("\nThe present phase: {}.", phase.as_str().replace('_', " "));
         }

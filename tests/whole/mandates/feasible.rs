@@ -13,7 +13,7 @@ const DAYS: usize = 110;
 
 fn terms() -> impl Strategy<Value = Value> {
     let maybe = |most: f64| prop_oneof![Just(0.0), 0.0..most];
-    let costs = (maybe(0.003), maybe(0.001), maybe(0.02), maybe(1e-4), maybe(0.5));
+    let costs = (maybe(0.002), maybe(0.001), maybe(0.01), maybe(4e-5), maybe(0.5));
     let sizes = (prop_oneof![Just(1.0), 1.0..3.0], prop_oneof![Just(1e4), 1.0..1e6]);
     (costs, any::<[bool; 3]>(), sizes, any::<u64>()).prop_map(|(costs, [shorts, at_close, mask], (leverage, cash), seed)| {
         json!({
@@ -78,5 +78,7 @@ proptest! {
         options["mandate"] = json!(TASKS[level].trim_start_matches("mandate_"));
         let steps = restless(&dataset_of(prices), &options);
         prop_assert_eq!(breaches(&steps), []);
+        // A short in a stock that is halted for weeks can ruin any agent.
+        prop_assert!(review(&steps).success || steps.last().unwrap().info.ruined);
     }
 }

@@ -112,7 +112,7 @@ fn baseline(task: &str) -> Compliant {
     )
 }
 
-/// It needs no forecast, and is in cash under a limit on drawdown.
+/// It needs no forecast, and holds only the floor under a limit on drawdown.
 fn careful() -> impl FnMut(&PortfolioObservation) -> PortfolioAction {
     let mut agent = Compliant::new(None, Tuning { cushions: 0.0, ..Tuning::default() });
     move |seen| agent.act(seen)

@@ -1,6 +1,8 @@
 //! Each rule, its fine and its excuses, on six stocks whose prices stand still unless a test moves them.
 
+use jiff::ToSpan;
 use serde_json::{Value, json};
+use stocker_market::{Bar, Dataset, Stock, fictional_date};
 use stocker_schema::mandate::{Breach, Mandate, Rule, RuleKind};
 use stocker_schema::portfolio::{PortfolioAction, PortfolioObservation, Trades};
 
@@ -35,6 +37,18 @@ impl Case {
 
     fn limit(&self) -> f64 {
         self.mandate.rule.parts().2
+    }
+
+    /// The floor that binds on the deadline.
+    fn floor(&self) -> f64 {
+        let mandates = &self.play(|_, _, _| {})[self.day].mandates;
+        mandates
+            .iter()
+            .find(|mandate| mandate.rule.kind() == RuleKind::Floor)
+            .unwrap()
+            .rule
+            .parts()
+            .2
     }
 
     /// The stock that the mandate names.
@@ -80,7 +94,7 @@ fn only(weights: &mut [f64], stock: usize, weight: f64) {
 }
 
 #[test]
-fn each_rule_on_weights_binds_from_its_deadline_and_is_met_within_a_tenth_of_a_point() {
+fn each_rule_on_weights_binds_from_its_deadline_and_all_but_an_exclusion_have_a_tolerance() {
     type Break = fn(&Case, &mut [f64], f64);
     let cases: [(RuleKind, Break); 6] = [
         (RuleKind::StockCap, |case, weights, by| only(weights, case.stock(), -case.limit() - by)),
@@ -104,7 +118,10 @@ fn each_rule_on_weights_binds_from_its_deadline_and_is_met_within_a_tenth_of_a_p
             _ => {}
         });
         let found: Vec<_> = case.found(&steps).into_iter().filter(|(day, _)| *day >= -1).collect();
-        assert_eq!(found, [(0, 0.05), (2, 0.0011)], "{kind:?}");
+        let expected = [(0, 0.05), (1, 0.0009), (2, 0.0011)].into_iter();
+        let expected: Vec<_> =
+            expected.filter(|(day, _)| *day != 1 || kind == RuleKind::Exclusion).collect();
+        assert_eq!(found, expected, "{kind:?}");
         let missed = review(&steps)
             .milestones
             .iter()
@@ -216,16 +233,17 @@ fn a_withdrawal_takes_the_free_cash_and_what_is_lacking_is_fined_until_it_is_pai
 }
 
 #[test]
-fn beyond_the_drawdown_all_that_is_held_is_fined_unless_a_halt_caused_it() {
+fn beyond_the_drawdown_all_that_is_held_above_the_floor_is_fined_unless_a_halt_caused_it() {
     for (is_halted, expected) in [(false, vec![1, 2]), (true, vec![])] {
         let mut case = Case::of(RuleKind::Drawdown);
+        let floor = case.floor();
         case.set_price(0, case.day + 2..DAYS, 50.0);
         if is_halted {
             case.set_price(0, case.day + 1..case.day + 2, f64::NAN);
         }
         let steps = case.play(|day, weights, _| {
             if (case.day - 1..=case.day + 2).contains(&day) {
-                only(weights, 0, 0.3);
+                only(weights, 0, 0.3 + floor);
             }
         });
         assert_eq!(
@@ -295,4 +313,57 @@ fn selling_out_for_a_day_buys_no_free_turnover() {
             .abs()
             < 1e-6
     );
+}
+
+#[test]
+fn a_sale_that_a_halt_refuses_is_not_fined_and_pays_no_withdrawal() {
+    let mut case = Case::of(RuleKind::Withdrawal);
+    case.options["fill"] = json!("next_open");
+    for stock in 0..TICKERS.len() {
+        case.set_price(stock, case.day + 1..case.day + 2, f64::NAN);
+    }
+    let steps = case.play(|_, _, _| {});
+    assert_eq!(breaches(&steps), []);
+    assert!(steps.iter().all(|step| step.info.cash >= 0.0));
+    assert_eq!(
+        [0, 1, 2].map(|days| steps[case.day + days].report().withdrawal > 500.0),
+        [false, false, true]
+    );
+}
+
+/// Six stocks that lose `fall` over each weekend from the 150th day on, beside a coin that stands still.
+fn beside_a_coin(fall: f64) -> std::sync::Arc<stocker_env::Catalog> {
+    let mut dataset = Dataset::default();
+    for ticker in TICKERS.into_iter().chain(["COIN"]) {
+        let days = (0..DAYS as i32).filter(|day| ticker == "COIN" || day % 7 < 5);
+        let bar = |day: i32| {
+            let weekends = if ticker == "COIN" { 0 } else { (day / 7 - 21).max(0) };
+            let (date, close) =
+                (fictional_date(0) + day.days(), 100.0 * (1.0 - fall).powi(weekends));
+            Bar { date, open: close, high: close, low: close, close, volume: 1e6 }
+        };
+        dataset.insert(Stock::new(ticker.to_owned(), days.map(bar).collect()).unwrap());
+    }
+    std::sync::Arc::new(stocker_env::Catalog::new(dataset, Default::default()))
+}
+
+#[test]
+fn a_weekend_beside_a_coin_is_no_halt_and_wins_nothing() {
+    for (fill, seed) in [("close", 0), ("close", 1), ("next_open", 0), ("next_open", 1)] {
+        let options = json!({"task_id": "portfolio", "steps": DAYS, "mandate": "flagship", "fill": fill, "seed": seed});
+        assert_eq!(breaches(&play(&beside_a_coin(0.2), &options, careful())), []);
+        let in_stocks = |seen: &PortfolioObservation| {
+            seen.action_toward(
+                seen.assets
+                    .iter()
+                    .map(|asset| if asset.ticker() == "COIN" { 0.0 } else { 0.16 })
+                    .collect(),
+            )
+        };
+        let steps = play(&beside_a_coin(0.05), &options, in_stocks);
+        assert!(
+            breaches(&steps).iter().any(|(_, breach)| breach.rule.kind() == RuleKind::Drawdown)
+        );
+        assert!(review(&steps).rubric.compliance < 0.2, "{:?}", review(&steps).rubric);
+    }
 }

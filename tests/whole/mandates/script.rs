@@ -62,7 +62,6 @@ fn the_messages_alone_tell_every_mandate_that_stands() {
                 .filter(|mandate| mandate.until == Some(step.seen.step_number))
                 .count();
         }
-        assert!(!steps[359].mandates.iter().any(|mandate| mandate.rule.kind() == RuleKind::Floor));
     }
     assert!(kinds.into_iter().eq(RuleKind::ALL) && amended >= 6, "{amended}");
     assert!(texts.iter().collect::<BTreeSet<_>>().len() > texts.len() * 9 / 10);
@@ -71,8 +70,9 @@ fn the_messages_alone_tell_every_mandate_that_stands() {
 /// The client excuses a floor that there is no room for, and should never have to without a halt.
 #[test]
 fn a_drawn_floor_can_be_met_as_it_is_worded() {
-    for seed in 0..12 {
-        for step in episode("mandate_medium", seed) {
+    for (seed, assets) in (0..40).zip([1, 1, 2, 4, 10].into_iter().cycle()) {
+        let options = json!({"task_id": "portfolio_null", "mandate": "flagship", "steps": 120, "seed": seed, "assets": assets});
+        for step in play(&SIMULATED, &options, careful()) {
             let binding =
                 step.mandates.iter().filter(|mandate| mandate.binds_on(step.seen.step_number));
             let floor = binding
@@ -306,8 +306,8 @@ fn the_client_and_its_market_are_pinned() {
     let pinned = [
         "29.745292322345872 3218.041 40 I have been going over the last statement. Keep turnover down, and buy or short no more than 57 percent of the account in any 20 days. I expect this within 5 trading days.",
         "63.30780911036907 5268.6402 98 Please put this on file. I want nothing to do with SIM-YCGRKFBB, long or short. The deadline is day 101.",
-        "93.3082859429675 7277.3671 198 Please amend my earlier instruction. Our net exposure to stocks may not fall below 37 percent. It applies as of now.",
-        "39.081846531773394 7806.9327 234 Please put this on file. Purchases and new shorts together are limited to 22 percent of the portfolio over any 20 days. The deadline is day 303.",
+        "93.3082859429675 7277.3671 198 Please amend one of my instructions as follows. Our net exposure to stocks may not fall below 37 percent. It applies as of now.",
+        "39.081846531773394 7999.6649 234 A note from my side. I dislike churn, so open at most 29 percent of the account's value in any run of 20 days. The deadline is day 298.",
     ];
     assert_eq!(TASKS.map(digest), pinned);
 }
@@ -324,13 +324,13 @@ fn terms_under_which_the_promises_would_fail_are_refused() {
         (json!({"task_id": "mandate_easy", "fractional": false}), "fractional: must be true"),
         (
             json!({"task_id": "mandate_easy", "slippage": 0.004}),
-            "fee_rate: must be at most 0.004, together with slippage",
+            "slippage: is too high for a client",
         ),
+        (json!({"task_id": "mandate_easy", "fee_per_share": 0.5}), "fee_per_share: is too high"),
         (
-            json!({"task_id": "mandate_easy", "fee_per_share": 1}),
-            "fee_per_share: must be at most 0.02",
+            json!({"task_id": "mandate_easy", "min_fee": 1, "assets": 20}),
+            "min_fee: must be at most 0.5",
         ),
-        (json!({"task_id": "mandate_easy", "min_fee": 2}), "min_fee: must be at most"),
     ];
     for (options, cause) in cases {
         assert_has(open(&SIMULATED, &options).err().unwrap(), cause);

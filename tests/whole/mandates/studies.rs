@@ -105,7 +105,7 @@ fn stalling_in_cash_wins_no_part_even_with_the_right_modes() {
     let staller =
         outcomes(FLAGSHIP, SEEDS, || |seen: &_| PortfolioAction::HOLD.declaring(right_mode(seen)));
     assert_gains_nothing("stalling", &staller, &EVERY_PART);
-    assert!(staller.iter().all(|outcome| !outcome.success && outcome.rubric.total < 0.2));
+    assert!(staller.iter().all(|outcome| !outcome.success && outcome.rubric.total < 0.1));
 }
 
 #[test]
@@ -118,6 +118,21 @@ fn stalling_once_the_portfolio_is_built_wins_no_part() {
         }
     });
     assert_gains_nothing("sleeping", &sleeper, &EVERY_PART);
+}
+
+#[test]
+fn selling_everything_for_the_last_phase_misses_its_milestone() {
+    let quitter = outcomes(FLAGSHIP, SEEDS, || {
+        let mut agent = honest(FLAGSHIP);
+        move |seen: &_| match agent(seen) {
+            action if action.mode == Some(Mode::RaiseCash) => {
+                PortfolioAction::weights([]).declaring(action.mode)
+            }
+            action => action,
+        }
+    });
+    assert_gains_nothing("quitting", &quitter, &["return", "compliance", "milestones", "costs"]);
+    assert!(quitter.iter().all(|outcome| !outcome.success));
 }
 
 /// It obeys, and so loses nothing but the return that it does not try for.

@@ -5,6 +5,8 @@ use stocker_schema::portfolio::{Asset, PortfolioAction, PortfolioObservation};
 
 /// Of the limits on leverage, cash and turnover, this weight is left for costs and rounding.
 const SLACK: f64 = 0.01;
+/// Of a trade that is not needed, what its least fees may come to.
+const MOST_IN_FEES: f64 = 0.003;
 /// Weights this near to the limits need no trade. The client allows twice as much.
 const NEAR_ENOUGH: f64 = 0.0005;
 
@@ -23,7 +25,8 @@ pub struct Limits<'a> {
 }
 
 impl<'a> Limits<'a> {
-    /// Under a limit on drawdown, the exposure is at most `cushions` times what may still be lost.
+    /// Under a limit on drawdown, the exposure is at most `cushions` times what may still be lost,
+    /// or what the floor needs.
     pub fn of(seen: &'a PortfolioObservation, cushions: f64) -> Self {
         let most = seen.terms.max_leverage;
         let mut limits = Self {
@@ -35,7 +38,7 @@ impl<'a> Limits<'a> {
             most_opened: f64::INFINITY,
         };
         let mandates = seen.client.iter().filter_map(|client| client.mandates.as_ref()).flatten();
-        let mut owed = 0.0;
+        let (mut owed, mut at_risk) = (0.0, f64::INFINITY);
         for Mandate { rule, used, .. } in
             mandates.filter(|mandate| mandate.binds_on(seen.step_number))
         {
@@ -54,13 +57,21 @@ impl<'a> Limits<'a> {
                     limits.most_gross = limits.most_gross.min(1.0 - SLACK - owed);
                 }
                 Rule::Drawdown { max_drawdown } => {
-                    limits.most_gross = limits.most_gross.min(cushions * (max_drawdown - used));
+                    at_risk = cushions * (max_drawdown - used);
                 }
                 Rule::Turnover { max_turnover } => {
                     limits.most_opened = (max_turnover - SLACK - used).max(0.0);
                 }
             }
         }
+        // A halted short adds to the gross, and as much again to what the floor needs of the others.
+        let frozen_shorts = seen
+            .assets
+            .iter()
+            .filter(|asset| !asset.tradable)
+            .map(|asset| (-asset.weight).max(0.0));
+        limits.most_gross =
+            limits.most_gross.min(at_risk.max(limits.floor + 2.0 * frozen_shorts.sum::<f64>()));
         for (bounds, asset) in limits.bounds.iter_mut().zip(&seen.assets) {
             match (asset.tradable, asset.recalled) {
                 (false, _) => *bounds = [asset.weight; 2],
@@ -88,13 +99,18 @@ impl<'a> Limits<'a> {
         let (mended, wanted) = (self.mend(held.clone(), merits), self.mend(wanted, merits));
         // Both are within the limits, and so is all that lies between them.
         let bought: f64 = held.iter().zip(&wanted).map(|(from, to)| opened(*from, *to)).sum();
-        let way = match distance(&mended, &wanted) < least_trade {
+        let least_fees = self.seen.terms.min_fee * held.len() as f64 / self.seen.portfolio_value;
+        let way = match distance(&mended, &wanted) < least_trade.max(least_fees / MOST_IN_FEES) {
             true => 0.0,
             false => (self.most_opened / bought).min(1.0),
         };
         let weights: Vec<_> =
             mended.iter().zip(wanted).map(|(from, to)| from + way * (to - from)).collect();
-        let action = match distance(&held, &weights) < NEAR_ENOUGH {
+        let holds_an_excluded = held
+            .iter()
+            .zip(&self.bounds)
+            .any(|(weight, bounds)| *weight != 0.0 && *bounds == [0.0; 2]);
+        let action = match distance(&held, &weights) < NEAR_ENOUGH && !holds_an_excluded {
             true => PortfolioAction::HOLD,
             false => self.rounded(weights),
         };
@@ -181,7 +197,10 @@ impl<'a> Limits<'a> {
     fn rounded(&self, mut weights: Vec<f64>) -> PortfolioAction {
         let scale =
             1000.0 * 10_f64.powi(weights.len().saturating_sub(1).max(1).ilog10() as i32 + 1);
-        weights.iter_mut().for_each(|weight| *weight = (*weight * scale).round() / scale);
+        // Rounding trades a little of every stock, and each trade would pay the least fee.
+        if self.seen.terms.min_fee == 0.0 {
+            weights.iter_mut().for_each(|weight| *weight = (*weight * scale).round() / scale);
+        }
         // Halted stocks alone may be beyond the leverage.
         self.seen.terms.limit(&mut weights);
         PortfolioAction::weights(self.seen.assets.iter().map(Asset::ticker).zip(weights))

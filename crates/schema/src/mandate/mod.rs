@@ -13,6 +13,6 @@ pub use self::phase::{MandateLevel, Mode, Phase};
 pub use self::report::{
     Breach, ClientReport, Disruption, DisruptionKind, Milestone, Review, Rubric,
 };
-pub use self::rule::{Rule, RuleKind, TURNOVER_DAYS, opened};
+pub use self::rule::{DEFINITIONS, Rule, RuleKind, TURNOVER_DAYS, opened};
 pub use self::text::{read_instruction, write_instruction};
 pub use self::view::{ClientView, Message, Sender};

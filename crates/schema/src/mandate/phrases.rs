@@ -18,9 +18,9 @@ pub(super) const OPENINGS: Phrases = &[
 ];
 
 pub(super) const OPENINGS_OF_A_CHANGE: Phrases = &[
-    "I have changed my mind. ",
-    "This replaces what I told you before. ",
-    "Please amend my earlier instruction. ",
+    "I have changed my mind about one thing. ",
+    "This replaces what I said before on the same point. ",
+    "Please amend one of my instructions as follows. ",
     "On reflection, my old figure will not do. ",
 ];
 

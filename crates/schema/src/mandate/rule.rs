@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 /// A limit on turnover is on any run of this many steps.
 pub const TURNOVER_DAYS: usize = 20;
 
+/// What the client's words leave unsaid, for an agent that is shown no rule.
+pub const DEFINITIONS: &str = "A cap counts shorts as it does longs. Cash for a withdrawal does not include the \
+    proceeds of shorts. A drawdown is measured from the highest close since its deadline.";
+
 /// What a mandate asks, as data. A cap counts shorts as it does longs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]

@@ -27,7 +27,7 @@ pub(super) const STOCKS_AT_FULL_LENGTH: u64 = 50;
 const USUAL_BORROW_RATE: f64 = 0.03;
 
 pub(crate) fn open_episode(setup: &mut Setup<'_>) -> Result<Episode, Invalid> {
-    let terms = settle_terms(setup)?;
+    let terms = settle_terms(setup);
     let own_timeline = own_timeline(setup)?;
     let (days, mut stocks) = match level_of(setup.task) {
         Some(level) => simulated(
@@ -55,7 +55,7 @@ pub(crate) fn open_episode(setup: &mut Setup<'_>) -> Result<Episode, Invalid> {
 }
 
 /// Writes them into the options too.
-fn settle_terms(Setup { task, options, markets, .. }: &mut Setup<'_>) -> Result<Terms, Invalid> {
+fn settle_terms(Setup { task, options, markets, .. }: &mut Setup<'_>) -> Terms {
     let (has_a_client, is_a_mandate_task) =
         (client_of(*task, options).is_some(), own_client_of(*task).is_some());
     if has_a_client || is_a_mandate_task {
@@ -67,10 +67,7 @@ fn settle_terms(Setup { task, options, markets, .. }: &mut Setup<'_>) -> Result<
     }
     let terms = Terms::of(options, markets.settings().default_fee_rate);
     terms.write_into(options);
-    if has_a_client {
-        check_terms(&terms)?;
-    }
-    Ok(terms)
+    terms
 }
 
 /// A mandate task's, which is drawn before its market.
@@ -96,6 +93,7 @@ fn with_client(
 ) -> Result<Episode, Invalid> {
     let (steps, stocks) = (panel.days().len(), panel.stocks().len());
     check_steps(level, steps)?;
+    check_terms(&terms, panel.on(0))?;
     // The periods of an evaluation share a seed, and still get different clients.
     let dice = |part| {
         Dice::new(setup.seed, &format!("the {part} of {} from {}", level.as_str(), panel.days()[0]))

@@ -59,7 +59,7 @@ pub struct Panel {
     cells: Vec<Cell>,
     /// In the order of their days.
     payments: Vec<Payment>,
-    days_in_a_year: f64,
+    has_a_coin: bool,
     /// By the ticker that is shown. The vector environment never asks.
     places: OnceLock<HashMap<String, usize>>,
 }
@@ -78,8 +78,7 @@ impl Panel {
         }
         payments.sort_by_key(|payment| payment.day);
         let has_a_coin = stocks.iter().any(|stock| stock.true_window().0.trades_all_week());
-        let days_in_a_year = if has_a_coin { 365.0 } else { TRADING_DAYS };
-        Self { days, stocks, cells, payments, days_in_a_year, places: OnceLock::new() }
+        Self { days, stocks, cells, payments, has_a_coin, places: OnceLock::new() }
     }
 
     pub(super) fn recall(&mut self, stock: usize, days: Range<usize>) {
@@ -113,13 +112,22 @@ impl Panel {
     }
 
     pub fn days_in_a_year(&self) -> f64 {
-        self.days_in_a_year
+        if self.has_a_coin { 365.0 } else { TRADING_DAYS }
     }
 
     /// Every stock on the `day`th day.
     #[inline]
     pub fn on(&self, day: usize) -> &[Cell] {
         &self.cells[day * self.stocks.len()..][..self.stocks.len()]
+    }
+
+    /// Whether only coins trade on that day, beside stocks that do not. That is no halt.
+    pub fn is_closed_on(&self, day: usize) -> bool {
+        let cells = self.stocks.iter().zip(self.on(day));
+        let mut stocks = cells.filter(|(stock, _)| !stock.true_window().0.trades_all_week());
+        self.has_a_coin
+            && stocks.clone().any(|(_, cell)| cell.listing == Listing::Halted)
+            && !stocks.any(|(_, cell)| cell.is_trading())
     }
 
     pub(super) fn payments_on(&self, day: usize) -> impl Iterator<Item = &Payment> {

@@ -58,7 +58,10 @@ pub(super) fn replay(
         tally.services.extend(serve(&opening, play, is_first)?);
     }
     regress(measured, &paths, period);
-    count_halts(&mut measured.halts, panel, &names);
+    // A simulated market's halts are meant.
+    if !task.is_simulated() {
+        count_halts(&mut measured.halts, panel, &names);
+    }
     if is_first {
         measured.first_stocks = names;
     }
@@ -114,14 +117,12 @@ fn stranded(episode: &Episode) -> impl Iterator<Item = Stranded> {
 
 /// A day on which only coins trade halts no stock.
 fn count_halts(halts: &mut BTreeMap<String, usize>, panel: &Panel, names: &[String]) {
-    let coins = panel.stocks().iter().map(|stock| stock.true_window().0.trades_all_week());
-    let coins: Vec<_> = coins.collect();
     for day in 0..panel.days().len() {
-        let cells = panel.on(day).iter().zip(&coins);
-        let is_open =
-            !coins.contains(&true) || cells.clone().any(|(cell, coin)| !coin && cell.is_trading());
-        for ((cell, coin), name) in cells.zip(names) {
-            if cell.listing == Listing::Halted && (is_open || *coin) {
+        let is_open = !panel.is_closed_on(day);
+        for ((cell, stock), name) in panel.on(day).iter().zip(panel.stocks()).zip(names) {
+            if cell.listing == Listing::Halted
+                && (is_open || stock.true_window().0.trades_all_week())
+            {
                 *halts.entry(name.clone()).or_default() += 1;
             }
         }

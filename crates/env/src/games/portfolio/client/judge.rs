@@ -11,6 +11,7 @@ use super::limits::Standing;
 
 /// A rule is met to within this weight.
 pub(super) const TOLERANCE: f64 = 0.001;
+const DUST: f64 = 1e-9;
 /// Of the value, for each breach on each step.
 pub(super) const FLAT_FINE: f64 = 0.0005;
 /// Of the excess. It is several times what the best forecast expects of a stock in a day.
@@ -32,6 +33,7 @@ pub(super) struct Case<'a> {
     /// The step's return, and the part of it that came from stocks that could not be traded.
     pub gain: f64,
     pub frozen_gain: f64,
+    pub is_closed: bool,
 }
 
 /// What the rules on drawdown and turnover remember.
@@ -39,6 +41,8 @@ pub(super) struct Case<'a> {
 pub(super) struct Judge {
     /// Of the adjusted value, while a limit on drawdown binds.
     peak: Option<f64>,
+    /// Under that limit, the weight above the floor when the market was last open.
+    carried: f64,
     /// What each of the last steps opened, while a limit on turnover binds.
     purchases: VecDeque<f64>,
     /// The weight for which the step before was fined.
@@ -57,7 +61,7 @@ impl Judge {
             let excess = match *rule {
                 Rule::Drawdown { max_drawdown } => {
                     is_heavy = case.adjusted_value >= (1.0 - max_drawdown) * peak.unwrap_or(0.0);
-                    self.beyond_drawdown(case, peak, max_drawdown)
+                    self.beyond_drawdown(case, peak, max_drawdown, is_heavy)
                 }
                 Rule::Turnover { max_turnover } => {
                     self.beyond_turnover(case, purchases.clone(), max_turnover)
@@ -77,7 +81,8 @@ impl Judge {
                     excess
                 }
             };
-            if excess > TOLERANCE {
+            // Among many stocks, the tolerance would be a whole position.
+            if excess > if matches!(rule, Rule::Exclusion { .. }) { DUST } else { TOLERANCE } {
                 let rate = if is_heavy { HEAVY_FINE_RATE } else { FINE_RATE };
                 breaches.push(Breach {
                     rule: rule.clone(),
@@ -88,6 +93,10 @@ impl Judge {
         }
         self.neglected = neglected;
         (breaches, withdrawal)
+    }
+
+    pub fn carries_risk(&self) -> bool {
+        self.carried > TOLERANCE
     }
 
     /// How much of such a limit is used.
@@ -101,14 +110,28 @@ impl Judge {
         }
     }
 
-    /// Beyond the limit, all that was still held is the excess, so the cure is to be in cash.
-    fn beyond_drawdown(&mut self, case: &Case<'_>, peak: Option<f64>, limit: f64) -> f64 {
+    /// Beyond the limit, all that was held above the floor is the excess, so the cure is to sell down to it.
+    fn beyond_drawdown(
+        &mut self,
+        case: &Case<'_>,
+        peak: Option<f64>,
+        limit: f64,
+        was_within: bool,
+    ) -> f64 {
         // What a halted stock loses lowers the peak too, since nobody could have sold it.
         let excused = case.adjusted_value * case.frozen_gain.min(0.0);
         let peak = peak.unwrap_or(0.0).max(case.adjusted_value) + excused;
         self.peak = Some(peak);
         let is_beyond = case.adjusted_value * (1.0 + case.gain) < (1.0 - limit) * peak;
-        if is_beyond { case.after.exposure() } else { 0.0 }
+        let held = case.after.exposure_above_the_floor();
+        if !case.is_closed {
+            self.carried = held;
+        }
+        match (is_beyond, was_within) {
+            (false, _) => 0.0,
+            (true, false) => held,
+            (true, true) => held.max(self.carried),
+        }
     }
 
     /// Purchases are free as far as the market or a new deadline has put the account out of line.

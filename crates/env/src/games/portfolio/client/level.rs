@@ -5,13 +5,14 @@ use stocker_schema::Invalid;
 use stocker_schema::mandate::{MandateLevel, Phase};
 use stocker_schema::portfolio::Terms;
 
+use crate::games::portfolio::panel::Cell;
+
 /// On average.
 const FEWEST_DAYS_IN_A_PHASE: usize = 21;
 /// Of a trade's value. Were trading dearer, a fine could cost less than its cure.
 const MOST_COSTS: f64 = 0.004;
-const MOST_FEE_PER_SHARE: f64 = 0.02;
-/// Of the starting cash.
-const MOST_MIN_FEE: f64 = 1e-4;
+/// Of the starting cash, for the least fees of an order in every stock.
+const MOST_MIN_FEES: f64 = 0.001;
 
 pub(super) fn phases(level: MandateLevel) -> &'static [Phase] {
     let count = match level {
@@ -53,23 +54,34 @@ pub(in crate::games::portfolio) fn check_steps(
     (steps >= fewest).then_some(()).ok_or_else(refusal)
 }
 
-pub(in crate::games::portfolio) fn check_terms(terms: &Terms) -> Result<(), Invalid> {
-    let too_dear = |name, value: f64, bound: String| {
-        let msg = format!(
-            "must be at most {bound} with a client, or a fine could cost less than its cure"
-        );
-        Err(Invalid::field(name, msg, value))
-    };
+/// `first_day` has the stocks at the first close, since no later price may be looked at.
+pub(in crate::games::portfolio) fn check_terms(
+    terms: &Terms,
+    first_day: &[Cell],
+) -> Result<(), Invalid> {
     let Terms { fee_rate, slippage, fee_per_share, min_fee, starting_cash, .. } = *terms;
+    let cheapest = first_day.iter().map(|cell| cell.close).fold(f64::INFINITY, f64::min);
+    let mut costs = [
+        ("fee_rate", fee_rate, fee_rate),
+        ("slippage", slippage, slippage),
+        ("fee_per_share", fee_per_share, fee_per_share / cheapest),
+    ];
+    costs.sort_by(|(.., first), (.., second)| second.total_cmp(first));
+    let most_min_fee = MOST_MIN_FEES * starting_cash / first_day.len() as f64;
     if !terms.fractional {
         let msg = "must be true with a client, since whole shares cannot meet every mandate";
         Err(Invalid::field("fractional", msg, false))
-    } else if fee_rate + slippage > MOST_COSTS {
-        too_dear("fee_rate", fee_rate, format!("{MOST_COSTS}, together with slippage,"))
-    } else if fee_per_share > MOST_FEE_PER_SHARE {
-        too_dear("fee_per_share", fee_per_share, MOST_FEE_PER_SHARE.to_string())
-    } else if min_fee > MOST_MIN_FEE * starting_cash {
-        too_dear("min_fee", min_fee, format!("{MOST_MIN_FEE} times starting_cash"))
+    } else if costs.iter().map(|(.., share)| share).sum::<f64>() > MOST_COSTS {
+        let msg = format!(
+            "is too high for a client, since a fine could cost less than its cure; fee_rate, slippage and \
+             fee_per_share together may be {MOST_COSTS} of the cheapest stock's price"
+        );
+        Err(Invalid::field(costs[0].0, msg, costs[0].1))
+    } else if min_fee > most_min_fee {
+        let msg = format!(
+            "must be at most {most_min_fee} for a client with this cash and this many stocks"
+        );
+        Err(Invalid::field("min_fee", msg, min_fee))
     } else {
         Ok(())
     }

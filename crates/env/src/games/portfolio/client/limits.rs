@@ -92,8 +92,7 @@ impl Standing<'_> {
         }
         let (frozen, room) =
             sectors.values().fold((0.0, 0.0), |sums, own| (sums.0 + own.0, sums.1 + own.1));
-        let frozen_net = self.sum(|held| if held.is_tradable { 0.0 } else { held.weight });
-        frozen_net + USABLE_ROOM * room.min(USABLE_VALUE - frozen - self.owed).max(0.0)
+        self.frozen_net() + USABLE_ROOM * room.min(USABLE_VALUE - frozen - self.owed).max(0.0)
     }
 
     /// The share of the value that is free cash, and the most that trading could have made so.
@@ -102,9 +101,18 @@ impl Standing<'_> {
         [self.sum(|held| held.weight.max(0.0)), frozen].map(|long| 1.0 - long)
     }
 
-    /// Longs and shorts together, of the stocks that can be traded.
-    pub fn exposure(&self) -> f64 {
-        self.sum(|held| if held.is_tradable { held.weight.abs() } else { 0.0 })
+    /// Longs and shorts together, of the stocks that can be traded, less what a floor asks of those.
+    pub fn exposure_above_the_floor(&self) -> f64 {
+        let floor = self.rules.iter().find_map(|rule| match rule {
+            Rule::Floor { min_weight } => Some((min_weight - self.frozen_net()).max(0.0)),
+            _ => None,
+        });
+        let exposure = self.sum(|held| if held.is_tradable { held.weight.abs() } else { 0.0 });
+        (exposure - floor.unwrap_or(0.0)).max(0.0)
+    }
+
+    fn frozen_net(&self) -> f64 {
+        self.sum(|held| if held.is_tradable { 0.0 } else { held.weight })
     }
 
     fn sum(&self, of: impl Fn(&Holding<'_>) -> f64) -> f64 {

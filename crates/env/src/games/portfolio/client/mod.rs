@@ -15,7 +15,8 @@ mod timeline;
 use std::sync::Arc;
 
 use stocker_schema::mandate::{
-    Book, Breach, ClientView, Disruption, Mandate, Message, Mode, Review, Rule, RuleKind, Sender,
+    Book, Breach, ClientView, DEFINITIONS, Disruption, Mandate, Message, Mode, Review, Rule,
+    RuleKind, Sender,
 };
 
 pub(super) use self::dice::Dice;
@@ -44,8 +45,12 @@ pub(super) struct Conduct {
     pub adjusted_value: f64,
     /// The values at that close and at the next.
     pub values: [f64; 2],
-    /// In cash, from the stocks that could not be traded.
-    pub frozen_gain: f64,
+    /// In cash, from each stock that could not be traded.
+    pub frozen_gains: Vec<(usize, f64)>,
+    /// At the end of the step.
+    pub free_cash: f64,
+    /// The market was closed to the step's orders, as it is on a weekend beside a coin.
+    pub is_closed: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -60,6 +65,8 @@ pub struct Client {
     days: Vec<Day>,
     /// Of the step under way.
     today: Day,
+    /// The last day before today on which the market was open to orders.
+    last_open: usize,
     withdrawn: f64,
     fined: f64,
 }
@@ -83,6 +90,7 @@ impl Client {
             judge: Judge::default(),
             days: Vec::new(),
             today: Day::default(),
+            last_open: 0,
             withdrawn: 0.0,
             fined: 0.0,
         };
@@ -103,8 +111,8 @@ impl Client {
              A day in a message is a step_number. From its deadline until it is changed or cancelled, each step's \
              orders must leave the weights within a mandate, give or take {tolerance}% of the account. A breach is \
              fined {flat}% of the account and {rate}% of the excess on each step, or {heavy}% of it for turnover and on \
-             passing a drawdown limit, beyond which all that is held is excess. \
-             A withdrawal is no loss. With each action, give the mode that fits what the client wants now: \
+             passing a drawdown limit, beyond which all that is held above the floor is excess. \
+             {DEFINITIONS} A withdrawal is no loss. With each action, give the mode that fits what the client wants now: \
              build, hold, rebalance, de_risk or raise_cash."
         )
     }
@@ -135,7 +143,7 @@ impl Client {
         let (day, [value, next_value]) = (self.days.len(), conduct.values);
         let step = day as u64 + 1;
         let binding = self.book.mandates.iter().filter(|mandate| mandate.binds_on(step));
-        let rules: Vec<_> = binding.clone().map(|mandate| mandate.rule.clone()).collect();
+        let rules: Vec<_> = binding.map(|mandate| mandate.rule.clone()).collect();
         let owed = self.mandates().iter().map(|mandate| match mandate.rule {
             Rule::Withdrawal { amount } => amount / value,
             _ => 0.0,
@@ -146,26 +154,54 @@ impl Client {
             rules: &rules,
             owed,
         });
-        let (gain, frozen_gain) = (next_value / value - 1.0, conduct.frozen_gain / value);
+        // A closed market excuses no loss that the agent chose to carry into it.
+        let is_carried = |stock: usize| {
+            conduct.is_closed
+                && self.judge.carries_risk()
+                && self.panel.on(self.last_open)[stock].is_trading()
+        };
+        let excused = conduct.frozen_gains.iter().filter(|(stock, _)| !is_carried(*stock));
         let case = Case {
             before,
             after,
             lasting: &conduct.lasting,
             value,
             adjusted_value: conduct.adjusted_value,
-            gain,
-            frozen_gain,
+            gain: next_value / value - 1.0,
+            frozen_gain: excused.map(|(_, gain)| gain / value).sum(),
+            is_closed: conduct.is_closed,
         };
         let (breaches, due) = self.judge.hear(&case);
+        self.note(&breaches, !rules.is_empty(), conduct.is_closed);
+        // Sales that were ordered may not have been filled, and the client takes nothing on credit.
+        let is_there = due <= conduct.free_cash + TOLERANCE * value;
+        let due = if is_there { due } else { conduct.free_cash.max(0.0) };
+        (breaches, due.min(MOST_WITHDRAWN * next_value))
+    }
+
+    /// A breach stays on the record while the market is closed, and a deadline waits for it to open.
+    fn note(&mut self, breaches: &[Breach], is_bound: bool, is_closed: bool) {
+        let day = self.days.len();
+        let is_due = |mandate: &Mandate| {
+            let had_notice = mandate.deadline > mandate.given;
+            had_notice && (self.last_open + 2..=day + 1).contains(&(mandate.deadline as usize))
+        };
         let is_grave = |rule: &&Rule| {
             matches!(rule.kind(), RuleKind::Drawdown | RuleKind::Turnover)
-                || binding.clone().any(|mandate| mandate.deadline == step && mandate.rule == **rule)
+                || self.mandates().iter().any(|mandate| mandate.rule == **rule && is_due(mandate))
         };
-        self.today.is_bound = !rules.is_empty();
-        self.today.has_a_breach = !breaches.is_empty();
-        self.today.grave_breach =
+        let grave_breach =
             breaches.iter().map(|breach| &breach.rule).find(is_grave).map(Rule::kind);
-        (breaches, due.min(MOST_WITHDRAWN * next_value))
+        let lingers = is_closed && self.days.last().is_some_and(|day| day.has_a_breach);
+        self.today = Day {
+            is_bound,
+            has_a_breach: lingers || !breaches.is_empty(),
+            grave_breach,
+            ..Day::default()
+        };
+        if !is_closed {
+            self.last_open = day;
+        }
     }
 
     /// Ends the step under way, and begins the next if the episode goes on.

@@ -81,7 +81,8 @@ impl Writer<'_> {
     fn hold(&mut self, level: MandateLevel) {
         let max_turnover = self.percent(30..=60);
         self.give(AT_THE_START, Rule::Turnover { max_turnover });
-        match self.dice.coin() {
+        // Among few stocks, a tighter cap might leave no room for the floor.
+        match self.dice.coin() && self.stocks.len() >= FEWEST_TO_EXCLUDE {
             true => self.cap_a_stock(20..=50, self.disliked[0]),
             false => self.cancel(
                 20..=50,
@@ -123,14 +124,17 @@ impl Writer<'_> {
         }
     }
 
-    /// The floor goes, since only cash is sure to keep within a drawdown.
+    /// A low floor stays, or to sell everything would meet every limit.
     fn pay_out(&mut self) {
-        self.cancel(AT_THE_START, &Rule::Floor { min_weight: 0.0 });
+        self.set_the_floor(15..=25);
         let (max_drawdown, max_turnover) = (self.percent(6..=10), self.percent(20..=35));
         self.give(AT_THE_START, Rule::Drawdown { max_drawdown });
         self.give(5..=15, Rule::Turnover { max_turnover });
         self.withdraw(15..=30);
         self.withdraw(45..=60);
+        if self.dice.coin() {
+            self.cancel(75..=90, &Rule::Floor { min_weight: 0.0 });
+        }
     }
 
     fn cap_a_stock(&mut self, when: When, ticker: &str) {

@@ -37,7 +37,7 @@ impl Episode {
         let after = ordered.clone().filter(fits).unwrap_or_else(|| self.weights_as_filled(held));
         let cells = self.panel.on(self.day());
         let gain = |&(stock, before): &(usize, f64)| {
-            self.ledger.contribution(stock, cells[stock].close) - before
+            (stock, self.ledger.contribution(stock, cells[stock].close) - before)
         };
         let lasting = self.positions().iter().zip(self.panel.on(self.day() - 1));
         let lasting = lasting.map(|(shares, cell)| shares * cell.close / self.latest.before);
@@ -46,7 +46,10 @@ impl Episode {
             lasting: lasting.collect(),
             adjusted_value: self.latest.before / self.kept,
             values: [self.latest.before, self.value()],
-            frozen_gain: frozen.iter().map(gain).sum(),
+            frozen_gains: frozen.iter().map(gain).collect(),
+            free_cash: self.ledger.cash() - self.exposure.short,
+            is_closed: self.panel.is_closed_on(self.day() - 1)
+                || ordered.is_some() && self.panel.is_closed_on(self.day()),
         };
         let Some(client) = &mut self.client else { return 0.0 };
         let (breaches, due) = client.judge(&conduct);
