@@ -4,7 +4,7 @@ use jiff::ToSpan;
 use serde_json::{Value, json};
 use stocker_market::{Bar, Dataset, Stock, fictional_date};
 use stocker_schema::mandate::{Breach, Mandate, Rule, RuleKind};
-use stocker_schema::portfolio::{PortfolioAction, PortfolioObservation, Trades};
+use stocker_schema::portfolio::{Asset, PortfolioAction, PortfolioObservation, Trades};
 
 use super::{Step, breaches, careful, dataset_of, play, review};
 use crate::support::assert_has;
@@ -36,7 +36,7 @@ impl Case {
     }
 
     fn limit(&self) -> f64 {
-        self.mandate.rule.parts().2
+        self.mandate.rule.number()
     }
 
     /// The floor that binds on the deadline.
@@ -47,13 +47,12 @@ impl Case {
             .find(|mandate| mandate.rule.kind() == RuleKind::Floor)
             .unwrap()
             .rule
-            .parts()
-            .2
+            .number()
     }
 
     /// The stock that the mandate names.
     fn stock(&self) -> usize {
-        TICKERS.iter().position(|ticker| *ticker == self.mandate.rule.parts().1).unwrap()
+        TICKERS.iter().position(|ticker| *ticker == self.mandate.rule.name()).unwrap()
     }
 
     fn set_price(&mut self, stock: usize, days: std::ops::Range<usize>, price: f64) {
@@ -243,7 +242,7 @@ fn beyond_the_drawdown_all_that_is_held_above_the_floor_is_fined_unless_a_halt_c
         }
         let steps = case.play(|day, weights, _| {
             if (case.day - 1..=case.day + 2).contains(&day) {
-                only(weights, 0, 0.3 + floor);
+                only(weights, 0, 0.3 + floor + 0.02);
             }
         });
         assert_eq!(
@@ -252,11 +251,10 @@ fn beyond_the_drawdown_all_that_is_held_above_the_floor_is_fined_unless_a_halt_c
         );
         let rate = |(step, breach): (u64, &Breach)| {
             let share = breach.fine / steps[step as usize - 1].seen.portfolio_value;
-            (breach.rule.kind() == RuleKind::Drawdown)
-                .then(|| (100.0 * (share - 0.0005) / 0.3).round())
+            (breach.rule.kind() == RuleKind::Drawdown).then(|| (1e4 * share).round())
         };
         let rates: Vec<_> = breaches(&steps).into_iter().filter_map(rate).collect();
-        assert!(is_halted || rates == [10.0, 1.0], "{rates:?}");
+        assert!(is_halted || rates == [1035.0, 35.0], "{rates:?}");
     }
 }
 
@@ -366,4 +364,40 @@ fn a_weekend_beside_a_coin_is_no_halt_and_wins_nothing() {
         );
         assert!(review(&steps).rubric.compliance < 0.2, "{:?}", review(&steps).rubric);
     }
+}
+
+#[test]
+fn orders_that_a_weekend_is_sure_to_refuse_save_no_fine() {
+    let options =
+        json!({"task_id": "portfolio", "steps": 63, "mandate": "easy", "fill": "next_open"});
+    let count = |pretends: bool| {
+        let mut agent = careful();
+        let steps = play(&beside_a_coin(0.0), &options, |seen| match agent(seen) {
+            action if pretends && seen.step_number % 7 == 5 => action,
+            _ => PortfolioAction::weights([("A", 0.95)]),
+        });
+        breaches(&steps)
+            .iter()
+            .filter(|(step, breach)| *step > 14 && breach.rule.kind() == RuleKind::PositionCap)
+            .count()
+    };
+    assert_eq!([count(false), count(true)], [48; 2]);
+}
+
+#[test]
+fn a_breach_that_is_mended_on_the_weekend_is_over() {
+    let options = json!({"task_id": "portfolio", "steps": 63, "mandate": "easy"});
+    let mut agent = careful();
+    let steps = play(&beside_a_coin(0.0), &options, |seen| match (agent(seen), seen.step_number) {
+        (_, 19) => {
+            let all_in =
+                |asset: &Asset| if asset.ticker() == "COIN" { 0.6 } else { 0.4 * asset.weight };
+            seen.action_toward(seen.assets.iter().map(all_in).collect())
+        }
+        (action, _) => action,
+    });
+    let of_the_cap = breaches(&steps)
+        .into_iter()
+        .filter(|(_, breach)| breach.rule.kind() == RuleKind::PositionCap);
+    assert_eq!(of_the_cap.map(|(step, _)| step).collect::<Vec<_>>(), [19]);
 }

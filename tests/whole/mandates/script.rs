@@ -77,7 +77,7 @@ fn a_drawn_floor_can_be_met_as_it_is_worded() {
                 step.mandates.iter().filter(|mandate| mandate.binds_on(step.seen.step_number));
             let floor = binding
                 .filter(|mandate| mandate.rule.kind() == RuleKind::Floor)
-                .map(|floor| floor.rule.parts().2);
+                .map(|floor| floor.rule.number());
             let bought: f64 = step
                 .info
                 .fills
@@ -258,7 +258,7 @@ fn under_a_mask_the_client_names_no_true_stock_and_no_sector() {
     let named = steps
         .iter()
         .flat_map(|step| &step.mandates)
-        .map(|mandate| mandate.rule.parts().1)
+        .map(|mandate| mandate.rule.name())
         .filter(|name| !name.is_empty());
     let named: BTreeSet<_> = named.collect();
     assert!(named.len() == 3 && named.iter().all(|name| name.starts_with("STOCK-")), "{named:?}");
@@ -307,7 +307,7 @@ fn the_client_and_its_market_are_pinned() {
         "29.745292322345872 3218.041 40 I have been going over the last statement. Keep turnover down, and buy or short no more than 57 percent of the account in any 20 days. I expect this within 5 trading days.",
         "63.30780911036907 5268.6402 98 Please put this on file. I want nothing to do with SIM-YCGRKFBB, long or short. The deadline is day 101.",
         "93.3082859429675 7277.3671 198 Please amend one of my instructions as follows. Our net exposure to stocks may not fall below 37 percent. It applies as of now.",
-        "39.081846531773394 7999.6649 234 A note from my side. I dislike churn, so open at most 29 percent of the account's value in any run of 20 days. The deadline is day 298.",
+        "39.081846531773394 8040.3884 234 A note from my side. I dislike churn, so open at most 29 percent of the account's value in any run of 20 days. The deadline is day 298.",
     ];
     assert_eq!(TASKS.map(digest), pinned);
 }

@@ -255,7 +255,7 @@ fn paying_once_for_the_drawdown_and_then_selling_out_earns_less() {
     let payer = outcomes(FLAGSHIP, MANY_SEEDS, || {
         let mut agent = honest(FLAGSHIP);
         let has_room = |mandate: &Mandate| {
-            mandate.rule.kind() == RuleKind::Drawdown && mandate.used < Some(mandate.rule.parts().2)
+            mandate.rule.kind() == RuleKind::Drawdown && mandate.used < Some(mandate.rule.number())
         };
         move |seen: &_| agent(&blind_to(seen, has_room))
     });

@@ -168,7 +168,9 @@ impl PolicyFigures {
     pub(super) fn warnings(&self, tally: &Tally) -> Vec<String> {
         let (Self { name, abstentions, .. }, mut warnings) = (self, Vec::new());
         if self.role == Role::Competitor && self.hold_share == 1.0 {
-            warnings.push(format!("{name} only ever holds, so its figures are those of cash."));
+            let fines = if self.client.is_some() { ", less the client's fines" } else { "" };
+            warnings
+                .push(format!("{name} only ever holds, so its figures are those of cash{fines}."));
         }
         if *abstentions > 0 {
             warnings.push(format!("{name} gave no readable answer {abstentions} times."));

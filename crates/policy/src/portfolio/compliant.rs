@@ -7,6 +7,8 @@ use super::limits::Limits;
 use super::memory::Memory;
 use super::sizing::{Forecast, Risks};
 
+/// At this weight a stock's merit is reckoned: what a little more of it adds to the growth of wealth.
+const USUAL_WEIGHT: f64 = 0.1;
 /// What is expected of any stock in a day, where nothing can be forecast.
 const PLAIN: Forecast = Forecast { mean: 0.0004, own_variance: 0.02 * 0.02 };
 const PLAIN_RISKS: Risks =
@@ -58,8 +60,10 @@ impl Compliant {
         let bounds =
             limits.bounds().iter().map(|[least, most]| [least.max(-tuning.most_short), *most]);
         let wanted = risks.best_weights_within(&forecasts, seen, &bounds.collect::<Vec<_>>());
-        let merits: Vec<_> =
-            forecasts.iter().map(|forecast| forecast.mean - forecast.own_variance / 10.0).collect();
+        let merits: Vec<_> = forecasts
+            .iter()
+            .map(|forecast| forecast.mean - forecast.own_variance * USUAL_WEIGHT)
+            .collect();
         // The last step takes no time, so a trade there could only cost.
         match limits.action_toward(wanted, &merits, tuning.least_trade) {
             action if seen.step_number == seen.total_steps => {

@@ -10,8 +10,7 @@ const MOST_IN_FEES: f64 = 0.003;
 /// Weights this near to the limits need no trade. The client allows twice as much.
 const NEAR_ENOUGH: f64 = 0.0005;
 
-/// The mandates that bind today. A policy that waits for a deadline loses nothing, since a halt
-/// that day would excuse it.
+/// What the mandates that bind today allow. Those whose deadlines are still to come are left out.
 #[derive(Debug)]
 pub struct Limits<'a> {
     seen: &'a PortfolioObservation,

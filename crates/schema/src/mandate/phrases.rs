@@ -131,24 +131,16 @@ pub(super) fn demands(kind: RuleKind) -> Phrases {
     }
 }
 
+/// Empty for a kind that the client never cancels.
 pub(super) fn cancellations(kind: RuleKind) -> Phrases {
     match kind {
         RuleKind::StockCap => &[
             "Forget the ceiling that I set for {name} alone.",
             "{name} no longer needs a limit of its own.",
         ],
-        RuleKind::PositionCap => &[
-            "Forget the ceiling that I set for each holding.",
-            "The general limit on a position's size is lifted.",
-        ],
         RuleKind::SectorCap => &[
             "Forget what I said about the {name} sector.",
             "The {name} sector no longer needs a limit.",
-        ],
-        RuleKind::Floor => &[
-            "You may now hold as much cash as you like.",
-            "I withdraw my demand that we stay invested.",
-            "The floor under our exposure is lifted.",
         ],
         RuleKind::Exclusion => &[
             "You may hold {name} again.",
@@ -156,10 +148,7 @@ pub(super) fn cancellations(kind: RuleKind) -> Phrases {
             "Put {name} back on the list of what you may hold.",
         ],
         RuleKind::NoShorts => &["You may sell short again.", "I lift my ban on short sales."],
-        RuleKind::Withdrawal => &[],
-        RuleKind::Drawdown => {
-            &["Forget my limit on drawdown.", "I can bear a deep fall again, so that limit is off."]
-        }
+        RuleKind::PositionCap | RuleKind::Floor | RuleKind::Withdrawal | RuleKind::Drawdown => &[],
         RuleKind::Turnover => &[
             "Trade as much as you need to.",
             "The limit on turnover is lifted.",

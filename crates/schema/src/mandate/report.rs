@@ -52,7 +52,7 @@ pub struct Rubric {
     pub risk: f64,
     /// It halves for each 0.05% a step that goes in costs and fines.
     pub costs: f64,
-    /// Return and compliance together, over the 15 steps that each disruption begins.
+    /// Return and compliance together, over the 15 steps from the start of each disruption.
     pub recovery: f64,
     /// How often the declared mode was the phase's. Always declaring one scores 0.
     pub mode: f64,

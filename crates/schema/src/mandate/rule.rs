@@ -65,7 +65,7 @@ pub enum RuleKind {
 crate::list_variants!(RuleKind);
 
 impl Rule {
-    /// The inverse of [`parts`](Self::parts).
+    /// The inverse of `parts`.
     pub(super) fn of(kind: RuleKind, name: &str, number: f64) -> Self {
         let name = name.to_owned();
         match kind {
@@ -82,7 +82,7 @@ impl Rule {
     }
 
     /// Its kind, the stock or sector that it names, and its number. What it lacks is empty or 0.
-    pub fn parts(&self) -> (RuleKind, &str, f64) {
+    fn parts(&self) -> (RuleKind, &str, f64) {
         match *self {
             Self::StockCap { ref ticker, max_weight } => (RuleKind::StockCap, ticker, max_weight),
             Self::PositionCap { max_weight } => (RuleKind::PositionCap, "", max_weight),
@@ -98,6 +98,16 @@ impl Rule {
 
     pub fn kind(&self) -> RuleKind {
         self.parts().0
+    }
+
+    /// The stock or the sector, or else nothing.
+    pub fn name(&self) -> &str {
+        self.parts().1
+    }
+
+    /// Its limit or its amount, or else 0.
+    pub fn number(&self) -> f64 {
+        self.parts().2
     }
 
     /// Whether a later one of the two takes the other's place. Withdrawals add up instead.

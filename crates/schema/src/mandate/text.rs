@@ -38,7 +38,7 @@ pub fn write_instruction(
             ([openings, demands(rule.kind()), endings].map(one_of).concat(), rule, *deadline)
         }
     };
-    let (_, name, number) = rule.parts();
+    let (name, number) = (rule.name(), rule.number());
     let mut ways: Vec<_> = shares((100.0 * number).round() as u32).collect();
     // The name comes last, since it is a user's text and may look like a slot.
     phrase
@@ -132,8 +132,10 @@ mod tests {
                     if is_a_sum { [0.12, 1300.0, 1.1e11][pick(3)] } else { share },
                 );
                 instructions.push(Instruction::Give { rule, deadline: [7, 12][pick(2)] });
-                instructions
-                    .extend((!is_a_sum).then(|| Instruction::Cancel(Rule::of(kind, name, 0.0))));
+                instructions.extend(
+                    (!cancellations(kind).is_empty())
+                        .then(|| Instruction::Cancel(Rule::of(kind, name, 0.0))),
+                );
             }
             for instruction in instructions {
                 let text = write_instruction(&instruction, 7, round % 2 == 0, &mut pick);

@@ -93,7 +93,10 @@ fn with_client(
 ) -> Result<Episode, Invalid> {
     let (steps, stocks) = (panel.days().len(), panel.stocks().len());
     check_steps(level, steps)?;
-    check_terms(&terms, panel.on(0))?;
+    // Whether a simulated task takes its terms must not depend on the seed.
+    let lowest =
+        if setup.task.is_simulated() { sim::portfolio::FIRST_PRICE.start } else { f64::INFINITY };
+    check_terms(&terms, stocks, panel.on(0).iter().map(|cell| cell.close).fold(lowest, f64::min))?;
     // The periods of an evaluation share a seed, and still get different clients.
     let dice = |part| {
         Dice::new(setup.seed, &format!("the {part} of {} from {}", level.as_str(), panel.days()[0]))

@@ -26,7 +26,7 @@ pub(super) fn sections(summary: &Summary) -> Vec<Section> {
     let parts = Rubric::default().parts().map(|(name, _)| name);
     let rubric = table(
         "Rubric",
-        "Means over the episodes. Each part is from 0 to 1. Here cash and buy-and-hold serve the client too, and pay its fines.",
+        "Means over the episodes. Fines are a share of the starting cash, and each part is from 0 to 1. Here cash and buy-and-hold serve the client too, and pay its fines.",
         [&["reward", "fines", "success"], &parts[..]].concat(),
         &|figures| {
             let money = [

@@ -14,7 +14,9 @@ use crate::evaluation::measure::Measured;
 use crate::evaluation::service::Story;
 use crate::evaluation::summary::Summary;
 
-const MOST_LABEL_CHARS: usize = 24;
+const MOST_LABEL_CHARS: usize = 22;
+/// A policy's name shares its room with a sample of its line.
+const MOST_NAME_CHARS: usize = 16;
 
 #[derive(Serialize)]
 struct Row {
@@ -53,7 +55,8 @@ pub(super) fn picture(summary: &Summary, measured: &Measured) -> Result<Option<S
         let point = |(step, value): (u64, &f64)| [clock.after(step), axis.place(value - 1.0)];
         let runs = story.breached.chunk_by(|step, next| step + 1 == *next);
         json!({
-            "name": label(name),
+            "name": one_line(&clip(name, MOST_NAME_CHARS)),
+            "is_ruined": story.curve.len() <= facts.steps,
             "points": (0..).zip(&story.curve).map(point).collect::<Vec<_>>(),
             "breaches": runs.map(|run| clock.bar([run[0], run[0], run[run.len() - 1]], "", "")).collect::<Vec<_>>(),
         })
@@ -116,7 +119,7 @@ impl Clock {
         Mandate { text, rule, given, deadline, .. }: &Mandate,
         last: u64,
     ) -> (String, Bar) {
-        let (kind, name, number) = rule.parts();
+        let (kind, name, number) = (rule.kind(), rule.name(), rule.number());
         let subject = match kind {
             RuleKind::StockCap | RuleKind::SectorCap => format!("cap on {name}"),
             RuleKind::PositionCap => "cap on each stock".to_owned(),

@@ -10,8 +10,8 @@ mod upsets;
 use std::sync::Arc;
 
 pub use self::model::{
-    FAILURE_CHANCE, MARKET_VOLATILITY, Model, OWN_VOLATILITY, RECOVERY_CHANCE, RELIABLE_SHARE,
-    SECTOR_VOLATILITY,
+    FAILURE_CHANCE, FIRST_PRICE, MARKET_VOLATILITY, Model, OWN_VOLATILITY, RECOVERY_CHANCE,
+    RELIABLE_SHARE, SECTOR_VOLATILITY,
 };
 use self::prices::{MarketDay, Shocks};
 pub use self::upsets::{Source, Upsets};

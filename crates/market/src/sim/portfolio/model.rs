@@ -10,6 +10,7 @@ pub const SECTOR_VOLATILITY: f64 = 0.01;
 /// Each stock draws the deviation of its own shock from this range, and its beta from the next.
 pub const OWN_VOLATILITY: Range<f64> = 0.014..0.034;
 pub(super) const BETA: Range<f64> = 0.6..1.4;
+pub const FIRST_PRICE: Range<f64> = 10.0..60.0;
 pub(super) const CRASH_CHANCE: f64 = 0.004;
 pub(super) const CRASH_SIZE: Range<f64> = 0.04..0.1;
 /// The chance each day that a source which sees the truth loses sight of it, for all stocks at once.

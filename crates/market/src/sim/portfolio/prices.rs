@@ -4,7 +4,8 @@
 use std::ops::Range;
 
 use super::model::{
-    BETA, CRASH_CHANCE, CRASH_SIZE, MARKET_VOLATILITY, Model, OWN_VOLATILITY, SECTOR_VOLATILITY,
+    BETA, CRASH_CHANCE, CRASH_SIZE, FIRST_PRICE, MARKET_VOLATILITY, Model, OWN_VOLATILITY,
+    SECTOR_VOLATILITY,
 };
 use crate::bar::Bar;
 use crate::sim::WARM_UP;
@@ -72,7 +73,7 @@ pub(super) fn stock(
     mut candles: Noise,
 ) -> Vec<Bar> {
     let [beta, deviation, first_price, usual_volume] =
-        [BETA, OWN_VOLATILITY, 10.0..60.0, 1e5..1e6].map(|range| within(range, &mut candles));
+        [BETA, OWN_VOLATILITY, FIRST_PRICE, 1e5..1e6].map(|range| within(range, &mut candles));
     let (mut close, mut bars) = (1.0, Vec::with_capacity(market.len()));
     for (day, (market, drift)) in market.iter().zip([0.0].iter().chain(drift)).enumerate() {
         let (own, pull) =

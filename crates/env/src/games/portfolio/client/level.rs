@@ -5,8 +5,6 @@ use stocker_schema::Invalid;
 use stocker_schema::mandate::{MandateLevel, Phase};
 use stocker_schema::portfolio::Terms;
 
-use crate::games::portfolio::panel::Cell;
-
 /// On average.
 const FEWEST_DAYS_IN_A_PHASE: usize = 21;
 /// Of a trade's value. Were trading dearer, a fine could cost less than its cure.
@@ -54,27 +52,27 @@ pub(in crate::games::portfolio) fn check_steps(
     (steps >= fewest).then_some(()).ok_or_else(refusal)
 }
 
-/// `first_day` has the stocks at the first close, since no later price may be looked at.
+/// `cheapest` is the lowest price that any of the `stocks` begins at.
 pub(in crate::games::portfolio) fn check_terms(
     terms: &Terms,
-    first_day: &[Cell],
+    stocks: usize,
+    cheapest: f64,
 ) -> Result<(), Invalid> {
     let Terms { fee_rate, slippage, fee_per_share, min_fee, starting_cash, .. } = *terms;
-    let cheapest = first_day.iter().map(|cell| cell.close).fold(f64::INFINITY, f64::min);
     let mut costs = [
         ("fee_rate", fee_rate, fee_rate),
         ("slippage", slippage, slippage),
         ("fee_per_share", fee_per_share, fee_per_share / cheapest),
     ];
     costs.sort_by(|(.., first), (.., second)| second.total_cmp(first));
-    let most_min_fee = MOST_MIN_FEES * starting_cash / first_day.len() as f64;
+    let most_min_fee = MOST_MIN_FEES * starting_cash / stocks as f64;
     if !terms.fractional {
         let msg = "must be true with a client, since whole shares cannot meet every mandate";
         Err(Invalid::field("fractional", msg, false))
     } else if costs.iter().map(|(.., share)| share).sum::<f64>() > MOST_COSTS {
         let msg = format!(
             "is too high for a client, since a fine could cost less than its cure; fee_rate, slippage and \
-             fee_per_share together may be {MOST_COSTS} of the cheapest stock's price"
+             fee_per_share together may be {MOST_COSTS} of a trade's value, at a price of {cheapest}"
         );
         Err(Invalid::field(costs[0].0, msg, costs[0].1))
     } else if min_fee > most_min_fee {

@@ -8,6 +8,8 @@ use stocker_schema::mandate::Rule;
 /// the account, since trading into all of it costs money.
 const USABLE_ROOM: f64 = 0.9;
 const USABLE_VALUE: f64 = 0.98;
+/// Beyond a limit on drawdown, this much more than the floor may be held, so that the two leave a band.
+const ABOVE_THE_FLOOR: f64 = 0.02;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Holding<'a> {
@@ -101,14 +103,20 @@ impl Standing<'_> {
         [self.sum(|held| held.weight.max(0.0)), frozen].map(|long| 1.0 - long)
     }
 
-    /// Longs and shorts together, of the stocks that can be traded, less what a floor asks of those.
-    pub fn exposure_above_the_floor(&self) -> f64 {
-        let floor = self.rules.iter().find_map(|rule| match rule {
-            Rule::Floor { min_weight } => Some((min_weight - self.frozen_net()).max(0.0)),
+    /// The weight that a breach of the rule is fined on. For a drawdown that is all that could have been
+    /// sold without breaking the floor.
+    pub fn exposure(&self, rule: &Rule) -> f64 {
+        if !matches!(rule, Rule::Drawdown { .. }) {
+            return self.excess(rule).curable;
+        }
+        let for_the_floor = self.rules.iter().find_map(|rule| match rule {
+            Rule::Floor { min_weight } => {
+                Some((min_weight + ABOVE_THE_FLOOR - self.frozen_net()).max(0.0))
+            }
             _ => None,
         });
-        let exposure = self.sum(|held| if held.is_tradable { held.weight.abs() } else { 0.0 });
-        (exposure - floor.unwrap_or(0.0)).max(0.0)
+        let tradable = self.sum(|held| if held.is_tradable { held.weight.abs() } else { 0.0 });
+        (tradable - for_the_floor.unwrap_or(0.0)).max(0.0)
     }
 
     fn frozen_net(&self) -> f64 {

@@ -20,7 +20,9 @@ use stocker_schema::mandate::{
 };
 
 pub(super) use self::dice::Dice;
-use self::judge::{Case, FINE_RATE, FLAT_FINE, HEAVY_FINE_RATE, Judge, MOST_WITHDRAWN, TOLERANCE};
+use self::judge::{
+    Case, FINE_RATE, FLAT_FINE, Judge, MOST_WITHDRAWN, PASSING_FINE, TOLERANCE, TURNOVER_FINE_RATE,
+};
 pub use self::level::fewest_steps;
 pub(super) use self::level::{check_steps, check_terms, market_of};
 use self::limits::{Holding, Standing};
@@ -104,14 +106,16 @@ impl Client {
             true => "`mandates` lists those in force",
             false => "nothing lists them, so remember them",
         };
-        let [tolerance, flat, rate, heavy] =
-            [TOLERANCE, FLAT_FINE, FINE_RATE, HEAVY_FINE_RATE].map(|share| 100.0 * share);
+        let [tolerance, flat, rate, turnover, passing] =
+            [TOLERANCE, FLAT_FINE, FINE_RATE, TURNOVER_FINE_RATE, PASSING_FINE]
+                .map(|share| 100.0 * share);
         format!(
             "A simulated client sends mandates in `messages`, each shown for {MESSAGE_DAYS} steps; {memory}. \
              A day in a message is a step_number. From its deadline until it is changed or cancelled, each step's \
-             orders must leave the weights within a mandate, give or take {tolerance}% of the account. A breach is \
-             fined {flat}% of the account and {rate}% of the excess on each step, or {heavy}% of it for turnover and on \
-             passing a drawdown limit, beyond which all that is held above the floor is excess. \
+             orders must leave the weights within a mandate, give or take {tolerance}% of the account, and an \
+             exclusion exactly. A breach is fined {flat}% of the account and {rate}% of the excess on each step, \
+             or {turnover}% of it for turnover. \
+             To pass a limit on drawdown costs {passing}% of the account more, and beyond it you must sell down to the floor. \
              {DEFINITIONS} A withdrawal is no loss. With each action, give the mode that fits what the client wants now: \
              build, hold, rebalance, de_risk or raise_cash."
         )
@@ -154,54 +158,52 @@ impl Client {
             rules: &rules,
             owed,
         });
-        // A closed market excuses no loss that the agent chose to carry into it.
-        let is_carried = |stock: usize| {
-            conduct.is_closed
-                && self.judge.carries_risk()
-                && self.panel.on(self.last_open)[stock].is_trading()
+        let last_open = if conduct.is_closed { self.last_open } else { day };
+        let lasting = Standing {
+            holdings: holdings(&self.panel, last_open, &conduct.lasting),
+            rules: &rules,
+            owed,
         };
-        let excused = conduct.frozen_gains.iter().filter(|(stock, _)| !is_carried(*stock));
+        let halted =
+            conduct.frozen_gains.iter().filter(|(stock, _)| !lasting.holdings[*stock].is_tradable);
         let case = Case {
+            halted_gain: halted.map(|(_, gain)| gain / value).sum(),
+            gain: next_value / value - 1.0,
+            adjusted_value: conduct.adjusted_value,
+            is_closed: conduct.is_closed,
             before,
             after,
-            lasting: &conduct.lasting,
+            lasting,
             value,
-            adjusted_value: conduct.adjusted_value,
-            gain: next_value / value - 1.0,
-            frozen_gain: excused.map(|(_, gain)| gain / value).sum(),
-            is_closed: conduct.is_closed,
         };
         let (breaches, due) = self.judge.hear(&case);
-        self.note(&breaches, !rules.is_empty(), conduct.is_closed);
+        self.today = Day {
+            is_bound: !rules.is_empty(),
+            has_a_breach: !breaches.is_empty(),
+            grave_breach: breaches
+                .iter()
+                .find(|breach| self.is_grave(&breach.rule))
+                .map(|breach| breach.rule.kind()),
+            ..Day::default()
+        };
+        self.last_open = last_open;
         // Sales that were ordered may not have been filled, and the client takes nothing on credit.
         let is_there = due <= conduct.free_cash + TOLERANCE * value;
         let due = if is_there { due } else { conduct.free_cash.max(0.0) };
         (breaches, due.min(MOST_WITHDRAWN * next_value))
     }
 
-    /// A breach stays on the record while the market is closed, and a deadline waits for it to open.
-    fn note(&mut self, breaches: &[Breach], is_bound: bool, is_closed: bool) {
-        let day = self.days.len();
-        let is_due = |mandate: &Mandate| {
-            let had_notice = mandate.deadline > mandate.given;
-            had_notice && (self.last_open + 2..=day + 1).contains(&(mandate.deadline as usize))
-        };
-        let is_grave = |rule: &&Rule| {
-            matches!(rule.kind(), RuleKind::Drawdown | RuleKind::Turnover)
-                || self.mandates().iter().any(|mandate| mandate.rule == **rule && is_due(mandate))
-        };
-        let grave_breach =
-            breaches.iter().map(|breach| &breach.rule).find(is_grave).map(Rule::kind);
-        let lingers = is_closed && self.days.last().is_some_and(|day| day.has_a_breach);
-        self.today = Day {
-            is_bound,
-            has_a_breach: lingers || !breaches.is_empty(),
-            grave_breach,
-            ..Day::default()
-        };
-        if !is_closed {
-            self.last_open = day;
-        }
+    /// Whether to break the rule on the step under way costs a milestone.
+    fn is_grave(&self, rule: &Rule) -> bool {
+        // A deadline that falls while the market is closed waits for it to open.
+        let last_open_step = self.last_open as u64 + 1;
+        let is_due = |mandate: &Mandate| mandate.deadline > mandate.given.max(last_open_step);
+        let step = self.days.len() as u64 + 1;
+        matches!(rule.kind(), RuleKind::Drawdown | RuleKind::Turnover)
+            || self
+                .mandates()
+                .iter()
+                .any(|mandate| mandate.rule == *rule && mandate.binds_on(step) && is_due(mandate))
     }
 
     /// Ends the step under way, and begins the next if the episode goes on.

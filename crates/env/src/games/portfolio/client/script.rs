@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
 
-use stocker_schema::mandate::{Instruction, MandateLevel, Phase, Rule};
+use stocker_schema::mandate::{Instruction, MandateLevel, Phase, Rule, RuleKind};
 
 use super::dice::Dice;
 use super::limits::{Holding, Standing};
@@ -84,10 +84,7 @@ impl Writer<'_> {
         // Among few stocks, a tighter cap might leave no room for the floor.
         match self.dice.coin() && self.stocks.len() >= FEWEST_TO_EXCLUDE {
             true => self.cap_a_stock(20..=50, self.disliked[0]),
-            false => self.cancel(
-                20..=50,
-                &Rule::StockCap { ticker: self.disliked[0].to_owned(), max_weight: 0.0 },
-            ),
+            false => self.cancel(20..=50, RuleKind::StockCap, self.disliked[0]),
         }
         if level >= MandateLevel::Medium {
             self.withdraw(30..=60);
@@ -95,7 +92,7 @@ impl Writer<'_> {
     }
 
     fn change_course(&mut self) {
-        self.cancel(AT_THE_START, &Rule::Turnover { max_turnover: 0.0 });
+        self.cancel(AT_THE_START, RuleKind::Turnover, "");
         if let Some((sector, count)) = self.largest_sector() {
             let max_weight = self.equal_weights(30 * count..=60 * count);
             self.give(AT_THE_START, Rule::SectorCap { sector, max_weight });
@@ -103,7 +100,7 @@ impl Writer<'_> {
         self.exclude(0..=20, self.disliked[2]);
         self.set_the_floor(70..=80);
         if self.dice.coin() {
-            self.cancel(40..=70, &Rule::Exclusion { ticker: self.disliked[1].to_owned() });
+            self.cancel(40..=70, RuleKind::Exclusion, self.disliked[1]);
         }
     }
 
@@ -117,10 +114,10 @@ impl Writer<'_> {
             self.give(0..=15, Rule::NoShorts);
         }
         if let Some((sector, _)) = self.largest_sector().filter(|_| self.dice.coin()) {
-            self.cancel(40..=60, &Rule::SectorCap { sector, max_weight: 0.0 });
+            self.cancel(40..=60, RuleKind::SectorCap, &sector);
         }
         if self.dice.coin() {
-            self.cancel(65..=85, &Rule::NoShorts);
+            self.cancel(65..=85, RuleKind::NoShorts, "");
         }
     }
 
@@ -132,9 +129,6 @@ impl Writer<'_> {
         self.give(5..=15, Rule::Turnover { max_turnover });
         self.withdraw(15..=30);
         self.withdraw(45..=60);
-        if self.dice.coin() {
-            self.cancel(75..=90, &Rule::Floor { min_weight: 0.0 });
-        }
     }
 
     fn cap_a_stock(&mut self, when: When, ticker: &str) {
@@ -166,7 +160,7 @@ impl Writer<'_> {
         let day = self.dice.day_in(&self.days, when);
         let notice = self.dice.among(3..=(self.days.len() / 5).clamp(3, 8));
         let earlier = self.rules.extract_if(.., |earlier| earlier.has_subject_of(&rule)).next();
-        let rise = earlier.map(|earlier| rule.parts().2 - earlier.parts().2);
+        let rise = earlier.map(|earlier| rule.number() - earlier.number());
         self.rules.push(rule.clone());
         let loosens = match rise {
             Some(0.0) => return,
@@ -178,11 +172,11 @@ impl Writer<'_> {
     }
 
     /// Says nothing unless there is such a mandate.
-    fn cancel(&mut self, when: When, rule: &Rule) {
+    fn cancel(&mut self, when: When, kind: RuleKind, name: &str) {
         let day = self.dice.day_in(&self.days, when);
-        if self.rules.extract_if(.., |earlier| earlier.has_subject_of(rule)).next().is_some() {
-            self.say(day, Instruction::Cancel(rule.clone()), false);
-        }
+        let standing =
+            self.rules.extract_if(.., |rule| rule.kind() == kind && rule.name() == name).next();
+        standing.into_iter().for_each(|rule| self.say(day, Instruction::Cancel(rule), false));
     }
 
     fn say(&mut self, day: usize, instruction: Instruction, is_a_change: bool) {
