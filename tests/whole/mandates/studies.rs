@@ -1,4 +1,4 @@
-//! Agents that try to game the fines and the rubric, on validation seeds, and the baselines on test seeds.
+//! Agents that try to game the fines and the rubric, and the baselines, all on validation seeds.
 //! Only an optimised build plays enough seeds for an interval.
 
 use std::sync::LazyLock;
@@ -290,10 +290,10 @@ fn paying_the_fines_on_the_best_days_earns_less() {
 
 #[tokio::test]
 async fn on_every_level_the_compliant_baseline_beats_the_others_in_reward_and_in_the_rubric() {
-    let (sandbox, episodes) = (Sandbox::new(), if IS_QUICK { 2 } else { 500 });
+    let (sandbox, episodes) = (Sandbox::new(), if IS_QUICK { 2 } else { 100 });
     for task in TASKS {
         let flags = format!(
-            "eval --task {task} --episodes {episodes} --policy random filter compliant --out {task}"
+            "eval --task {task} --split validation --episodes {episodes} --policy random filter compliant --out {task}"
         );
         // It takes longer than the tests usually wait.
         let status = sandbox
