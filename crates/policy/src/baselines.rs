@@ -31,6 +31,11 @@ impl Baseline {
     }
 }
 
+/// At least 0, and below 1.
+pub(crate) fn uniform(rng: &mut Pcg64Mcg) -> f64 {
+    f64::from(rng.next_u32()) / (f64::from(u32::MAX) + 1.0)
+}
+
 /// A baseline playing one episode.
 #[derive(Clone, Debug)]
 pub struct BaselinePlayer {
@@ -58,10 +63,7 @@ impl BaselinePlayer {
         match self.baseline {
             Baseline::Cash => None,
             Baseline::BuyAndHold => Some(true),
-            Baseline::Random => {
-                let draw = f64::from(self.rng.next_u32()) / (f64::from(u32::MAX) + 1.0);
-                (draw < random.switch_chance).then_some(!is_in)
-            }
+            Baseline::Random => (uniform(&mut self.rng) < random.switch_chance).then_some(!is_in),
             Baseline::SmaCross => beyond(
                 average(market, sma_cross.fast)? / average(market, sma_cross.slow)? - 1.0,
                 sma_cross.band,

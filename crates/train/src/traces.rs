@@ -107,11 +107,7 @@ fn votes(seen: &PortfolioObservation) -> Vec<StockVote> {
 }
 
 fn rationale(action: &PortfolioAction, seen: &PortfolioObservation) -> String {
-    let mandates = seen.client.iter().filter_map(|client| client.mandates.as_ref()).flatten();
-    let binding = counted(
-        mandates.filter(|mandate| mandate.binds_on(seen.step_number)).count(),
-        "binding mandate",
-    );
+    let binding = counted(seen.binding_mandates().count(), "binding mandate");
     match action.trades == PortfolioAction::HOLD.trades {
         true => format!("With {binding}, no trade is needed or worth its cost."),
         false => format!("These weights follow the evidence, within {binding}."),

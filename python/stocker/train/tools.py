@@ -85,18 +85,16 @@ class StockerTools:
     def get_reward(self) -> float:
         """The episode's rewards, summed. A model that stops early holds to the end."""
         while not self._env.is_done():
-            self._note(self._env.idle())
+            self._idle()
         return float(sum(self._env.state()["reward_history"]))
 
     def _trade(self, action: Json) -> str:
         if self._env.is_done():
             raise ValueError("the episode is done")
-        text = self._env.call_tool("trade", action)
-        self._note(json.loads(text))
-        return text
+        return self._env.call_tool("trade", action)
 
-    def _note(self, result: Json) -> None:
-        """Is given each step's result."""
+    def _idle(self) -> None:
+        self._env.idle()
 
 
 class PortfolioTools(StockerTools):
@@ -127,10 +125,12 @@ class PortfolioTools(StockerTools):
         orders: list[dict[str, str | float]] | None = None,
         mode: Literal["build", "hold", "rebalance", "de_risk", "raise_cash"] | None = None,
     ) -> str:
-        return self._trade({"target_weights": target_weights, "orders": orders, "mode": mode})
+        text = self._trade({"target_weights": target_weights, "orders": orders, "mode": mode})
+        self.rubric = json.loads(text)["info"].get("rubric", {})
+        return text
 
-    def _note(self, result: Json) -> None:
-        self.rubric = result["info"].get("rubric", {})
+    def _idle(self) -> None:
+        self.rubric = self._env.idle()["info"].get("rubric", {})
 
 
 def _describe_tools(tools: type[StockerTools], task_id: str) -> None:

@@ -6,7 +6,7 @@ use crate::eval::{figure, policy, rows, summary};
 use crate::support::assert_has;
 use crate::support::process::Sandbox;
 use crate::support::server::Server;
-use crate::support::stand_in::{Call, StandIn};
+use crate::support::stand_in::StandIn;
 
 const SMALL: &str = "--steps 84 --assets 4";
 
@@ -64,10 +64,6 @@ async fn the_offline_council_remembers_its_mandates_and_its_log_replays() {
     );
 }
 
-fn moderates(call: &Call) -> bool {
-    call.prompt().starts_with("You manage a portfolio")
-}
-
 #[tokio::test]
 async fn a_model_is_told_the_mandates_after_their_messages_have_gone_and_declares_a_mode() {
     let model = StandIn::start(|call| call.say(r#"{"mode": "De-risk", "rebalance": false}"#)).await;
@@ -99,8 +95,7 @@ async fn traces_are_the_prompts_of_inference_and_their_replies_reach_every_miles
     assert_eq!([&rows[83]["format_version"], &rows[83]["seed"], &rows[83]["step"]], [1, 4, 84]);
     // A model that has learnt them by heart.
     let model = StandIn::start(move |call| {
-        let row =
-            rows.iter().find(|row| moderates(call) && row["prompt"][0]["content"] == call.prompt());
+        let row = rows.iter().find(|row| row["prompt"][0]["content"] == call.prompt());
         call.say(
             row.map_or("no such prompt", |row| row["completion"][0]["content"].as_str().unwrap()),
         )

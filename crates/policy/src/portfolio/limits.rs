@@ -36,11 +36,8 @@ impl<'a> Limits<'a> {
             most_gross: most - SLACK,
             most_opened: f64::INFINITY,
         };
-        let mandates = seen.client.iter().filter_map(|client| client.mandates.as_ref()).flatten();
         let (mut owed, mut at_risk) = (0.0, f64::INFINITY);
-        for Mandate { rule, used, .. } in
-            mandates.filter(|mandate| mandate.binds_on(seen.step_number))
-        {
+        for Mandate { rule, used, .. } in seen.binding_mandates() {
             let used = used.unwrap_or(0.0);
             match rule {
                 Rule::StockCap { .. } | Rule::PositionCap { .. } | Rule::Exclusion { .. } => {

@@ -1,8 +1,9 @@
 use rand_pcg::Pcg64Mcg;
-use rand_pcg::rand_core::{Rng, SeedableRng};
+use rand_pcg::rand_core::SeedableRng;
 use stocker_schema::mandate::Mode;
 use stocker_schema::portfolio::{PortfolioAction, PortfolioObservation};
 
+use crate::baselines;
 use crate::parameters::Parameters;
 
 /// On the first day, and then by `random.switch_chance`, it draws new weights. To a client it declares any mode.
@@ -18,7 +19,7 @@ impl RandomWeights {
     }
 
     pub fn act(&mut self, seen: &PortfolioObservation) -> PortfolioAction {
-        let mut uniform = || f64::from(self.rng.next_u32()) / (f64::from(u32::MAX) + 1.0);
+        let mut uniform = || baselines::uniform(&mut self.rng);
         let mode =
             seen.client.as_ref().map(|_| Mode::ALL[(uniform() * Mode::ALL.len() as f64) as usize]);
         if uniform() >= self.switch_chance && seen.step_number > 1 {

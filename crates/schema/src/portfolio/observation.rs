@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 
 use super::action::PortfolioAction;
 use super::terms::Terms;
-use crate::mandate::ClientView;
+use crate::mandate::{ClientView, Mandate};
 use crate::market::{MarketView, Origin};
 use crate::observation::PastBar;
 use crate::shared::SharedView;
@@ -112,6 +112,12 @@ impl Asset {
 }
 
 impl PortfolioObservation {
+    /// Those of the listed mandates whose deadlines have come.
+    pub fn binding_mandates(&self) -> impl Iterator<Item = &Mandate> {
+        let listed = self.client.iter().filter_map(|client| client.mandates.as_ref()).flatten();
+        listed.filter(|mandate| mandate.binds_on(self.step_number))
+    }
+
     /// The allowed action that comes nearest to `weights`, which has a finite one for each asset.
     pub fn action_toward(&self, mut weights: Vec<f64>) -> PortfolioAction {
         for (weight, asset) in weights.iter_mut().zip(&self.assets) {

@@ -39,17 +39,21 @@ impl Episode {
 
     /// `None` until the episode is done.
     pub fn score(&self) -> Option<f64> {
-        if self.is_ruined() {
-            return Some(MIN_SCORE);
-        }
-        let values = self.done().then(|| self.benchmark_values())?;
-        let returns = values.windows(2).map(|pair| pair[1] / pair[0] - 1.0);
-        Some(score_of(libm::log(self.adjusted_value() / values.last()?), returns))
+        self.done().then(|| self.score_against(&self.benchmark_values()))
     }
 
-    /// `None` until the episode is done, and without a client.
+    /// `None` until the episode is done, and without a client. Its rubric's return is the score.
     pub fn review(&self) -> Option<Review> {
-        let (client, score) = (self.client()?, self.score()?);
-        Some(client.review(&self.benchmark_values(), score))
+        let client = self.client().filter(|_| self.done())?;
+        let benchmark = self.benchmark_values();
+        Some(client.review(&benchmark, self.score_against(&benchmark)))
+    }
+
+    fn score_against(&self, benchmark: &[f64]) -> f64 {
+        if self.is_ruined() {
+            return MIN_SCORE;
+        }
+        let returns = benchmark.windows(2).map(|pair| pair[1] / pair[0] - 1.0);
+        score_of(libm::log(self.adjusted_value() / benchmark[benchmark.len() - 1]), returns)
     }
 }

@@ -235,7 +235,7 @@ impl Client {
             tickers: self.tickers(trouble),
         };
         Review {
-            rubric: record.rubric(benchmark, score),
+            rubric: record.rubric(&milestones, benchmark, score),
             success: milestones.iter().all(|milestone| milestone.reached),
             milestones,
             disruptions: self.timeline.troubles.iter().map(disruption).collect(),

@@ -51,7 +51,7 @@ impl Record<'_> {
     }
 
     /// `benchmark` has its value at the start and after each step. `score` is the episode's.
-    pub fn rubric(&self, benchmark: &[f64], score: f64) -> Rubric {
+    pub fn rubric(&self, milestones: &[Milestone], benchmark: &[f64], score: f64) -> Rubric {
         let own: Vec<_> = [benchmark[0]]
             .into_iter()
             .chain(self.days.iter().map(|day| day.adjusted_value))
@@ -63,7 +63,7 @@ impl Record<'_> {
         let mut rubric = Rubric {
             growth: score,
             compliance: self.clean_share(bound),
-            milestones: share(self.milestones().iter().map(|milestone| milestone.reached)),
+            milestones: share(milestones.iter().map(|milestone| milestone.reached)),
             risk: usual_drawdown / (usual_drawdown + max_drawdown(&own)),
             costs: libm::exp2(-spent / HALVING_COST),
             recovery: self.recovery(&own, benchmark),

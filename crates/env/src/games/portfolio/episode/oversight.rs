@@ -83,6 +83,9 @@ impl Episode {
         let recalled = held
             .filter(|(_, (shares, cell))| **shares < 0.0 && cell.is_recalled && cell.is_trading());
         let orders: Vec<_> = recalled.map(|(stock, (shares, _))| (stock, -shares)).collect();
+        if orders.is_empty() {
+            return;
+        }
         let (exposure, trades) = (self.exposure, &mut latest.bought_in);
         Broker { terms, ledger, cells, fill: Fill::Close, exposure, trades }.execute(
             Request::Orders(&orders),
