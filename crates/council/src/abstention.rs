@@ -6,12 +6,14 @@ use std::fmt;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use stocker_llm::Unreadable;
+use stocker_schema::auction::{AuctionDecision, AuctionObservation};
 use stocker_schema::portfolio::{PortfolioDecision, PortfolioObservation};
 use stocker_schema::text::one_line;
 use stocker_schema::{CouncilDecision, MarketView, Specialist, SpecialistVote};
 
 use crate::allocation::as_market;
 use crate::question::{Role, day_of};
+use crate::quoting;
 
 /// Why a moderator was not asked.
 pub(crate) const NO_VOTES: &str = "no specialist voted";
@@ -54,6 +56,11 @@ impl Abstention {
         Self::named(decision, &market, |stock| {
             day_of(&MarketView { ticker: stock.ticker.clone(), ..market.clone() })
         })
+    }
+
+    pub fn all_in_auction(decision: &AuctionDecision, seen: &AuctionObservation) -> Vec<Self> {
+        let market = quoting::as_market(seen);
+        Self::named(decision, &market, |_| day_of(&market))
     }
 
     fn named<V: AsRef<SpecialistVote>, A>(

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use stocker_llm::{Client, ClientOptions, Omissions};
 use stocker_net::SetupError;
+use stocker_policy::auction::rule_quote;
 use stocker_policy::{RuleModerator, rule_votes};
+use stocker_schema::auction::{AuctionAction, AuctionDecision, AuctionObservation};
 use stocker_schema::portfolio::{PortfolioDecision, PortfolioObservation, StockVote};
 use stocker_schema::{CouncilDecision, MarketObservation, MarketView, Order, SpecialistVote};
 
@@ -12,6 +14,7 @@ use crate::deliberation::{Ruling, Unfinished};
 use crate::error::CouncilError;
 use crate::models::{ModelOptions, Models, Usage};
 use crate::probe::{Candidates, Guess, read_guess};
+use crate::prompts::Prompts;
 use crate::question::Role;
 use crate::uncalled::Uncalled;
 
@@ -101,9 +104,21 @@ impl Council {
 
     /// The same, with the prompts that a portfolio uses.
     pub async fn portfolio_identity(&self) -> Result<Option<Identity>, CouncilError> {
+        self.identity_with(Prompts::portfolio_hashes).await
+    }
+
+    /// The same, with an auction's prompt.
+    pub async fn auction_identity(&self) -> Result<Option<Identity>, CouncilError> {
+        self.identity_with(Prompts::auction_hashes).await
+    }
+
+    async fn identity_with(
+        &self,
+        hashes: fn(&Prompts) -> BTreeMap<String, String>,
+    ) -> Result<Option<Identity>, CouncilError> {
         let known = self.identity().await?.zip(self.models());
         Ok(known.map(|(identity, models)| Identity {
-            prompt_sha256: models.prompts.portfolio_hashes(),
+            prompt_sha256: hashes(&models.prompts),
             ..identity
         }))
     }
@@ -170,14 +185,32 @@ impl Council {
     ) -> Result<PortfolioDecision, CouncilError> {
         let Ok(ruling) = match &self.0 {
             Members::Rules(moderator) => {
-                let (order, rationale) = moderator.allocate(&votes, observation);
-                Ok(Ruling { order, rationale, abstained: false })
+                Ok(Ruling::feasible(moderator.allocate(&votes, observation)))
             }
             Members::Models(models) => {
                 models.deliberation(&**models).allocate(&votes, observation).await?
             }
         };
         Ok(self.decision(votes, ruling))
+    }
+
+    /// The moderator's quote in an auction's seat.
+    pub async fn quote(&self, seen: &AuctionObservation) -> Result<AuctionDecision, CouncilError> {
+        let Ok(ruling) = match self.models() {
+            None => Ok(Ruling::feasible(rule_quote(seen))),
+            Some(models) => models.deliberation(models).quote(seen).await?,
+        };
+        Ok(self.decision(Vec::new(), ruling))
+    }
+
+    /// That quote, if it is known without a call.
+    pub async fn cached_quote(
+        &self,
+        seen: &AuctionObservation,
+    ) -> Result<Option<AuctionAction>, CouncilError> {
+        let Some(models) = self.models() else { return Ok(Some(rule_quote(seen).0)) };
+        let ruling = models.deliberation(&Uncalled::new(models)).quote(seen).await?;
+        Ok(ruling.ok().map(|ruling| ruling.order))
     }
 
     /// The specialists' requests about `market` that are not cached, each with its fingerprint.

@@ -5,6 +5,7 @@
 use futures_util::future::try_join_all;
 use stocker_llm::{Reader, Request, Target};
 use stocker_policy::rule_votes;
+use stocker_schema::auction::{AuctionAction, AuctionObservation};
 use stocker_schema::portfolio::{PortfolioAction, PortfolioObservation, StockVote};
 use stocker_schema::{MarketObservation, MarketView, Order, Specialist, SpecialistVote};
 
@@ -13,6 +14,7 @@ use crate::allocation::{as_market, read_allocation};
 use crate::error::CouncilError;
 use crate::prompts::Prompts;
 use crate::question::Role;
+use crate::quoting::{self, read_quote};
 use crate::reply::{read_order, read_vote};
 
 pub(crate) enum Answer<T, M> {
@@ -54,6 +56,19 @@ impl Ruling {
 }
 
 impl<A> Ruling<A> {
+    /// Of an order that is feasible as it is.
+    pub fn feasible((order, rationale): (A, String)) -> Self {
+        Self { order, rationale, abstained: false }
+    }
+
+    fn of<M>(answer: Answer<(A, String), M>, hold: A) -> Result<Self, M> {
+        match answer {
+            Answer::Given(order) => Ok(Self::feasible(order)),
+            Answer::Abstained(why) => Ok(Self::abstention(&why, hold)),
+            Answer::Missing(absent) => Err(absent),
+        }
+    }
+
     fn abstention(why: &str, hold: A) -> Self {
         Self { order: hold, rationale: format!("abstained: {why}"), abstained: true }
     }
@@ -156,7 +171,6 @@ impl<S: AnswerSource> Deliberation<'_, S> {
         votes: &[StockVote],
         observation: &PortfolioObservation,
     ) -> Result<Result<Ruling<PortfolioAction>, S::Missing>, CouncilError> {
-        let given = |(order, rationale)| Ruling { order, rationale, abstained: false };
         let answer = if !observation.assets.iter().any(|asset| asset.tradable) {
             Answer::Given((PortfolioAction::HOLD, "no stock can be traded today".to_owned()))
         } else if votes.iter().all(|stock| stock.vote.abstained) {
@@ -172,10 +186,21 @@ impl<S: AnswerSource> Deliberation<'_, S> {
                 })
                 .await?
         };
-        Ok(match answer {
-            Answer::Given(allocation) => Ok(given(allocation)),
-            Answer::Abstained(why) => Ok(Ruling::abstention(&why, PortfolioAction::HOLD)),
-            Answer::Missing(absent) => Err(absent),
-        })
+        Ok(Ruling::of(answer, PortfolioAction::HOLD))
+    }
+
+    /// The same in an auction, where there are no votes.
+    pub async fn quote(
+        &self,
+        seen: &AuctionObservation,
+    ) -> Result<Result<Ruling<AuctionAction>, S::Missing>, CouncilError> {
+        let market = quoting::as_market(seen);
+        let target = self.source.target_for(Role::Moderator, &market).await?;
+        let request = self.prompts.for_auction_trader(seen)?.put_to(target, &market);
+        let read = |reply: &str| read_quote(reply, seen);
+        Ok(Ruling::of(
+            self.source.answer(Role::Moderator, &request, &read).await?,
+            AuctionAction::PASS,
+        ))
     }
 }

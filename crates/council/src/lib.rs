@@ -1,5 +1,5 @@
 //! Seven specialists vote on a day, and a moderator turns their votes into an order, or into
-//! the weights of a portfolio.
+//! the weights of a portfolio. In an auction nobody votes, and the moderator quotes alone.
 //!
 //! The council is handed an observation and a chart's bytes, and has no way to reach market data.
 
@@ -16,6 +16,7 @@ mod probe;
 mod prompt_file;
 mod prompts;
 mod question;
+mod quoting;
 mod reply;
 mod uncalled;
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use minijinja::{Environment, UndefinedBehavior};
 use stocker_llm::sha256;
 use stocker_net::SetupError;
+use stocker_schema::auction::AuctionObservation;
 use stocker_schema::portfolio::{PortfolioObservation, StockVote};
 use stocker_schema::{MarketObservation, MarketView, Specialist, SpecialistVote};
 
@@ -16,6 +17,7 @@ use crate::evidence::{self, Placeholders};
 use crate::probe::Candidates;
 use crate::prompt_file::{FrontMatter, PromptFile, read_folder, refusal};
 use crate::question::{Question, Role, order_schema, vote_schema};
+use crate::quoting;
 
 /// The system message that the specialists share.
 const SHARED: &str = "specialist";
@@ -24,7 +26,7 @@ macro_rules! built_in {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../prompts/", $name, ".md")))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 11] = built_in!(
+const BUILT_IN: [(&str, &str); 12] = built_in!(
     "specialist",
     "chart_pattern",
     "seasonal_trend",
@@ -35,6 +37,7 @@ const BUILT_IN: [(&str, &str); 11] = built_in!(
     "geopolitics",
     "moderator",
     "portfolio_moderator",
+    "auction_trader",
     "probe"
 );
 
@@ -43,8 +46,9 @@ pub struct Prompts {
     templates: Environment<'static>,
     front_matter: BTreeMap<&'static str, FrontMatter>,
     hashes: BTreeMap<String, String>,
-    /// It is kept apart, or its coming would have made every stored run of the stock game another run.
+    /// These are kept apart, or their coming would have made every stored run of the stock game another run.
     portfolio_hash: String,
+    auction_hash: String,
 }
 
 impl Prompts {
@@ -59,6 +63,7 @@ impl Prompts {
             front_matter: BTreeMap::new(),
             hashes: BTreeMap::new(),
             portfolio_hash: String::new(),
+            auction_hash: String::new(),
         };
         for (name, built_in) in BUILT_IN {
             let is_specialist =
@@ -68,6 +73,7 @@ impl Prompts {
             added.map_err(|problem| refusal(format!("{name}.md"), problem))?;
         }
         prompts.portfolio_hash = prompts.hashes.remove(allocation::PROMPT).unwrap_or_default();
+        prompts.auction_hash = prompts.hashes.remove(quoting::PROMPT).unwrap_or_default();
         Ok(prompts)
     }
 
@@ -82,6 +88,11 @@ impl Prompts {
         hashes.remove(Role::Moderator.as_str());
         hashes.insert(allocation::PROMPT.to_owned(), self.portfolio_hash.clone());
         hashes
+    }
+
+    /// Of the one prompt that an auction uses.
+    pub(crate) fn auction_hashes(&self) -> BTreeMap<String, String> {
+        BTreeMap::from([(quoting::PROMPT.to_owned(), self.auction_hash.clone())])
     }
 
     /// The specialists' questions, in vote order. Only `chart_pattern` is shown the chart.
@@ -128,6 +139,15 @@ impl Prompts {
         let for_stocks =
             allocation::TOKENS_OF_A_STOCK.saturating_mul(observation.assets.len() as u32);
         Ok(Question { max_tokens: question.max_tokens.saturating_add(for_stocks), ..question })
+    }
+
+    pub fn for_auction_trader(&self, seen: &AuctionObservation) -> Result<Question, CouncilError> {
+        self.question_from(
+            quoting::PROMPT,
+            Role::Moderator,
+            &quoting::placeholders(seen),
+            quoting::schema(seen),
+        )
     }
 
     pub(crate) fn for_probe(
@@ -214,6 +234,8 @@ impl Prompts {
             evidence::for_moderator(&[], &MarketObservation::default())
         } else if prompt == allocation::PROMPT {
             allocation::placeholders(&[], &PortfolioObservation::default())
+        } else if prompt == quoting::PROMPT {
+            quoting::placeholders(&AuctionObservation::default())
         } else if prompt == Role::Probe.as_str() {
             evidence::for_probe(&MarketView::default(), &Candidates::default())
         } else {

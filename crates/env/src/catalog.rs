@@ -9,7 +9,8 @@ use crate::calendar::Span;
 use crate::chart_token::ChartToken;
 use crate::episode::Episode;
 use crate::error::EnvError;
-use crate::games::{Games, open_episode, portfolio};
+use crate::game::Game;
+use crate::games::{Auction, Games, open_episode, portfolio};
 use crate::hash::fingerprint;
 use crate::market_key::MarketKey;
 use crate::markets::{Markets, Settings};
@@ -133,5 +134,12 @@ impl Catalog {
         let mut setup = Setup::new(&self.markets, options)?;
         setup.check_game(portfolio::PORTFOLIO)?;
         Ok((setup.task, portfolio::open_episode(&mut setup)?))
+    }
+
+    /// An episode of the auction game that has not begun.
+    pub fn auction_episode(&self, options: &ResetOptions) -> Result<Auction, EnvError> {
+        let mut setup = Setup::new(&self.markets, options)?;
+        setup.check_game(Auction::NAME)?;
+        Auction::open(&mut setup)
     }
 }

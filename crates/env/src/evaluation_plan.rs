@@ -47,6 +47,10 @@ impl EvaluationPlan {
     pub fn is_portfolio(&self) -> bool {
         self.episodes.first().is_some_and(PlannedEpisode::is_portfolio)
     }
+
+    pub fn is_auction(&self) -> bool {
+        self.episodes.first().is_some_and(PlannedEpisode::is_auction)
+    }
 }
 
 /// The bars that an evaluation stands for. Any that it does not play, it must name.

@@ -48,7 +48,7 @@ pub use episode::{Episode, Rules, Transition};
 pub use error::EnvError;
 pub use evaluation_plan::{EvaluationPlan, Scope, Selection};
 pub use game::{Account, Action, Game, Info, Move, Observation, Position, Progress};
-pub use games::{Games, Portfolio, Stock, portfolio};
+pub use games::{Auction, Games, Portfolio, Stock, portfolio};
 pub use json_env::JsonEnv;
 pub use markets::{Markets, Settings};
 pub use mask::{Leaks, find_leaks, unnamed_text_warning};

@@ -8,8 +8,9 @@ use stocker_schema::{DEFAULT_STEPS, ResetOptions, Split};
 use crate::calendar::Span;
 use crate::catalog::Catalog;
 use crate::error::EnvError;
-use crate::games::Games;
+use crate::game::Game;
 use crate::games::portfolio::{PORTFOLIO, client_of};
+use crate::games::{Auction, Games};
 use crate::task::{NAMED_TASKS, STOCK_GAME, Task, expand_task_ids};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +30,10 @@ impl PlannedEpisode {
 
     pub fn is_portfolio(&self) -> bool {
         self.task.is_some_and(|task| task.game() == PORTFOLIO)
+    }
+
+    pub fn is_auction(&self) -> bool {
+        self.task.is_some_and(|task| task.game() == Auction::NAME)
     }
 
     /// Whether its portfolio has a client.

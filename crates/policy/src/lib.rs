@@ -1,5 +1,6 @@
 //! Trading rules that need no model. They see only what an agent sees. No I/O, no async.
 
+pub mod auction;
 mod baselines;
 mod estimate;
 pub mod features;

@@ -1,6 +1,7 @@
 //! `stocker._native`: the Rust environment, prompts, parser and scorer, for Python.
 //! `python/stocker/_native.pyi` has the types, and a test keeps the two in step.
 
+mod auction;
 mod convert;
 mod env;
 mod evaluation;
@@ -14,6 +15,8 @@ mod _native {
     use pyo3::types::PyTuple;
     use stocker_policy::features;
 
+    #[pymodule_export]
+    use crate::auction::{auction_features_of, dtx_examples, dtx_predict, quote_toward};
     #[pymodule_export]
     use crate::env::{Dataset, Env};
     #[pymodule_export]
@@ -35,6 +38,14 @@ mod _native {
         module.add("FEATURE_NAMES", PyTuple::new(module.py(), features::NAMES)?)?;
         let portfolio_names: Vec<_> = stocker_policy::portfolio::features::names().collect();
         module.add("PORTFOLIO_FEATURE_NAMES", PyTuple::new(module.py(), portfolio_names)?)?;
+        module.add(
+            "AUCTION_FEATURE_NAMES",
+            PyTuple::new(module.py(), stocker_policy::auction::NAMES)?,
+        )?;
+        module.add(
+            "DTX_FEATURE_NAMES",
+            PyTuple::new(module.py(), stocker_auction::features::NAMES)?,
+        )?;
         module.add("FEATURE_VERSION", features::VERSION)?;
         module.add("FEATURE_BOUND", features::BOUND)?;
         module.add("SEEDS_IN_A_SPLIT", stocker_env::SEEDS_IN_A_SPLIT)

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
-use stocker_env::portfolio::PORTFOLIO;
+use stocker_env::{Auction, Game, Portfolio, Task};
 use stocker_schema::ResetOptions;
-use stocker_train::vector::{self, Member, Outputs, PortfolioVectorEnv};
+use stocker_train::vector::{self, AuctionVectorEnv, Member, Outputs, PortfolioVectorEnv};
 
 use crate::convert::{env_error, from_python, refusal, reset_options, to_python};
 use crate::env::Dataset;
@@ -22,14 +22,16 @@ pub(crate) struct VectorEnv(Batch);
 enum Batch {
     Stock(vector::VectorEnv),
     Portfolio(PortfolioVectorEnv),
+    Auction(AuctionVectorEnv),
 }
 
-/// A Python class cannot be generic, so each method is written once and compiled for both games.
-macro_rules! of_either {
+/// A Python class cannot be generic, so each method is written once and compiled for each game.
+macro_rules! of_any_game {
     ($batch:expr, $env:ident => $body:expr) => {
         match $batch {
             Batch::Stock($env) => $body,
             Batch::Portfolio($env) => $body,
+            Batch::Auction($env) => $body,
         }
     };
 }
@@ -49,18 +51,19 @@ impl VectorEnv {
         );
         catalog.games().check_options(&options).map_err(refusal)?;
         let task = options.task_id.as_deref().and_then(|id| catalog.games().task(id));
-        Ok(Self(match task.is_some_and(|task| task.game() == PORTFOLIO) {
-            true => Batch::Portfolio(
+        Ok(Self(match task.map(Task::game) {
+            Some(Portfolio::NAME) => Batch::Portfolio(
                 PortfolioVectorEnv::for_portfolio(catalog, count, &options).map_err(env_error)?,
             ),
-            false => Batch::Stock(vector::VectorEnv::new(catalog, count)),
+            Some(Auction::NAME) => Batch::Auction(AuctionVectorEnv::for_auction(catalog, count)),
+            _ => Batch::Stock(vector::VectorEnv::new(catalog, count)),
         }))
     }
 
-    /// How many rows a portfolio has, and the ticker of each if they are real. `None` in the stock game.
+    /// How many rows a portfolio has, and the ticker of each if they are real. `None` in the other games.
     fn stocks(&self) -> Option<(usize, Vec<&str>)> {
         match &self.0 {
-            Batch::Stock(_) => None,
+            Batch::Stock(_) | Batch::Auction(_) => None,
             Batch::Portfolio(env) => Some((env.width(), env.tickers())),
         }
     }
@@ -73,7 +76,7 @@ impl VectorEnv {
         options: &Bound<'py, PyAny>,
     ) -> PyResult<Bytes<'py>> {
         let (py, options): (_, ResetOptions) = (options.py(), reset_options(options)?);
-        of_either!(&mut self.0, env => {
+        of_any_game!(&mut self.0, env => {
             py.detach(|| env.reset(&chosen, &seeds, &options)).map_err(env_error)?;
             Ok(bytes(py, env.outputs().features.as_flattened()))
         })
@@ -87,7 +90,7 @@ impl VectorEnv {
     ) -> PyResult<(Bytes<'py>, Bytes<'py>, Bytes<'py>)> {
         let weights: Vec<_> =
             weights.as_chunks().0.iter().copied().map(f64::from_ne_bytes).collect();
-        of_either!(&mut self.0, env => {
+        of_any_game!(&mut self.0, env => {
             py.detach(|| env.step(&weights)).map_err(env_error)?;
             let Outputs { features, rewards, ended } = env.outputs();
             Ok((bytes(py, features.as_flattened()), bytes(py, rewards), bytes(py, ended)))
@@ -96,7 +99,7 @@ impl VectorEnv {
 
     /// `step` for a single environment of one stock, without the arrays.
     fn step_one<'py>(&mut self, py: Python<'py>, weight: f64) -> PyResult<(Bytes<'py>, f64, bool)> {
-        of_either!(&mut self.0, env => {
+        of_any_game!(&mut self.0, env => {
             env.step(&[weight]).map_err(env_error)?;
             let Outputs { features, rewards, ended } = env.outputs();
             Ok((bytes(py, features.as_flattened()), rewards[0], ended[0] != 0))
@@ -105,18 +108,18 @@ impl VectorEnv {
 
     /// Each environment's score and simple return, as float64. Both are 0 until its episode ends.
     fn results<'py>(&self, py: Python<'py>) -> PyResult<(Bytes<'py>, Bytes<'py>)> {
-        let results = || of_either!(&self.0, env => env.lanes().map(|lanes| lanes.map(|lane| lane.result().unwrap_or_default()).unzip()));
+        let results = || of_any_game!(&self.0, env => env.lanes().map(|lanes| lanes.map(|lane| lane.result().unwrap_or_default()).unzip()));
         let (scores, returns): (Vec<_>, Vec<_>) = py.detach(results).map_err(env_error)?;
         Ok((bytes(py, &scores), bytes(py, &returns)))
     }
 
     /// Where each environment is, for `go_to`.
     fn places<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &of_either!(&self.0, env => env.places()))
+        to_python(py, &of_any_game!(&self.0, env => env.places()))
     }
 
     fn go_to(&mut self, places: &Bound<'_, PyAny>) -> PyResult<()> {
-        of_either!(&mut self.0, env => env.go_to(from_python(places)?).map_err(env_error))
+        of_any_game!(&mut self.0, env => env.go_to(from_python(places)?).map_err(env_error))
     }
 }
 

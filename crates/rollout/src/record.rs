@@ -66,9 +66,10 @@ impl<P: Protocol> EpisodeRecord<P> {
         self.ending().map(|last| last.value)
     }
 
-    /// Final wealth over starting cash, less one.
+    /// Final wealth over starting cash, less one. `None` in a game that starts without cash.
     pub fn simple_return(&self) -> Option<f64> {
-        Some(self.final_value()? / stocker_schema::round_to(self.starting_cash?, 4) - 1.0)
+        let starting_cash = self.starting_cash.filter(|cash| *cash > 0.0)?;
+        Some(self.final_value()? / stocker_schema::round_to(starting_cash, 4) - 1.0)
     }
 
     pub fn trades(&self) -> usize {

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use futures_util::future::join_all;
 use stocker_council::{Council, CouncilError, Identity, Plan, Role};
-use stocker_env::{ChartData, Game, Move, Observation, Portfolio, Stock};
+use stocker_env::{Auction, ChartData, Game, Move, Observation, Portfolio, Stock};
 use stocker_market::Bar;
 use stocker_policy::portfolio::Memory;
+use stocker_schema::auction::{AuctionDecision, AuctionObservation};
 use stocker_schema::portfolio::{Asset, PortfolioDecision, PortfolioObservation, StockVote};
 use stocker_schema::{
     CouncilDecision, Decision, Detail, MarketObservation, PastBar, Protocol, ResetOptions,
@@ -190,6 +191,46 @@ impl CouncilGame for Portfolio {
             );
         }
         Ok((uncached, None))
+    }
+}
+
+/// No specialist has anything to read there, so the moderator's model takes the seat alone.
+impl CouncilGame for Auction {
+    type Notes = ();
+
+    const IS_SENT_A_CHART: bool = false;
+
+    fn options_for(_: &Council, options: &ResetOptions) -> ResetOptions {
+        options.clone()
+    }
+
+    async fn identity(council: &Council) -> Result<Option<Identity>, CouncilError> {
+        council.auction_identity().await
+    }
+
+    async fn votes(
+        _: &Council,
+        _: &AuctionObservation,
+        _: Option<&[u8]>,
+    ) -> Result<Vec<SpecialistVote>, RolloutError> {
+        Ok(Vec::new())
+    }
+
+    async fn moderate(
+        council: &Council,
+        _: Vec<SpecialistVote>,
+        seen: &AuctionObservation,
+    ) -> Result<AuctionDecision, CouncilError> {
+        council.quote(seen).await
+    }
+
+    /// From the first quote that is not cached, it passes, and so counts the most turns that are left.
+    async fn plan(
+        council: &Council,
+        seen: &AuctionObservation,
+        _: Option<&[u8]>,
+    ) -> Result<Unasked<Self>, RolloutError> {
+        Ok((Vec::new(), council.cached_quote(seen).await?))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Every type that Stocker sends or receives, and the rules by which untrusted JSON becomes one.
 
 mod action;
+pub mod auction;
 mod council;
 mod envelope;
 mod fields;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::VariantNames;
 
+use crate::auction::SeatSide;
 use crate::fields::{Fields, Invalid, read};
 use crate::mandate::MandateLevel;
 use crate::option_spec::{Allowed, OptionSpec};
@@ -166,6 +167,10 @@ reset_options! {
     detail: Detail, Allowed::OneOf(Detail::VARIANTS), default Detail::Brief;
     /// Gives a portfolio a client of this level, whose mandates it must follow. `none` takes a mandate task's away.
     mandate: MandateLevel, Allowed::OneOf(MandateLevel::VARIANTS);
+    /// The robots on each side of the task `auction`; `zic:10,zip:10` by default. The agent replaces one.
+    traders: String, Allowed::Text;
+    /// The agent's side in an auction.
+    seat: SeatSide, Allowed::OneOf(SeatSide::VARIANTS), default SeatSide::Buyer;
 }
 
 fn describe_options(schema: &mut Schema) {

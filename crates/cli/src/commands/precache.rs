@@ -61,6 +61,10 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     ensure!(!model.mock_specialists, "precache has nothing to do with --mock-specialists");
     let (council, catalog) = (args.model.council()?, args.data.catalog(Settings::default())?);
     let episodes = args.episodes.distinct_episodes(&catalog)?;
+    ensure!(
+        !episodes.iter().any(PlannedEpisode::is_auction),
+        "precache has nothing to do in an auction, where no specialist votes"
+    );
     if episodes.iter().any(|planned| planned.options.mask()) {
         warn_of_unnamed_text(&catalog);
     }

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
-use stocker_env::{Catalog, Game, Games, PlannedEpisode, Planner, Portfolio, Settings, Stock};
+use stocker_env::{
+    Auction, Catalog, Game, Games, PlannedEpisode, Planner, Portfolio, Settings, Stock,
+};
 use stocker_rollout::{LoggedEpisode, ReplayError, logged_tasks, parse_log, verify};
 use stocker_schema::ResetOptions;
 use stocker_schema::text::one_line;
@@ -34,6 +36,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let (games, terms) = (&Games::built_in(), &args.terms.options()?);
     match (Planner { games, terms }).game_of(&logged_tasks(&log))? {
         Portfolio::NAME => verify_all::<Portfolio>(args, &log, terms),
+        Auction::NAME => verify_all::<Auction>(args, &log, terms),
         _ => verify_all::<Stock>(args, &log, terms),
     }
 }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use anyhow::ensure;
 use clap::Parser;
 use stocker_council::{AbstentionWatch, Council};
-use stocker_env::{PlannedEpisode, Portfolio, Settings, Stock};
+use stocker_env::{Auction, Game, PlannedEpisode, Portfolio, Settings, Stock, Task};
 use stocker_policy::RuleModerator;
 use stocker_rollout::{CouncilGame, LogFormat, RemoteServer};
 use tokio_util::sync::CancellationToken;
@@ -59,9 +59,16 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<()> {
     let episodes = args.episodes.episodes()?;
-    match episodes.iter().any(PlannedEpisode::is_portfolio) {
-        true => run_game::<Portfolio>(args, episodes, stop).await,
-        false => run_game::<Stock>(args, episodes, stop).await,
+    match episodes.iter().find_map(|planned| planned.task).map(Task::game) {
+        Some(Portfolio::NAME) => run_game::<Portfolio>(args, episodes, stop).await,
+        Some(Auction::NAME) => {
+            ensure!(
+                !args.model.options().mock_specialists,
+                "an auction has no specialists for --mock-specialists to replace"
+            );
+            run_game::<Auction>(args, episodes, stop).await
+        }
+        _ => run_game::<Stock>(args, episodes, stop).await,
     }
 }
 

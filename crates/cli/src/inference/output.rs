@@ -109,7 +109,7 @@ fn task<P: Protocol>(record: &EpisodeRecord<P>) -> Value {
     })
 }
 
-/// The move's own fields follow the step's number: a side and a quantity, or a portfolio's weights.
+/// The move's own fields follow the step's number: a side and a quantity, weights or a price.
 fn step<P: Protocol>((number, step): (usize, &StepRecord<P>)) -> Value {
     let rest = json!({
         "reward": step.reward,

@@ -19,6 +19,8 @@ pub(super) struct Summary {
 
 impl Summary {
     pub fn add<P: Protocol>(&mut self, record: &EpisodeRecord<P>) {
+        // An auction's seat has no capital, and so no return.
+        let no_return = if record.finished() { "n/a" } else { "aborted" };
         self.rows.push([
             record.task_id.clone(),
             record.steps.len().to_string(),
@@ -26,7 +28,7 @@ impl Summary {
             record.abstentions().to_string(),
             record
                 .simple_return()
-                .map_or("aborted".to_owned(), |gain| format!("{:+.2}%", 100.0 * gain)),
+                .map_or(no_return.to_owned(), |gain| format!("{:+.2}%", 100.0 * gain)),
             format!("{:.4}", record.total_reward()),
             format!("{:.4}", record.score()),
             record.success().to_string(),

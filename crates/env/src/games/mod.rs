@@ -1,11 +1,13 @@
 //! The games, and the one list of them.
 
+mod auction;
 pub mod portfolio;
 mod stock;
 
 use serde_json::{Value, json};
 use stocker_schema::{Invalid, ResetOptions};
 
+pub use self::auction::Auction;
 pub use self::portfolio::Portfolio;
 pub use self::stock::Stock;
 pub(crate) use self::stock::open_episode;
@@ -30,7 +32,8 @@ pub struct Games {
 impl Games {
     /// The games that Stocker ships. A new one is registered here, with [`with`](Self::with).
     pub fn built_in() -> Self {
-        Self { others: Vec::new(), listed: Vec::new(), default_task: None }.with::<Portfolio>()
+        let stock_alone = Self { others: Vec::new(), listed: Vec::new(), default_task: None };
+        stock_alone.with::<Portfolio>().with::<Auction>()
     }
 
     /// # Panics
@@ -68,7 +71,9 @@ impl Games {
         let task = options.task_id.as_deref().map_or(self.default_task, |id| self.task(id));
         let (slot, game) = (self.slot_of(task), task.map_or(Stock::NAME, Task::game));
         let is_read = |name: &str| name.ends_with("_id") || slot.reads_option(name);
-        match options.clone().drop_unused(is_read).first() {
+        // The commands spell out `mask: false`, which asks nothing of any game.
+        let mut asked = ResetOptions { mask: options.mask.filter(|mask| *mask), ..options.clone() };
+        match asked.drop_unused(is_read).first() {
             // A task that is unknown is refused for that, when it is opened.
             Some(name) if task.is_some() || options.task_id.is_none() => {
                 let msg = format!(

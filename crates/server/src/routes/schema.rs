@@ -8,7 +8,8 @@ use axum::Json;
 use axum::extract::State;
 use schemars::{JsonSchema, schema_for};
 use serde_json::{Map, Value};
-use stocker_env::{Game, Portfolio, Stock};
+use stocker_env::{Auction, Game, Portfolio, Stock};
+use stocker_schema::auction::{AuctionAction, AuctionObservation, AuctionProtocol};
 use stocker_schema::portfolio::{PortfolioAction, PortfolioObservation, PortfolioProtocol};
 use stocker_schema::routes::Schemas;
 use stocker_schema::{
@@ -21,7 +22,7 @@ use crate::error::ApiError;
 use crate::extract::Params;
 
 /// Those that have schemas.
-pub(super) const GAMES: [&str; 2] = [Stock::NAME, Portfolio::NAME];
+pub(super) const GAMES: [&str; 3] = [Stock::NAME, Portfolio::NAME, Auction::NAME];
 
 /// The OpenAPI document describes the stock game. No handler reads or writes these types.
 pub(super) mod stock_game {
@@ -42,6 +43,7 @@ pub(super) mod stock_game {
 pub(super) fn spaces(game: &str) -> [BTreeMap<String, String>; 2] {
     match game {
         Portfolio::NAME => [space::<PortfolioAction>(), space::<PortfolioObservation>()],
+        Auction::NAME => [space::<AuctionAction>(), space::<AuctionObservation>()],
         _ => [space::<TradeAction>(), space::<MarketObservation>()],
     }
 }
@@ -59,6 +61,7 @@ pub(super) async fn schemas(
     let asked = params.read(|fields| fields.optional("game", read::one_of(&GAMES, identity)))?;
     Ok(Json(match asked.unwrap_or(app.config.catalog.games().default_game()) {
         Portfolio::NAME => schemas_of::<PortfolioProtocol>("PortfolioObservation"),
+        Auction::NAME => schemas_of::<AuctionProtocol>("AuctionObservation"),
         _ => schemas_of::<StockProtocol>("MarketObservation"),
     }))
 }

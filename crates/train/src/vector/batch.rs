@@ -43,7 +43,7 @@ pub trait Member: Sized + Debug {
 
     fn done(&self) -> bool;
 
-    /// The score and the simple return, once the episode is done.
+    /// The score and the simple return, or an auction's profit, once the episode is done.
     fn result(&self) -> Option<(f64, f64)>;
 }
 

@@ -1,0 +1,164 @@
+//! A session in which one trader is played from outside, a turn at a time.
+
+use std::sync::Arc;
+
+use crate::customers::Round;
+use crate::dice::{Dice, Stream};
+use crate::error::{BadQuote, Refused};
+use crate::market::Market;
+use crate::mix::Mix;
+use crate::schedule::{Arrivals, Schedule};
+use crate::session::Session;
+use crate::strategy::Strategy;
+use crate::terms::Terms;
+use crate::units::{Micros, Price, SECOND, Side};
+
+const TURN_SECONDS: u32 = 3;
+const TURN: Micros = TURN_SECONDS as Micros * SECOND;
+
+/// It has a turn every three seconds while it has an order to fill. A trade ends its turns for
+/// that round, so every turn is a choice, and none plays more than a round of the market.
+#[derive(Clone, Debug)]
+pub struct Seat {
+    session: Session,
+    /// Its number among the traders.
+    trader: usize,
+    profit: u64,
+    equilibrium_profit: f64,
+    most_profit: u64,
+}
+
+impl Seat {
+    pub const TURNS_IN_A_ROUND: u32 = 10;
+
+    /// It takes the place of one of the robots on `side`. The session lasts for `turns`, in
+    /// rounds of periodic orders, whatever `schedule` says of those.
+    pub fn new(
+        schedule: Schedule,
+        mix: &Mix,
+        seed: u64,
+        side: Side,
+        turns: u32,
+    ) -> Result<Self, Refused> {
+        let schedule = Schedule {
+            rounds: turns.div_ceil(Self::TURNS_IN_A_ROUND),
+            interval: Self::TURNS_IN_A_ROUND * TURN_SECONDS,
+            arrivals: Arrivals::Periodic,
+            ..schedule
+        };
+        let mut session =
+            Session::new(&Arc::new(Terms { schedule, ..Terms::default() }), mix, seed)?;
+        let place = Dice::new(seed, Stream::Places, 1).whole(0, mix.a_side() as u32 - 1);
+        let trader = side as usize * mix.a_side() + place as usize;
+        session.vacate(trader, Strategy::Gvwy, TURN);
+        session.close_at(Micros::from(turns) * TURN);
+        let mut seat = Self { session, trader, profit: 0, equilibrium_profit: 0.0, most_profit: 0 };
+        seat.run_until(0);
+        Ok(seat)
+    }
+
+    /// Quotes, or with `None` leaves any earlier quote as it is, and plays on to its next turn.
+    /// Returns the price at which it traded, if it did. A refusal changes nothing.
+    pub fn play(&mut self, quote: Option<Price>) -> Result<Option<Price>, BadQuote> {
+        if self.is_over() {
+            return Err(BadQuote::NoOrder);
+        }
+        quote.map_or(Ok(()), |price| self.session.submit(self.trader, price))?;
+        let (side, round_ends) = (self.side(), self.round_ends());
+        let next_turn = self.market().now + TURN;
+        if next_turn < round_ends {
+            self.run_until(next_turn);
+        }
+        if next_turn >= round_ends || !self.session.desk(self.trader).is_active {
+            self.run_until(round_ends);
+        }
+        let mut trades = self.session.take_tape().trades.into_iter();
+        let own = trades.find(|trade| trade.traders[side as usize] as usize == self.trader);
+        self.profit += own.map_or(0, |trade| trade.profit(side).unsigned_abs());
+        Ok(own.map(|trade| trade.price))
+    }
+
+    /// The quotes that a robot would make in this seat, which must not have had a turn yet.
+    pub fn quotes_of(mut self, strategy: Strategy) -> Result<Vec<Option<Price>>, BadQuote> {
+        self.session.vacate(self.trader, strategy, TURN);
+        let mut quotes = Vec::new();
+        while !self.is_over() {
+            let quote = self.session.robots_quote(self.trader);
+            self.play(quote)?;
+            quotes.push(quote);
+        }
+        Ok(quotes)
+    }
+
+    /// `time` may not lie beyond the start of the next round.
+    fn run_until(&mut self, time: Micros) {
+        self.session.run_until(time);
+        let customers = self.session.customers();
+        if time.is_multiple_of(customers.schedule.round_length()) && !self.is_over() {
+            self.count_prospects(&customers.round(self.round()));
+        }
+    }
+
+    fn count_prospects(&mut self, round: &Round) {
+        let (side, limit) = (self.side(), self.limit());
+        let above_equilibrium = f64::from(limit) - round.equilibrium().price;
+        let gain = if side == Side::Buyer { above_equilibrium } else { -above_equilibrium };
+        self.equilibrium_profit += gain.max(0.0);
+        self.most_profit += side.surplus(limit, round.curve(side.other())[0]).max(0).unsigned_abs();
+    }
+
+    pub fn market(&self) -> &Market {
+        self.session.market()
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.market().now >= self.market().close
+    }
+
+    pub fn side(&self) -> Side {
+        self.session.desk(self.trader).side
+    }
+
+    pub fn limit(&self) -> Price {
+        self.session.desk(self.trader).limit
+    }
+
+    /// Its own quote on the book.
+    pub fn quote(&self) -> Option<Price> {
+        let mut quotes = self.market().book.quotes(self.side());
+        quotes.find(|quote| quote.trader as usize == self.trader).map(|quote| quote.price)
+    }
+
+    /// Counted from 0. Once the session is over, it stays the last.
+    pub fn round(&self) -> usize {
+        self.session.customers().schedule.round_at(self.market().now.min(self.market().close - 1))
+    }
+
+    pub fn rounds(&self) -> u32 {
+        self.session.customers().schedule.rounds
+    }
+
+    /// In this round, with the present one.
+    pub fn turns_left(&self) -> u64 {
+        (self.round_ends() - self.market().now) / TURN
+    }
+
+    fn round_ends(&self) -> Micros {
+        self.session.desk(self.trader).deadline.min(self.market().close)
+    }
+
+    pub fn profit(&self) -> u64 {
+        self.profit
+    }
+
+    /// What its orders so far would have earned at their rounds' equilibrium prices. It depends on
+    /// the others' private limits, so it must not be shown before the end.
+    pub fn equilibrium_profit(&self) -> f64 {
+        self.equilibrium_profit
+    }
+
+    /// What they would have earned at the other side's keenest limits. No play earns more.
+    pub fn most_profit(&self) -> u64 {
+        self.most_profit
+    }
+}
