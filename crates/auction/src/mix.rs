@@ -30,6 +30,11 @@ impl Mix {
         Ok(mix)
     }
 
+    /// `zic:10,zip:10`.
+    pub fn usual() -> Self {
+        Self(vec![(Strategy::Zic, 10), (Strategy::Zip, 10)])
+    }
+
     /// In the order in which they were named.
     pub fn counts(&self) -> &[(Strategy, usize)] {
         &self.0

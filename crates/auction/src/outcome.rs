@@ -18,13 +18,25 @@ pub struct Outcome {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Deviation {
     trades: f64,
+    /// In ticks.
+    sum: f64,
+    /// Of shares of the equilibrium price.
     squares: f64,
 }
 
 impl Deviation {
     #[must_use]
     pub fn and(self, other: Self) -> Self {
-        Self { trades: self.trades + other.trades, squares: self.squares + other.squares }
+        Self {
+            trades: self.trades + other.trades,
+            sum: self.sum + other.sum,
+            squares: self.squares + other.squares,
+        }
+    }
+
+    /// By how many ticks they lay above, on average. `None` without a trade.
+    pub fn mean(self) -> Option<f64> {
+        (self.trades > 0.0).then(|| self.sum / self.trades)
     }
 
     /// Smith's α (1962): the root mean square distance, in percent of the equilibrium price.
@@ -49,9 +61,11 @@ impl Outcome {
                 outcome.profits[trader as usize] += trade.profit(side).unsigned_abs();
             }
             let round = customers.schedule.round_at(trade.time);
-            let distance = f64::from(trade.price) / equilibria[round].price - 1.0;
-            let deviation = &mut outcome.deviations[round];
-            *deviation = deviation.and(Deviation { trades: 1.0, squares: distance * distance });
+            let ticks = f64::from(trade.price) - equilibria[round].price;
+            let (share, deviation) =
+                (ticks / equilibria[round].price, &mut outcome.deviations[round]);
+            *deviation =
+                deviation.and(Deviation { trades: 1.0, sum: ticks, squares: share * share });
         }
         outcome
     }
@@ -66,7 +80,7 @@ impl Outcome {
     }
 
     /// Over all the session's trades.
-    pub fn alpha(&self) -> Option<f64> {
-        self.deviations.iter().copied().fold(Deviation::default(), Deviation::and).alpha()
+    pub fn deviation(&self) -> Deviation {
+        self.deviations.iter().copied().fold(Deviation::default(), Deviation::and)
     }
 }

@@ -6,6 +6,7 @@ mod draft;
 mod inference;
 mod process;
 mod report;
+mod text_file;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

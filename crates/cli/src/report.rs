@@ -4,9 +4,39 @@ use comfy_table::{CellAlignment, Row, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use stocker_council::{RoleUsage, Usage};
 use stocker_env::{Catalog, unnamed_text_warning};
-use stocker_schema::text::one_line;
+use stocker_eval::evaluation::Section;
+use stocker_schema::text::{one_line, some_of};
 
-use crate::process::note;
+use crate::process::{note, print};
+
+/// What a run played, its tables but for the detailed ones, and its warnings.
+pub(crate) fn show_results(
+    played: &str,
+    sections: Vec<Section>,
+    warnings: &[String],
+) -> std::io::Result<()> {
+    print(format_args!("{}\n", one_line(played)))?;
+    for section in sections.into_iter().filter(|section| !section.is_detail) {
+        print(format_args!(
+            "{}. {}\n{}\n",
+            one_line(&section.title),
+            section.note,
+            table(section.header, 1, section.rows)
+        ))?;
+    }
+    warnings.iter().for_each(|warning| note(format_args!("warning: {}", one_line(warning))));
+    Ok(())
+}
+
+/// For a run that has something left to play.
+pub(crate) fn warn_of_damaged_journal(lines: &[usize]) {
+    if !lines.is_empty() {
+        let lines = some_of(lines, 10);
+        note(format_args!(
+            "warning: journal.jsonl is damaged on line {lines}; what it lacks is played again"
+        ));
+    }
+}
 
 /// For a command that is about to mask the catalog's text.
 pub(crate) fn warn_of_unnamed_text(catalog: &Catalog) {

@@ -14,7 +14,7 @@ use crate::games::portfolio::{PORTFOLIO, fewest_steps};
 use crate::markets::Markets;
 use crate::planner::{PlanError, PlannedEpisode, Planner};
 use crate::seeds::seed_in;
-use crate::task::{Task, expand_task_ids};
+use crate::task::{STOCK_GAME, Task, expand_task_ids};
 use crate::window::{TASK_STEPS, TaskWindow};
 
 /// How many seeds of a simulated task an evaluation plays, unless it is told.
@@ -43,7 +43,11 @@ pub struct EvaluationPlan {
 }
 
 impl EvaluationPlan {
-    /// All of a plan's episodes are of one game.
+    /// The name of the game that all its episodes are of.
+    pub fn game(&self) -> &'static str {
+        self.episodes.first().and_then(|first| first.task).map_or(STOCK_GAME, Task::game)
+    }
+
     pub fn is_portfolio(&self) -> bool {
         self.episodes.first().is_some_and(PlannedEpisode::is_portfolio)
     }

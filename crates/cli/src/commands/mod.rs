@@ -1,5 +1,6 @@
 //! The subcommands of `stocker`.
 
+mod auction;
 mod data;
 pub(crate) mod eval;
 mod precache;
@@ -22,6 +23,8 @@ pub(crate) enum Command {
     Tasks(tasks::Args),
     /// Compare policies with cash and buy-and-hold, with confidence intervals
     Eval(Box<eval::Args>),
+    /// Play auctions among robots, and compare their profits
+    Auction(Box<auction::Args>),
     /// Fill the cache with the specialists' votes for some episodes
     Precache(precache::Args),
     /// Ask the model to name the stock and the year, from plain and from masked inputs
@@ -40,6 +43,7 @@ pub(crate) async fn run(command: Command, stop: CancellationToken) -> anyhow::Re
         Command::Serve(args) => serve::run(args, stop).await,
         Command::Tasks(args) => tasks::run(&args),
         Command::Eval(args) => eval::run(*args, stop).await,
+        Command::Auction(args) => auction::run(&args, &stop),
         Command::Precache(args) => precache::run(args, stop).await,
         Command::Probe(args) => probe::run(args, stop).await,
         Command::Replay(args) => replay::run(&args),

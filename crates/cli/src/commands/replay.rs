@@ -1,9 +1,8 @@
 use std::collections::HashMap;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use stocker_env::{
     Auction, Catalog, Game, Games, PlannedEpisode, Planner, Portfolio, Settings, Stock,
 };
@@ -13,6 +12,7 @@ use stocker_schema::text::one_line;
 
 use crate::args::{DataArgs, TermsArgs};
 use crate::process::{note, print};
+use crate::text_file::read_text;
 
 /// How many small seeds are tried on a log that does not fit its own.
 const SEEDS_TO_TRY: u64 = 1000;
@@ -32,7 +32,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
-    let log = read(&args.log).with_context(|| format!("cannot read {}", args.log.display()))?;
+    let log = read_text(&args.log, u64::MAX)?;
     let (games, terms) = (&Games::built_in(), &args.terms.options()?);
     match (Planner { games, terms }).game_of(&logged_tasks(&log))? {
         Portfolio::NAME => verify_all::<Portfolio>(args, &log, terms),
@@ -90,16 +90,4 @@ fn advice<G: Game>(
         }
         None => format!("{general} It may be another seed's: check --seed and --split."),
     }
-}
-
-/// Windows PowerShell redirects output as UTF-16.
-fn read(path: &Path) -> std::io::Result<String> {
-    let mut bytes = Vec::new();
-    if path == Path::new("-") {
-        std::io::stdin().read_to_end(&mut bytes)?;
-    } else {
-        bytes = std::fs::read(path)?;
-    }
-    // The mark at the start of such a file overrides the encoding that is named here.
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use stocker_market::Date;
 
 use super::manifest::Spec;
-use super::stats::{Evidence, Outcome, Round};
 use super::tally::Path;
+use crate::stats::{Evidence, Outcome, Round};
 
 /// A bet that one entrant beats another. At a gate, the first is given the margin too.
 #[derive(Clone, Copy, PartialEq)]

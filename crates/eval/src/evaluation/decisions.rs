@@ -9,8 +9,8 @@ use stocker_schema::portfolio::PortfolioAction;
 use stocker_schema::text::some_of;
 use stocker_schema::{Order, Origin, TradeAction};
 
-use super::error::EvalError;
 use super::manifest::DecisionsRecord;
+use crate::error::EvalError;
 
 /// What a run plays of a file.
 #[derive(Clone, Debug, Default)]

@@ -13,8 +13,8 @@ use super::measure::Measured;
 use super::policy::{BUY_AND_HOLD, Policy, Role};
 use super::service::ClientFigures;
 use super::specialists::SpecialistFigures;
-use super::stats::{Interval, Moments, Performance, mean};
 use super::tally::{Outcome, Tally};
+use crate::stats::{Interval, Moments, Performance, mean};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct PolicyFigures {

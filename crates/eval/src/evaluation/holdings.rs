@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use stocker_market::Date;
 
-use super::stats::{ENOUGH_EVIDENCE, Evidence, Interval, Moments, Outcome, Regression};
+use crate::stats::{ENOUGH_EVIDENCE, Evidence, Interval, Moments, Outcome, Regression};
 
 /// One entrant's, over all the episodes.
 #[derive(Default)]

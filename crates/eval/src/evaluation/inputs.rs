@@ -2,7 +2,7 @@
 
 use stocker_schema::{MarketView, Origin};
 
-use super::stats::Moments;
+use crate::stats::Moments;
 
 pub(super) type Input = (&'static str, fn(&MarketView) -> Option<f64>);
 

@@ -3,24 +3,24 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::Path;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use stocker_auction::Strategy;
 use stocker_council::Identity;
-use stocker_env::PlannedEpisode;
+use stocker_env::{Auction, Game, PlannedEpisode};
 use stocker_llm::Omissions;
 use stocker_policy::Parameters;
 use stocker_schema::{ResetOptions, Specialist};
 
-use super::error::EvalError;
 use super::policy::{Entrant, Policy};
+use crate::error::EvalError;
+use crate::folder::read_manifest;
 use crate::journal::PlayedEpisode;
+use crate::shard::Shard;
 
 /// Of the manifest and its journal. A run that version 1 can hold is written as version 1, which
 /// plays only those of a split's tasks that a seed can draw.
 pub(super) const FORMAT_VERSION: u64 = 2;
-pub(super) const FILE: &str = "manifest.json";
 
 /// What was asked for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,9 +70,15 @@ impl Spec {
         self.all_policies().iter().any(|policy| matches!(policy, Policy::Exec(_)))
     }
 
-    /// Cash, buy-and-hold and then the others, each once.
+    /// The benchmarks and then the others, each once. The benchmarks are cash and buy-and-hold, or
+    /// in an auction the robots.
     pub fn all_policies(&self) -> Vec<Policy> {
-        let mut policies = vec![Policy::CASH, Policy::BUY_AND_HOLD];
+        let is_auction =
+            self.tasks.first().is_some_and(|id| Auction::TASKS.iter().any(|task| task.id == id));
+        let mut policies = match is_auction {
+            true => Strategy::ALL.iter().copied().map(Policy::Robot).collect(),
+            false => vec![Policy::CASH, Policy::BUY_AND_HOLD],
+        };
         for policy in self.policies.iter().chain(&self.baseline) {
             if !policies.contains(policy) {
                 policies.push(policy.clone());
@@ -90,28 +96,6 @@ impl Spec {
                 Specialist::ALL.map(|name| Entrant { policy: policy.clone(), without: Some(name) })
             });
         whole.chain(ablated).collect()
-    }
-}
-
-/// Every `count`th episode. Shards may be numbered from 0 or from 1: `count` is the same as 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shard {
-    pub index: usize,
-    pub count: usize,
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parse = |(index, count): (&str, &str)| {
-            Some(Self { index: index.parse().ok()?, count: count.parse().ok()? })
-        };
-        let shard = text
-            .split_once('/')
-            .and_then(parse)
-            .filter(|shard| shard.count > 0 && shard.index <= shard.count);
-        shard.ok_or("must be I/N, such as 2/4")
     }
 }
 
@@ -180,20 +164,7 @@ impl Manifest {
 
     /// Reads a manifest, or the one in a run's folder.
     pub fn read(path: &Path) -> Result<Self, EvalError> {
-        let path = &if path.is_dir() { path.join(FILE) } else { path.to_owned() };
-        let refuse = |problem: String| EvalError::Refused(format!("{}: {problem}", path.display()));
-        let damaged = |error| refuse(format!("this is not the manifest of an evaluation: {error}"));
-        let json: Value =
-            serde_json::from_slice(&std::fs::read(path).map_err(EvalError::file(path))?)
-                .map_err(damaged)?;
-        if let Some(version) =
-            json["format_version"].as_u64().filter(|version| *version > FORMAT_VERSION)
-        {
-            return Err(refuse(format!(
-                "format_version is {version}, and this Stocker reads up to {FORMAT_VERSION}; upgrade it"
-            )));
-        }
-        serde_json::from_value(json).map_err(damaged)
+        read_manifest(path, "an evaluation", FORMAT_VERSION)
     }
 
     pub fn check_data(&self, data_sha256: &str) -> Result<(), EvalError> {
@@ -222,9 +193,7 @@ impl Manifest {
     }
 
     pub(super) fn covers(&self, episode: usize) -> bool {
-        self.shard.is_none_or(|Shard { index, count }| {
-            (episode + 1).checked_rem(count) == index.checked_rem(count)
-        })
+        self.shard.is_none_or(|shard| shard.covers(episode))
     }
 
     /// Returns whether the episode had something new to record.

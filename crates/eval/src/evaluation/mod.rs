@@ -8,10 +8,9 @@ mod attempt;
 mod bets;
 mod decisions;
 mod description;
+mod digest;
 mod episodes;
-mod error;
 mod figures;
-mod folder;
 mod games;
 mod holdings;
 mod inputs;
@@ -23,12 +22,13 @@ mod play;
 mod players;
 mod policy;
 mod report;
+mod resume;
 mod run;
+mod seat;
 mod service;
 mod shown;
 mod specialists;
 mod stage;
-mod stats;
 mod summary;
 mod tally;
 mod verdict;
@@ -44,18 +44,21 @@ use stocker_env::{Catalog, EvaluationPlan};
 
 pub use self::agents::{Call, Question};
 pub use self::decisions::Decisions;
-pub use self::error::EvalError;
-use self::folder::RunFolder;
-pub use self::manifest::{Manifest, Shard, Spec};
+pub use self::digest::Digest;
+pub use self::manifest::{Manifest, Spec};
 pub use self::players::{AgentOptions, CouncilOptions, Players};
 pub use self::policy::Policy;
-pub use self::report::{Section, sections};
+pub use self::report::sections;
 use self::run::Run;
 pub use self::shown::Shown;
-pub use self::stats::Interval;
 pub use self::summary::Summary;
 pub use self::warnings::DataFinding;
+pub use crate::error::EvalError;
+use crate::folder::{RunFolder, SUMMARY};
 use crate::journal::PlayedEpisode;
+pub use crate::page::section::Section;
+pub use crate::shard::Shard;
+pub use crate::stats::Interval;
 
 /// An evaluation and its folder, which it holds locked.
 #[derive(Debug)]
@@ -76,7 +79,7 @@ impl Evaluation {
         mut manifest: Manifest,
         out: &Path,
     ) -> Result<Self, EvalError> {
-        let begun_version = RunFolder::begun_version(out, &manifest);
+        let begun_version = resume::begun_version(out, &manifest);
         manifest.format_version = begun_version.unwrap_or(manifest.format_version);
         let plan = plan::checked(&catalog, &manifest)?;
         if begun_version.is_none() && plan::fits_version_1(&catalog, &manifest, &plan) {
@@ -88,7 +91,7 @@ impl Evaluation {
             return Err(EvalError::Refused(format!("this shard has none of the {count} episodes")));
         }
         let entrants = manifest.spec.entrants();
-        let (folder, contents) = RunFolder::open(out, &manifest, |played| {
+        let (folder, contents) = resume::open(out, &manifest, |played| {
             manifest.covers(played.episode) && plan::holds(&catalog, &plan, &entrants, played)
         })?;
         for episode in contents.episodes.values() {
@@ -96,7 +99,7 @@ impl Evaluation {
         }
         let (played, damaged_lines) = (contents.episodes, contents.damaged_lines);
         let evaluation = Self { catalog, manifest, plan, folder, played, damaged_lines };
-        let is_finished = out.join(report::SUMMARY).exists() && evaluation.remaining().is_empty();
+        let is_finished = out.join(SUMMARY).exists() && evaluation.remaining().is_empty();
         if evaluation.manifest.spec.executes_a_command() && is_finished {
             return Err(EvalError::Refused(format!(
                 "{} holds a finished run of a command, which may have changed since; choose another --out",
@@ -113,13 +116,13 @@ impl Evaluation {
         sources: &[PathBuf],
         out: &Path,
     ) -> Result<Self, EvalError> {
-        let manifest = folder::manifest_of_shards(sources)?;
+        let manifest = resume::manifest_of_shards(sources)?;
         manifest.check_data(data_sha256)?;
         let (plan, entrants) = (plan::checked(&catalog, &manifest)?, manifest.spec.entrants());
         let (mut episodes, mut cause) =
             (BTreeMap::new(), "one is missing or unfinished".to_owned());
         for source in sources {
-            let contents = folder::read_journal(source, |played| {
+            let contents = resume::read_journal(source, |played| {
                 plan::holds(&catalog, &plan, &entrants, played)
             })?;
             if let Some(line) = contents.damaged_lines.first() {
@@ -174,7 +177,24 @@ impl Evaluation {
         })
     }
 
-    /// Works out the figures and writes the results. Every episode must have been played.
+    /// Works out the figures of a run of any game, and writes the results. Every episode must have been played.
+    pub fn conclude(
+        self,
+        findings: &[DataFinding],
+        is_stopped: &dyn Fn() -> bool,
+    ) -> Result<Digest, EvalError> {
+        if !self.plan.is_auction() {
+            return self.finish_with(findings, is_stopped).map(Digest::from);
+        }
+        let Self { catalog, manifest, plan, folder, played, .. } = self;
+        seat::finish(
+            &Run::new(&catalog, &manifest, &plan, played.into_values().collect()),
+            &folder,
+            is_stopped,
+        )
+    }
+
+    /// The same for a run on stocks, with all its figures.
     pub fn finish(self) -> Result<Summary, EvalError> {
         self.finish_with(&[], &|| false)
     }
@@ -185,6 +205,11 @@ impl Evaluation {
         findings: &[DataFinding],
         is_stopped: &dyn Fn() -> bool,
     ) -> Result<Summary, EvalError> {
+        if self.plan.is_auction() {
+            return Err(EvalError::refused(
+                "an auction has no returns to sum up; conclude the run instead",
+            ));
+        }
         let Self { catalog, manifest, plan, folder, played, .. } = self;
         let run = Run::new(&catalog, &manifest, &plan, played.into_values().collect());
         let measured = measure::measure(&run, &folder, is_stopped)?;
@@ -207,7 +232,7 @@ impl Evaluation {
 
     fn record(&mut self, episode: PlayedEpisode) -> Result<(), EvalError> {
         // A summary marks a run as finished, and one from before a failure was mended is out of date.
-        self.folder.remove(report::SUMMARY)?;
+        self.folder.remove(SUMMARY)?;
         if self.manifest.record_left_out(&episode) {
             self.folder.write_manifest(&self.manifest)?;
         }

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 
 use stocker_env::{
-    Catalog, EnvError, EvaluationPlan, PlannedEpisode, Planner, Portfolio, Selection, Stock,
+    Auction, Catalog, EnvError, EvaluationPlan, Game, PlannedEpisode, Planner, Portfolio,
+    Selection, Stock,
 };
 
 use super::decisions::{Decisions, Used};
-use super::error::EvalError;
 use super::games::Evaluated;
 use super::manifest::Manifest;
 use super::policy::{Entrant, Policy};
+use super::seat;
+use crate::error::EvalError;
 use crate::journal::{Play, PlayedEpisode};
 
 fn choose(
@@ -42,7 +44,7 @@ pub(super) fn fits_version_1(
         planned.options.until.is_some() || planned.options.history.is_some()
     };
     !manifest.chart
-        && !plan.is_portfolio()
+        && plan.game() == Stock::NAME
         && !manifest.spec.all_policies().iter().any(is_new)
         && !plan.episodes.iter().any(has_new_options)
         && choose(catalog, manifest, 1).is_ok_and(|old| old.episodes == plan.episodes)
@@ -56,7 +58,11 @@ pub(super) fn holds(
     entrants: &[Entrant],
     played: &PlayedEpisode,
 ) -> bool {
-    let follower = if plan.is_portfolio() { Portfolio::follower } else { Stock::follower };
+    let follower = match plan.game() {
+        Portfolio::NAME => Portfolio::follower,
+        Auction::NAME => Auction::follower,
+        _ => Stock::follower,
+    };
     let planned = plan.episodes.get(played.episode);
     let Some(follow) = planned.and_then(|planned| follower(catalog, planned)) else { return false };
     let is_whole = |(play, entrant): (&Play, &Entrant)| {
@@ -108,6 +114,13 @@ pub(super) fn checked(catalog: &Catalog, manifest: &Manifest) -> Result<Evaluati
     let plan = choose(catalog, manifest, manifest.format_version)?;
     let episodes = &plan.episodes;
     let policies = spec.all_policies();
+    if plan.is_auction() {
+        seat::check_flags(manifest)?;
+    } else if let Some(robot) = policies.iter().find(|policy| matches!(policy, Policy::Robot(_))) {
+        return refuse(&format!(
+            "the policy {robot} plays only an auction, such as --task auction_easy"
+        ));
+    }
     // The tasks of a split are all alike, as are the episodes of one task.
     let kinds =
         episodes.chunk_by(|a, b| spec.tasks.is_empty() || a.options.task_id == b.options.task_id);
@@ -116,6 +129,9 @@ pub(super) fn checked(catalog: &Catalog, manifest: &Manifest) -> Result<Evaluati
         let objection = if first.is_portfolio() {
             catalog.portfolio_episode(&first.options)?;
             Portfolio::objection
+        } else if first.is_auction() {
+            catalog.auction_episode(&first.options)?;
+            Auction::objection
         } else {
             catalog.stock_episode(&first.options)?;
             Stock::objection

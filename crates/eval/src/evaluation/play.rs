@@ -3,14 +3,14 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use stocker_env::{Portfolio, Stock};
+use stocker_env::{Auction, Game, Portfolio, Stock};
 use stocker_rollout::RolloutError;
 use tokio::task::JoinSet;
 
 use super::Evaluation;
-use super::error::EvalError;
 use super::games::Evaluated;
 use super::players::Players;
+use crate::error::EvalError;
 
 impl Evaluation {
     /// Plays the episodes that remain. It may be dropped at any moment, and only those under way are lost.
@@ -20,9 +20,10 @@ impl Evaluation {
         concurrency: NonZeroUsize,
         on_episode: impl FnMut(),
     ) -> Result<(), EvalError> {
-        match self.plan.is_portfolio() {
-            true => self.play_game::<Portfolio>(players, concurrency, on_episode).await,
-            false => self.play_game::<Stock>(players, concurrency, on_episode).await,
+        match self.plan.game() {
+            Portfolio::NAME => self.play_game::<Portfolio>(players, concurrency, on_episode).await,
+            Auction::NAME => self.play_game::<Auction>(players, concurrency, on_episode).await,
+            _ => self.play_game::<Stock>(players, concurrency, on_episode).await,
         }
     }
 

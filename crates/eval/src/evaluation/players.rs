@@ -15,11 +15,11 @@ use tokio::sync::Mutex;
 use super::agents::{Call, CouncilAgent, Hosted, Launch, Subprocess};
 use super::attempt::Attempt;
 use super::decisions::Decisions;
-use super::error::EvalError;
 use super::games::{Evaluated, RuleSetup};
 use super::manifest::Spec;
 use super::policy::{Entrant, Policy, Role};
 use super::stage::{Kept, Stage};
+use crate::error::EvalError;
 use crate::journal::{Play, PlayedEpisode};
 
 /// An evaluation's entrants, with the councils and the processes that they need.

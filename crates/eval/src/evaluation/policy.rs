@@ -2,6 +2,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use stocker_auction::Strategy;
 use stocker_policy::Baseline;
 use stocker_policy::portfolio::Allocation;
 use stocker_schema::Specialist;
@@ -18,6 +19,8 @@ pub enum Policy {
     EqualWeight,
     InverseVolatility,
     Compliant,
+    /// It plays only in an auction's seat.
+    Robot(Strategy),
     Mock,
     Filter,
     Hindsight,
@@ -63,22 +66,26 @@ impl Policy {
 
     pub(super) fn role(&self) -> Role {
         match *self {
-            Self::CASH | Self::BUY_AND_HOLD => Role::Benchmark,
+            Self::CASH | Self::BUY_AND_HOLD | Self::Robot(_) => Role::Benchmark,
             Self::Hindsight => Role::Bound,
             _ => Role::Competitor,
         }
     }
 
     fn fixed() -> impl Iterator<Item = Self> {
-        Baseline::ALL.map(Self::Baseline).into_iter().chain([
-            Self::EqualWeight,
-            Self::InverseVolatility,
-            Self::Compliant,
-            Self::Mock,
-            Self::Filter,
-            Self::Hindsight,
-            Self::Council(None),
-        ])
+        Baseline::ALL
+            .map(Self::Baseline)
+            .into_iter()
+            .chain([
+                Self::EqualWeight,
+                Self::InverseVolatility,
+                Self::Compliant,
+                Self::Mock,
+                Self::Filter,
+                Self::Hindsight,
+                Self::Council(None),
+            ])
+            .chain(Strategy::ALL.iter().copied().map(Self::Robot))
     }
 }
 
@@ -90,6 +97,7 @@ impl fmt::Display for Policy {
             Self::EqualWeight => f.write_str("equal-weight"),
             Self::InverseVolatility => f.write_str("inverse-volatility"),
             Self::Compliant => f.write_str("compliant"),
+            Self::Robot(strategy) => strategy.fmt(f),
             Self::Mock => f.write_str("mock"),
             Self::Filter => f.write_str("filter"),
             Self::Hindsight => f.write_str("hindsight"),

@@ -26,6 +26,15 @@ pub struct Failure {
     pub cause: String,
 }
 
+impl Failure {
+    pub(super) fn warning(&self) -> String {
+        let Self { name, cause } = self;
+        format!(
+            "{name} has no figures, since {cause}. Run it again in the same folder to go on from where it stopped."
+        )
+    }
+}
+
 impl<'a> Run<'a> {
     pub fn new(
         catalog: &'a Arc<Catalog>,

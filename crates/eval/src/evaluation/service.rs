@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use stocker_schema::mandate::{Mandate, Review, RuleKind};
 
-use super::stats::mean;
+use crate::stats::mean;
 
 /// One entrant's, in one episode.
 pub(super) struct Service {

@@ -1,5 +1,6 @@
 use serde::Serialize;
 use stocker_schema::MarketObservation;
+use stocker_schema::auction::AuctionObservation;
 use stocker_schema::portfolio::PortfolioObservation;
 
 /// An observation on its way to a user's agent. Serialised, it is the observation alone.
@@ -8,6 +9,7 @@ use stocker_schema::portfolio::PortfolioObservation;
 pub enum Shown {
     Stock(MarketObservation),
     Portfolio(PortfolioObservation),
+    Auction(AuctionObservation),
 }
 
 impl Shown {
@@ -19,6 +21,9 @@ impl Shown {
             }
             Self::Portfolio(PortfolioObservation { task_id, step_number, date, .. }) => {
                 format!("step {step_number} of {task_id} ({date})")
+            }
+            Self::Auction(AuctionObservation { task_id, step_number, round, .. }) => {
+                format!("step {step_number} of {task_id} (round {round})")
             }
         }
     }

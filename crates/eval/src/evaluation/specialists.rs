@@ -3,7 +3,7 @@
 use serde::Serialize;
 use stocker_schema::Specialist;
 
-use super::stats::{mean, rank_correlation};
+use crate::stats::{mean, rank_correlation};
 
 /// Specialists are asked about the next five days.
 pub(super) const HORIZON: usize = 5;

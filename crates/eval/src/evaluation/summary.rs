@@ -9,10 +9,10 @@ use super::measure::Measured;
 use super::policy::{BUY_AND_HOLD, CASH, Entrant, Policy};
 use super::run::{Failure, Run};
 use super::service::Service;
-use super::stats::{Interval, deflated_sharpe, holm, mean};
 use super::verdict::{Candidate, Gate, conclusion, evidence_needed, mark_edges};
 use super::walk_forward::WalkForward;
 use super::warnings::{self, DataFinding, Unplayed};
+use crate::stats::{Interval, deflated_sharpe, holm, mean};
 
 /// Of the summary and the tables beside it. Only a portfolio's need the second.
 const FORMAT_VERSION: u64 = 2;
@@ -92,7 +92,10 @@ impl Summary {
             .as_ref()
             .map(|accounts| accounts.figures(&names, run.catalog.dataset(), spec.cash_yield));
         let unplayed = warnings::unplayed(run, measured);
-        let gate = gate(run, &policies, |on, against| compare(Bet { on, against, at_gate: true }));
+        let gate = Gate::of(run, |on, against| {
+            let vs_baseline = compare(Bet { on, against, at_gate: true });
+            Candidate::judged([&policies[on], &policies[against]], vs_baseline, spec.margin)
+        });
         let mut warnings =
             warnings::all(run, measured, &policies, gate.as_ref(), &unplayed, findings);
         let lacks_an_index =
@@ -131,29 +134,6 @@ fn lead_in_service(
     let [first, second] = entrants.map(|entrant| &measured.tallies[entrant].services);
     (!first.is_empty())
         .then(|| Interval::of(measured.period_means(|at| of(&first[at]) - of(&second[at]))))
-}
-
-/// `versus` compares two of `policies`, by their places.
-fn gate(
-    run: &Run<'_>,
-    policies: &[PolicyFigures],
-    versus: impl Fn(usize, usize) -> Interval,
-) -> Option<Gate> {
-    let (spec, standing) = (&run.manifest.spec, run.standing.all_policies());
-    let (baseline, margin) = (spec.baseline.as_ref()?, spec.margin);
-    let place = |policy: &Policy| standing.iter().position(|other| other == policy);
-    let judge = |policy: &Policy| match place(policy).zip(place(baseline)) {
-        Some((on, against)) => {
-            Candidate::judged([&policies[on], &policies[against]], versus(on, against), margin)
-        }
-        None => Candidate::unjudged(policy.to_string(), place(policy).is_some()),
-    };
-    let all = spec.all_policies();
-    let candidates =
-        all.iter().filter(|policy| *policy != baseline && spec.policies.contains(policy));
-    let candidates: Vec<_> = candidates.map(judge).collect();
-    let passed = candidates.iter().all(|candidate| candidate.passed);
-    Some(Gate { baseline: baseline.to_string(), margin, passed, candidates })
 }
 
 fn ablation(

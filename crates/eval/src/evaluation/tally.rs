@@ -5,8 +5,8 @@ use stocker_council::Abstention;
 use super::holdings::Holdings;
 use super::service::Service;
 use super::specialists::VoteOutcomes;
-use super::stats::{DailyReturns, Moments, max_drawdown};
 use crate::journal::Play;
+use crate::stats::{DailyReturns, Moments, max_drawdown};
 
 const ABSTENTIONS_NAMED: usize = 5;
 

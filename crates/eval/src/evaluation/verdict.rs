@@ -5,12 +5,12 @@ use stocker_schema::text::with_and;
 
 use super::figures::PolicyFigures;
 use super::policy::Role;
-use super::run::Failure;
-use super::stats::{ENOUGH_EVIDENCE, Interval, SIGNIFICANCE, holm};
+use super::run::{Failure, Run};
+use crate::stats::{ENOUGH_EVIDENCE, Interval, SIGNIFICANCE, holm};
 
 /// The share of its answers that a council may fail to give, and still pass a gate. Its
 /// moderator is held to that by itself, since each of its abstentions is a whole decision.
-const MOST_ABSTENTIONS: f64 = 0.01;
+pub(super) const MOST_ABSTENTIONS: f64 = 0.01;
 /// A candidate's beta may be this multiple of the incumbent's by chance.
 const SAME_BETA: f64 = 1.05;
 
@@ -22,6 +22,26 @@ pub struct Gate {
     /// Every candidate passed.
     pub passed: bool,
     pub candidates: Vec<Candidate>,
+}
+
+impl Gate {
+    /// `None` without an incumbent. `judge` is given the places of a candidate and of the incumbent,
+    /// among the policies that finished.
+    pub(super) fn of(run: &Run<'_>, judge: impl Fn(usize, usize) -> Candidate) -> Option<Self> {
+        let (spec, standing) = (&run.manifest.spec, run.standing.all_policies());
+        let baseline = spec.baseline.as_ref()?;
+        let place = |policy| standing.iter().position(|other| other == policy);
+        let candidate = |policy| match place(policy).zip(place(baseline)) {
+            Some((on, against)) => judge(on, against),
+            None => Candidate::unjudged(policy.to_string(), place(policy).is_some()),
+        };
+        let all = spec.all_policies();
+        let candidates =
+            all.iter().filter(|policy| *policy != baseline && spec.policies.contains(policy));
+        let candidates: Vec<_> = candidates.map(candidate).collect();
+        let passed = candidates.iter().all(|candidate| candidate.passed);
+        Some(Self { baseline: baseline.to_string(), margin: spec.margin, passed, candidates })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -45,9 +65,6 @@ impl Candidate {
     ) -> Self {
         let answered =
             policy.abstention_share.max(policy.moderator_abstention_share) <= MOST_ABSTENTIONS;
-        // One period has no interval, and there the evidence alone decides.
-        let is_shown = vs_baseline.ci_low.is_none_or(|low| low > -margin)
-            && vs_baseline.evidence >= Some(ENOUGH_EVIDENCE);
         let usual = incumbent
             .portfolio
             .as_ref()
@@ -57,17 +74,25 @@ impl Candidate {
             .portfolio
             .as_ref()
             .is_some_and(|figures| figures.may_be_leverage(SAME_BETA * usual));
-        Self {
-            name: policy.name.clone(),
-            vs_baseline,
-            answered,
-            leveraged,
-            passed: answered && is_shown && !leveraged,
-        }
+        let compared = Self::compared(policy.name.clone(), vs_baseline, margin, answered);
+        Self { leveraged, passed: compared.passed && !leveraged, ..compared }
+    }
+
+    /// The same in a game without leverage.
+    pub(super) fn compared(
+        name: String,
+        vs_baseline: Interval,
+        margin: f64,
+        answered: bool,
+    ) -> Self {
+        // One period has no interval, and there the evidence alone decides.
+        let is_shown = vs_baseline.ci_low.is_none_or(|low| low > -margin)
+            && vs_baseline.evidence >= Some(ENOUGH_EVIDENCE);
+        Self { name, vs_baseline, answered, leveraged: false, passed: answered && is_shown }
     }
 
     /// It was never compared, because it or the incumbent failed.
-    pub(super) fn unjudged(name: String, answered: bool) -> Self {
+    fn unjudged(name: String, answered: bool) -> Self {
         Self { name, vs_baseline: Interval::default(), answered, leveraged: false, passed: false }
     }
 }

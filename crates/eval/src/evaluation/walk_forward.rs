@@ -7,8 +7,8 @@ use serde::Serialize;
 use stocker_env::TASK_STEPS;
 use stocker_market::{Dataset, Date, SeriesKind};
 
-use super::stats::{DailyReturns, Moments, Performance, TRADING_DAYS, max_drawdown};
 use super::tally::Path;
+use crate::stats::{DailyReturns, Moments, Performance, TRADING_DAYS, max_drawdown};
 
 pub(super) const BASKET: &str = "equal-weight basket";
 

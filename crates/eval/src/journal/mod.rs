@@ -5,7 +5,7 @@ mod moves;
 mod play;
 
 use std::collections::BTreeMap;
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -35,7 +35,11 @@ pub fn append<M: Serialize>(
     journal: &mut impl Write,
     episode: &PlayedEpisode<M>,
 ) -> io::Result<()> {
-    let mut line = serde_json::to_vec(episode)?;
+    append_line(journal, episode)
+}
+
+pub(crate) fn append_line(journal: &mut impl Write, line: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(line)?;
     line.push(b'\n');
     journal.write_all(&line)
 }
@@ -45,15 +49,32 @@ pub fn read<M: DeserializeOwned>(
     journal: &mut impl Read,
     fits: impl Fn(&PlayedEpisode<M>) -> bool,
 ) -> io::Result<Contents<M>> {
-    let mut bytes = Vec::new();
-    journal.read_to_end(&mut bytes)?;
-    bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1));
-    let (mut episodes, mut damaged_lines) = (BTreeMap::new(), Vec::new());
-    for (line, text) in (1..).zip(bytes.split_inclusive(|byte| *byte == b'\n')) {
-        match serde_json::from_slice(text).ok().filter(&fits) {
-            Some(played) => drop(episodes.insert(played.episode, played)),
+    let mut episodes = BTreeMap::new();
+    let (damaged_lines, whole_bytes) =
+        scan(journal, fits, |played, _| drop(episodes.insert(played.episode, played)))?;
+    Ok(Contents { episodes, damaged_lines, whole_bytes })
+}
+
+/// Hands `take` each line that can be read and `fits`, with the byte at which it begins. Returns
+/// the numbers of the other lines, and the length of all the whole ones.
+pub(crate) fn scan<T: DeserializeOwned>(
+    journal: impl Read,
+    fits: impl Fn(&T) -> bool,
+    mut take: impl FnMut(T, u64),
+) -> io::Result<(Vec<usize>, u64)> {
+    let (mut journal, mut text) = (BufReader::new(journal), Vec::new());
+    let (mut damaged_lines, mut whole_bytes) = (Vec::new(), 0);
+    for line in 1.. {
+        text.clear();
+        journal.read_until(b'\n', &mut text)?;
+        if !text.ends_with(b"\n") {
+            break;
+        }
+        match serde_json::from_slice(&text).ok().filter(&fits) {
+            Some(value) => take(value, whole_bytes),
             None => damaged_lines.push(line),
         }
+        whole_bytes += text.len() as u64;
     }
-    Ok(Contents { episodes, damaged_lines, whole_bytes: bytes.len() as u64 })
+    Ok((damaged_lines, whole_bytes))
 }

@@ -1,6 +1,7 @@
 //! Moves as a journal holds them.
 
 use serde::{Deserialize, Serialize};
+use stocker_schema::auction::AuctionAction;
 use stocker_schema::portfolio::PortfolioAction;
 use stocker_schema::{Order, Side};
 
@@ -10,20 +11,28 @@ use stocker_schema::{Order, Side};
 pub enum StoredMove {
     Stock(SignedShares),
     Portfolio(Box<PortfolioAction>),
+    Auction(AuctionAction),
 }
 
 impl StoredMove {
     pub fn order(&self) -> Option<Order> {
         match self {
             Self::Stock(shares) => Some((*shares).into()),
-            Self::Portfolio(_) => None,
+            _ => None,
         }
     }
 
     pub fn portfolio_action(&self) -> Option<&PortfolioAction> {
         match self {
-            Self::Stock(_) => None,
             Self::Portfolio(action) => Some(action),
+            _ => None,
+        }
+    }
+
+    pub fn auction_action(&self) -> Option<AuctionAction> {
+        match self {
+            Self::Auction(action) => Some(*action),
+            _ => None,
         }
     }
 }
@@ -37,6 +46,12 @@ impl From<Order> for StoredMove {
 impl From<PortfolioAction> for StoredMove {
     fn from(action: PortfolioAction) -> Self {
         Self::Portfolio(Box::new(action))
+    }
+}
+
+impl From<AuctionAction> for StoredMove {
+    fn from(action: AuctionAction) -> Self {
+        Self::Auction(action)
     }
 }
 

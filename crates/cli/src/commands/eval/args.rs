@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
-use stocker_env::Games;
-use stocker_env::portfolio::PORTFOLIO;
+use stocker_env::{Game, Games, Stock, Task};
 use stocker_eval::evaluation::{Manifest, Policy, Shard, Spec};
 use stocker_policy::Parameters;
 
@@ -41,7 +40,7 @@ fn spec_flags() -> impl Iterator<Item = &'static str> {
 pub(crate) struct Args {
     /// cash, buy-and-hold, random, sma-cross, momentum, rsi-reversion, mock, filter, hindsight,
     /// equal-weight, inverse-volatility, compliant, council, council:ADAPTER, exec:COMMAND or file:PATH.
-    /// The first two are always played
+    /// The first two are always played; in an auction, the robots gvwy, zic, shvr, snpr, zip, aa, gdx and dtx are instead
     #[arg(long, value_name = "NAME", num_args = 1.., required_unless_present_any = ["from_manifest", "merge"])]
     pub policy: Vec<Policy>,
     /// Task ids, separated by commas; `all` is the three named tasks
@@ -130,11 +129,8 @@ impl Args {
 }
 
 /// A run's tasks are all of one game, or it is refused.
-pub(super) fn is_portfolio(task_ids: &[String]) -> bool {
-    task_ids
-        .first()
-        .and_then(|id| Games::built_in().task(id))
-        .is_some_and(|task| task.game() == PORTFOLIO)
+pub(super) fn game_of(task_ids: &[String]) -> &'static str {
+    task_ids.first().and_then(|id| Games::built_in().task(id)).map_or(Stock::NAME, Task::game)
 }
 
 fn spec(args: &Args) -> anyhow::Result<Spec> {
@@ -144,7 +140,7 @@ fn spec(args: &Args) -> anyhow::Result<Spec> {
         .map(|path| read_parameters(path).with_context(|| path.display().to_string()));
     let mut options = args.terms.options()?;
     let cash_yield = options.cash_yield();
-    if !is_portfolio(&args.task) && options.cash_yield.take().is_some() {
+    if game_of(&args.task) == Stock::NAME && options.cash_yield.take().is_some() {
         ensure!(args.walk_forward, "--cash-yield needs --walk-forward, or a portfolio task");
     }
     Ok(Spec {

@@ -8,19 +8,19 @@ use std::sync::mpsc::Sender;
 use anyhow::ensure;
 use stocker_council::UselessRun;
 use stocker_data::Files;
-use stocker_env::{Catalog, Portfolio, Task};
+use stocker_env::{Auction, Catalog, Game, Portfolio, Task};
 use stocker_eval::evaluation::{
-    AgentOptions, Call, CouncilOptions, DataFinding, Decisions, EvalError, Evaluation, Manifest,
-    Players, Policy, Summary,
+    AgentOptions, Call, CouncilOptions, DataFinding, Decisions, Digest, EvalError, Evaluation,
+    Manifest, Players, Policy,
 };
 use stocker_import::DecisionsFile;
-use stocker_schema::text::{one_line, some_of};
+use stocker_schema::text::one_line;
 use tokio_util::sync::CancellationToken;
 
-use super::args::{Args, is_portfolio};
+use super::args::{Args, game_of};
 use crate::args::variables;
 use crate::process::{Stopped, note};
-use crate::report::{progress_bar, usage_table};
+use crate::report::{progress_bar, usage_table, warn_of_damaged_journal};
 
 /// A program that answers for the `agent:` policies.
 #[derive(Debug)]
@@ -31,7 +31,7 @@ pub struct Host {
 }
 
 pub(super) struct Finished {
-    pub summary: Summary,
+    pub digest: Digest,
     /// A run that has been played to its end gets its report even if a council hardly answered.
     pub answered: Result<(), UselessRun>,
     /// How many episodes had been begun before.
@@ -57,8 +57,8 @@ pub(super) async fn evaluate(
     };
     let answered =
         if args.model.stops_if_useless() { evaluation.check_abstentions() } else { Ok(()) };
-    let summary = evaluation.finish_with(&findings, &|| stop.is_cancelled())?;
-    Ok(Finished { summary, answered, resumed })
+    let digest = evaluation.conclude(&findings, &|| stop.is_cancelled())?;
+    Ok(Finished { digest, answered, resumed })
 }
 
 /// Also returns how many episodes had been begun before.
@@ -80,9 +80,10 @@ async fn play(
         host: calls,
     };
     let players = Arc::new(players(args, &manifest, &catalog, agents)?);
-    let identities = match is_portfolio(&manifest.spec.tasks) {
-        true => players.identities_in::<Portfolio>().await,
-        false => players.identities().await,
+    let identities = match game_of(&manifest.spec.tasks) {
+        Portfolio::NAME => players.identities_in::<Portfolio>().await,
+        Auction::NAME => players.identities_in::<Auction>().await,
+        _ => players.identities().await,
     };
     manifest.models = identities.map_err(|error| args.model.explain(error))?;
     if let Some(what) = asked.difference(&manifest).filter(|_| args.from_manifest.is_some()) {
@@ -90,11 +91,8 @@ async fn play(
     }
     let mut evaluation = Evaluation::open(catalog, manifest, &args.out)?;
     let (played, episodes) = evaluation.progress();
-    if played < episodes && !evaluation.damaged_lines().is_empty() {
-        let lines = some_of(evaluation.damaged_lines(), 10);
-        note(format_args!(
-            "warning: journal.jsonl is damaged on line {lines}; what it lacks is played again"
-        ));
+    if played < episodes {
+        warn_of_damaged_journal(evaluation.damaged_lines());
     }
     let begun = evaluation.begun();
     if begun > 0 {
@@ -123,12 +121,16 @@ fn read_decisions(
     files: &Files,
 ) -> anyhow::Result<BTreeMap<String, Decisions>> {
     let mut all = BTreeMap::new();
-    let read = match is_portfolio(&manifest.spec.tasks) {
-        true => stocker_import::read_portfolio_decisions,
-        false => stocker_import::read_decisions,
+    let read = match game_of(&manifest.spec.tasks) {
+        Portfolio::NAME => stocker_import::read_portfolio_decisions,
+        _ => stocker_import::read_decisions,
     };
     for policy in manifest.spec.all_policies() {
         let Policy::File(path) = &policy else { continue };
+        ensure!(
+            game_of(&manifest.spec.tasks) != Auction::NAME,
+            "a file of dated decisions cannot play an auction"
+        );
         let DecisionsFile { weights, notes } = read(Path::new(path), &files.manifest()?)?;
         all.insert(policy.to_string(), Decisions { weights, notes });
     }
@@ -158,7 +160,8 @@ fn players(
     let players = Players::with_options(spec, &model, &options, agents)?;
     let is_simulated =
         spec.tasks.iter().any(|id| catalog.games().task(id).is_some_and(Task::is_simulated));
-    if has_a_council && is_simulated && spec.options.split.is_none() {
+    let has_specialists = has_a_council && game_of(&spec.tasks) != Auction::NAME;
+    if has_specialists && is_simulated && spec.options.split.is_none() {
         note("These are held-out seeds, whose votes stocker precache stores with --split test.");
     }
     Ok(players)

@@ -30,18 +30,19 @@ pub(super) fn traders(setup: &mut Setup<'_>) -> Result<Mix, Invalid> {
     let (task, asked) = (setup.task.to_string(), setup.options.traders.clone());
     let refusal = |msg: String| Invalid::field("traders", msg, asked.clone());
     // No level has `dtx`, so that training it again would change none of them.
-    let text = match (task.as_str(), asked.as_deref()) {
-        (OPEN, asked) => asked.unwrap_or("zic:10,zip:10"),
+    let mix = match (task.as_str(), asked.as_deref()) {
+        (OPEN, None) => Ok(Mix::usual()),
+        (OPEN, Some(asked)) => asked.parse(),
         (_, Some(_)) => {
             return Err(refusal(format!(
                 "cannot be chosen in {task}, which has its own; use the task {OPEN}"
             )));
         }
-        (EASY, None) => "zic:10",
-        (MEDIUM, None) => "zic:3,zip:3,shvr:2,gvwy:2",
-        (_, None) => "zip:4,aa:3,gdx:3",
+        (EASY, None) => "zic:10".parse(),
+        (MEDIUM, None) => "zic:3,zip:3,shvr:2,gvwy:2".parse(),
+        (_, None) => "zip:4,aa:3,gdx:3".parse(),
     };
-    let mix = text.parse::<Mix>().map_err(|why| refusal(why.to_string()))?;
+    let mix = mix.map_err(|why| refusal(why.to_string()))?;
     if mix.a_side() > MOST_A_SIDE {
         return Err(refusal(format!("must be at most {MOST_A_SIDE} a side in an episode")));
     }

@@ -1,5 +1,6 @@
-//! What playing an evaluation needs to know of each game. `measure` has what measuring needs.
+//! What playing an evaluation needs to know of each game. `measure` and `seat` have what measuring needs.
 
+mod auction;
 mod portfolio;
 mod stock;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use stocker_env::portfolio::Episode;
 
-use crate::evaluation::error::EvalError;
+use crate::error::EvalError;
 use crate::evaluation::service::{Service, Story};
 use crate::journal::{Play, StoredMove};
 

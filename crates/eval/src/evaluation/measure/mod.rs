@@ -15,14 +15,14 @@ use stocker_market::{Date, Stock};
 pub(super) use self::facts::EpisodeFacts;
 use self::facts::Market;
 use super::bets::Bets;
-use super::error::EvalError;
-use super::folder::RunFolder;
 use super::periods::periods;
 use super::run::Run;
-use super::stats::{DailyReturns, TRADING_DAYS, days_in_a_year};
 use super::tally::{Path, Tally};
 use super::walk_forward::Accounts;
+use crate::error::EvalError;
+use crate::folder::RunFolder;
 use crate::journal::PlayedEpisode;
+use crate::stats::{DailyReturns, TRADING_DAYS, days_in_a_year};
 
 pub(super) struct Measured {
     pub episodes: Vec<EpisodeFacts>,

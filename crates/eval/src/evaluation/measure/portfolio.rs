@@ -11,7 +11,7 @@ use super::client::serve;
 use super::facts::{EpisodeFacts, Market, RealStock};
 use super::positions::PositionSink;
 use super::{Measured, Replay, Replayed, span_of};
-use crate::evaluation::error::EvalError;
+use crate::error::EvalError;
 use crate::evaluation::holdings::{Exposed, Holdings, Stranded};
 use crate::evaluation::policy::{BUY_AND_HOLD, CASH};
 use crate::evaluation::specialists::HORIZON;

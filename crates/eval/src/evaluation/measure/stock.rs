@@ -7,7 +7,7 @@ use stocker_schema::{Fill, Order, Side};
 use super::facts::{EpisodeFacts, Market, RealStock};
 use super::steps::StepSink;
 use super::{Measured, Replay, Replayed, span_of};
-use crate::evaluation::error::EvalError;
+use crate::error::EvalError;
 use crate::evaluation::specialists::HORIZON;
 use crate::evaluation::tally::{Path, Step, Tally};
 use crate::journal::{Play, StoredMove};

@@ -2,9 +2,9 @@
 
 use stocker_schema::mandate::{Rubric, RuleKind};
 
-use super::section::{Section, figure, interval_in, share};
 use crate::evaluation::service::ClientFigures;
 use crate::evaluation::summary::{Pair, Summary};
+use crate::page::section::{Section, figure, interval_in, share};
 
 /// None without a client.
 pub(super) fn sections(summary: &Summary) -> Vec<Section> {

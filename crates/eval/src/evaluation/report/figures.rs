@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use super::axis::{Axis, Tick};
-use super::section::{evidence, interval};
 use crate::evaluation::measure::Measured;
 use crate::evaluation::policy::Role;
 use crate::evaluation::summary::Summary;
+use crate::page::axis::{Axis, Tick};
+use crate::page::section::{evidence, interval};
 
 /// A line has no more points than a plot has room for.
 const MAX_POINTS: usize = 600;

@@ -1,32 +1,27 @@
 //! The files that an evaluation ends with.
 
-mod axis;
 mod client;
 mod figures;
 mod portfolio;
-mod section;
 mod story;
 mod tables;
 mod weights;
 
 use std::io;
 
-use minijinja::Environment;
-use minijinja::value::Serde;
 use serde_json::json;
 use stocker_schema::round_to;
 use stocker_schema::routes::RunRow;
 
-pub use self::section::Section;
+pub(super) use self::tables::gate;
 pub use self::tables::sections;
-use super::error::EvalError;
-use super::folder::RunFolder;
 use super::manifest::Manifest;
 use super::measure::Measured;
 use super::summary::Summary;
 use super::tally::Outcome;
-
-pub(super) const SUMMARY: &str = "summary.json";
+use crate::error::EvalError;
+use crate::folder::RunFolder;
+use crate::page::Page;
 
 pub(super) fn write(
     folder: &RunFolder,
@@ -37,24 +32,16 @@ pub(super) fn write(
     folder.write_with("summary.csv", |file| write_csv(file, summary, measured, manifest))?;
     let story = story::picture(summary, measured)?;
     story.iter().try_for_each(|svg| folder.write("mandates.svg", svg.as_bytes()))?;
-    let page = json!({
+    let values = json!({
         "story": story,
         "summary": summary,
-        "sections": sections(summary),
         "equity": figures::equity(summary, measured),
         "intervals": figures::intervals(summary),
         "weights": weights::maps(summary, measured),
-        "manifest": format!("{:#}", json!(manifest)),
     });
-    // The name's ending turns on escaping, so that every name and message stays text.
-    let html = Environment::new().render_named_str(
-        "report.html",
-        include_str!("report.html"),
-        Serde(page),
-    );
-    folder.write("report.html", html.map_err(EvalError::refused)?.as_bytes())?;
-    // This comes last, so that its presence shows that the run is complete.
-    folder.write(SUMMARY, format!("{:#}\n", json!(summary)).as_bytes())
+    let opening = (include_str!("report.html"), values);
+    Page { title: "evaluation", opening, sections: &sections(summary), manifest }.write(folder)?;
+    folder.write_summary(summary)
 }
 
 /// Stocker 0.1's table, for the first policy that was named. Its only text is Stocker's own task ids.

@@ -1,9 +1,9 @@
 //! The tables that only a portfolio has.
 
-use super::section::{Section, evidence, gain, interval, ratio, share};
 use crate::evaluation::figures::PolicyFigures;
 use crate::evaluation::holdings::PortfolioFigures;
 use crate::evaluation::policy::CASH;
+use crate::page::section::{Section, evidence, gain, interval, ratio, share};
 
 const MOST_STOCKS: usize = 30;
 

@@ -8,11 +8,11 @@ use stocker_schema::mandate::{Disruption, Mandate, Milestone, RuleKind};
 use stocker_schema::round_to;
 use stocker_schema::text::{clip, one_line};
 
-use super::axis::Axis;
-use crate::evaluation::error::EvalError;
+use crate::error::EvalError;
 use crate::evaluation::measure::Measured;
 use crate::evaluation::service::Story;
 use crate::evaluation::summary::Summary;
+use crate::page::axis::Axis;
 
 const MOST_LABEL_CHARS: usize = 22;
 /// A policy's name shares its room with a sample of its line.

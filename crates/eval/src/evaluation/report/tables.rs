@@ -2,12 +2,16 @@
 
 use super::client;
 use super::portfolio::{contributions, exposure};
-use super::section::{Section, UNDEFINED, evidence, figure, gain, interval, p_value, ratio, share};
 use crate::evaluation::figures::PolicyFigures;
 use crate::evaluation::policy::Role;
+use crate::evaluation::run::Failure;
 use crate::evaluation::summary::Summary;
 use crate::evaluation::verdict::Gate;
 use crate::evaluation::walk_forward::{Account, BASKET, WalkForward};
+use crate::page::section::{
+    Section, UNDEFINED, evidence, figure, gain, interval, p_value, ratio, share,
+};
+use crate::stats::Interval;
 
 pub fn sections(summary: &Summary) -> Vec<Section> {
     let policies = &summary.policies;
@@ -21,7 +25,12 @@ pub fn sections(summary: &Summary) -> Vec<Section> {
     sections.extend(exposure(policies));
     sections.extend(contributions(policies));
     sections.extend(summary.walk_forward.as_ref().map(walk_forward));
-    sections.extend(summary.gate.as_ref().map(|figures| gate(figures, summary)));
+    sections.extend(
+        summary
+            .gate
+            .as_ref()
+            .map(|figures| gate(figures, &summary.failed, summary.periods, interval)),
+    );
     sections.extend(policies.iter().filter(|policy| !policy.ablation.is_empty()).map(ablation));
     sections.extend(
         policies
@@ -185,8 +194,14 @@ fn walk_forward(figures: &WalkForward) -> Section {
     )
 }
 
-fn gate(gate: &Gate, summary: &Summary) -> Section {
-    let has_crashed = |name: &String| summary.failed.iter().any(|failure| failure.name == *name);
+/// `interval` writes a difference in the game's own unit.
+pub(crate) fn gate(
+    gate: &Gate,
+    failed: &[Failure],
+    periods: usize,
+    interval: fn(Interval) -> String,
+) -> Section {
+    let has_crashed = |name: &String| failed.iter().any(|failure| failure.name == *name);
     let rows = gate.candidates.iter().map(|candidate| {
         let result = match (candidate.passed, candidate.answered) {
             (true, _) => "passed",
@@ -202,7 +217,7 @@ fn gate(gate: &Gate, summary: &Summary) -> Section {
         let versus = candidate.vs_baseline;
         [candidate.name.clone(), interval(versus), evidence(versus.evidence), result.to_owned()]
     });
-    let note = if summary.periods < 2 {
+    let note = if periods < 2 {
         "One period gives no interval, so the evidence alone decides. A candidate needs 20."
     } else {
         "A candidate passes if its whole interval lies above minus the margin, and its evidence is 20 or more."

@@ -4,8 +4,8 @@ use stocker_env::Catalog;
 use stocker_schema::{ResetOptions, Split};
 
 use crate::evaluation::inputs::{INPUTS, Input, Inputs};
-use crate::evaluation::stats::{Moments, mean};
 use crate::journal::PlayedEpisode;
+use crate::stats::{Moments, mean};
 
 const LIMIT_IN_DEVIATIONS: f64 = 2.0;
 /// This many training tasks, at every seventh day, pin down each mean and deviation.

@@ -8,8 +8,8 @@ use stocker_schema::text::some_of;
 use crate::evaluation::figures::PolicyFigures;
 use crate::evaluation::measure::Measured;
 use crate::evaluation::policy::Role;
-use crate::evaluation::stats::{ENOUGH_EVIDENCE, LARGEST_SAFE_MOVE};
 use crate::evaluation::verdict::Gate;
+use crate::stats::{ENOUGH_EVIDENCE, LARGEST_SAFE_MOVE};
 
 pub(super) fn jumps(
     measured: &Measured,

@@ -12,8 +12,9 @@ pub(super) use self::coverage::unplayed;
 pub use self::data::DataFinding;
 use super::figures::PolicyFigures;
 use super::measure::Measured;
-use super::run::Run;
+use super::run::{Failure, Run};
 use super::verdict::Gate;
+use crate::shard::Shard;
 
 /// The gravest come first.
 pub(super) fn all(
@@ -24,9 +25,7 @@ pub(super) fn all(
     unplayed: &[Unplayed],
     findings: &[DataFinding],
 ) -> Vec<String> {
-    let failures = run.failed.iter().map(|failure| {
-        format!("{} has no figures, since {}. Run it again in the same folder to go on from where it stopped.", failure.name, failure.cause)
-    });
+    let failures = run.failed.iter().map(Failure::warning);
     let of_policies =
         policies.iter().zip(&measured.tallies).flat_map(|(policy, tally)| policy.warnings(tally));
     failures
@@ -56,9 +55,6 @@ fn caveats(Run { manifest, .. }: &Run<'_>, measured: &Measured) -> Vec<String> {
             format!("One object played all of {name}'s episodes, so it may have remembered an episode's days from an earlier one. Pass its class to get a new one each time.")
         }));
     }
-    if manifest.shard.is_some() {
-        caveats
-            .push("These are the figures of one shard. Merge the shards for the run's.".to_owned());
-    }
+    caveats.extend(Shard::warning(manifest.shard));
     caveats
 }

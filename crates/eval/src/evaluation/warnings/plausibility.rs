@@ -10,7 +10,7 @@ use stocker_schema::ResetOptions;
 use crate::evaluation::measure::Measured;
 use crate::evaluation::policy::{BUY_AND_HOLD, CASH, Policy};
 use crate::evaluation::run::Run;
-use crate::evaluation::stats::Interval;
+use crate::stats::Interval;
 
 /// `filter` takes about a fifth of hindsight's gain on the easiest simulated market.
 const PLAUSIBLE_SHARE: f64 = 1.0 / 3.0;

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use crate::evaluation::stats::Interval;
+use crate::stats::Interval;
 
-pub(super) const UNDEFINED: &str = "n/a";
+pub(crate) const UNDEFINED: &str = "n/a";
 
 /// A table whose first column is a name, and whose others are figures.
 #[derive(Clone, Debug, Serialize)]
@@ -18,7 +18,7 @@ pub struct Section {
 }
 
 impl Section {
-    pub(super) fn new<const N: usize>(
+    pub(crate) fn new<const N: usize>(
         title: &str,
         note: &'static str,
         header: [&str; N],
@@ -29,32 +29,32 @@ impl Section {
         Self { title: title.to_owned(), note, header, rows, is_detail: false }
     }
 
-    pub(super) fn detail(self) -> Self {
+    pub(crate) fn detail(self) -> Self {
         Self { is_detail: true, ..self }
     }
 }
 
-pub(super) fn figure(value: impl Into<Option<f64>>, format: impl Fn(f64) -> String) -> String {
+pub(crate) fn figure(value: impl Into<Option<f64>>, format: impl Fn(f64) -> String) -> String {
     value.into().map_or_else(|| UNDEFINED.to_owned(), format)
 }
 
-pub(super) fn gain(value: impl Into<Option<f64>>) -> String {
+pub(crate) fn gain(value: impl Into<Option<f64>>) -> String {
     figure(value, |value| format!("{:+.2}%", 100.0 * value))
 }
 
-pub(super) fn share(value: impl Into<Option<f64>>) -> String {
+pub(crate) fn share(value: impl Into<Option<f64>>) -> String {
     figure(value, |value| format!("{:.1}%", 100.0 * value))
 }
 
-pub(super) fn ratio(value: impl Into<Option<f64>>) -> String {
+pub(crate) fn ratio(value: impl Into<Option<f64>>) -> String {
     figure(value, |value| format!("{value:.2}"))
 }
 
-pub(super) fn p_value(value: Option<f64>) -> String {
+pub(crate) fn p_value(value: Option<f64>) -> String {
     figure(value, |p| if p < 0.001 { "<0.001".to_owned() } else { format!("{p:.3}") })
 }
 
-pub(super) fn evidence(value: impl Into<Option<f64>>) -> String {
+pub(crate) fn evidence(value: impl Into<Option<f64>>) -> String {
     figure(value, |value| match value {
         ..0.01 => "<0.01".to_owned(),
         // Rounded down, so that a figure which falls short never reads as enough.
@@ -65,11 +65,11 @@ pub(super) fn evidence(value: impl Into<Option<f64>>) -> String {
 }
 
 /// In percentage points.
-pub(super) fn interval(interval: Interval) -> String {
+pub(crate) fn interval(interval: Interval) -> String {
     interval_in(interval, |value| format!("{:+.2}", 100.0 * value))
 }
 
-pub(super) fn interval_in(interval: Interval, format: fn(f64) -> String) -> String {
+pub(crate) fn interval_in(interval: Interval, format: fn(f64) -> String) -> String {
     let points = |value| figure(value, format);
     match interval.ci_low {
         Some(_) => format!(
@@ -80,4 +80,13 @@ pub(super) fn interval_in(interval: Interval, format: fn(f64) -> String) -> Stri
         ),
         None => format!("{} [{UNDEFINED}]", points(interval.mean)),
     }
+}
+
+/// In an auction's ticks.
+pub(crate) fn profit(interval: Interval) -> String {
+    interval_in(interval, |value| format!("{value:.1}"))
+}
+
+pub(crate) fn profit_lead(interval: Interval) -> String {
+    interval_in(interval, |value| format!("{value:+.1}"))
 }

@@ -1,14 +1,14 @@
 use serde::Serialize;
 
 /// Maps values onto 0 to 100, with round ticks at both ends.
-pub(super) struct Axis {
+pub(crate) struct Axis {
     low: f64,
     high: f64,
     step: f64,
 }
 
 #[derive(Serialize)]
-pub(super) struct Tick {
+pub(crate) struct Tick {
     at: f64,
     label: String,
 }
@@ -32,11 +32,16 @@ impl Axis {
         (1e4 * (value - self.low) / (self.high - self.low)).round() / 100.0
     }
 
+    /// Labelled in percent.
     pub fn ticks(&self) -> Vec<Tick> {
-        let decimals = (-(100.0 * self.step).log10().floor()).max(0.0) as usize;
+        self.ticks_times(100.0)
+    }
+
+    pub fn ticks_times(&self, scale: f64) -> Vec<Tick> {
+        let decimals = (-(scale * self.step).log10().floor()).max(0.0) as usize;
         let tick = |count: i64| {
             let value = count as f64 * self.step;
-            Tick { at: self.place(value), label: format!("{:.decimals$}", 100.0 * value) }
+            Tick { at: self.place(value), label: format!("{:.decimals$}", scale * value) }
         };
         ((self.low / self.step).round() as i64..=(self.high / self.step).round() as i64)
             .map(tick)

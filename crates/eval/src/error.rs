@@ -17,11 +17,11 @@ pub enum EvalError {
 }
 
 impl EvalError {
-    pub(super) fn refused(reason: impl ToString) -> Self {
+    pub(crate) fn refused(reason: impl ToString) -> Self {
         Self::Refused(reason.to_string())
     }
 
-    pub(super) fn file(path: &Path) -> impl Fn(io::Error) -> Self {
+    pub(crate) fn file(path: &Path) -> impl Fn(io::Error) -> Self {
         move |error| Self::File { path: path.to_owned(), error }
     }
 }

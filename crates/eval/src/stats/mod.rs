@@ -1,4 +1,4 @@
-//! The statistics of an evaluation. A figure that is undefined is `None`, never 0 or infinity.
+//! The statistics of evaluations and experiments. A figure that is undefined is `None`, never 0 or infinity.
 
 mod deflated_sharpe;
 mod evidence;
@@ -19,7 +19,7 @@ pub(crate) use self::interval::SIGNIFICANCE;
 pub(crate) use self::moments::Moments;
 pub use self::performance::{DailyReturns, Performance};
 pub(crate) use self::performance::{TRADING_DAYS, days_in_a_year};
-pub(crate) use self::rank::rank_correlation;
+pub(crate) use self::rank::{rank_correlation, signed_rank_test};
 pub(crate) use self::regression::Regression;
 
 pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
