@@ -7,9 +7,15 @@ on first use.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from stocker._games import game_named
+
 __version__ = "0.2.0"
 # `evaluate` is left out, or a star import would fail in a package without the native module.
 __all__ = [
+    "AuctionAction",
+    "AuctionEnv",
+    "AuctionObservation",
+    "AuctionState",
     "PortfolioAction",
     "PortfolioEnv",
     "PortfolioObservation",
@@ -22,6 +28,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from stocker.auction import AuctionAction, AuctionEnv, AuctionObservation, AuctionState
     from stocker.client import StockerEnv
     from stocker.evaluation import evaluate as evaluate
     from stocker.models import ResetOptions, StockerAction, StockerObservation, StockerState
@@ -38,7 +45,7 @@ else:
             return import_module("stocker.evaluation").evaluate
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = "portfolio" if name.startswith("Portfolio") else "client"
+        module = "client" if (game := game_named(name)) == "stock" else game
         return getattr(import_module(f"stocker.{module}"), name)
 
     def __dir__() -> list[str]:

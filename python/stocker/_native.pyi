@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Any, Self, final
 
 __all__ = [
+    "AUCTION_FEATURE_NAMES",
+    "DTX_FEATURE_NAMES",
     "FEATURE_BOUND",
     "FEATURE_NAMES",
     "FEATURE_VERSION",
@@ -17,9 +19,13 @@ __all__ = [
     "Question",
     "VectorEnv",
     "action_toward",
+    "auction_features_of",
+    "dtx_examples",
+    "dtx_predict",
     "features_of",
     "interval",
     "portfolio_features_of",
+    "quote_toward",
     "read_order",
     "run_command",
 ]
@@ -27,6 +33,8 @@ __all__ = [
 VERSION: str
 FEATURE_NAMES: tuple[str, ...]
 PORTFOLIO_FEATURE_NAMES: tuple[str, ...]
+AUCTION_FEATURE_NAMES: tuple[str, ...]
+DTX_FEATURE_NAMES: tuple[str, ...]
 FEATURE_VERSION: int
 FEATURE_BOUND: float
 SEEDS_IN_A_SPLIT: int
@@ -115,6 +123,10 @@ class VectorEnv:
 def action_toward(observation: object, weights: Sequence[float]) -> dict[str, Any]: ...
 def portfolio_features_of(observation: object) -> list[list[float]]: ...
 def features_of(observation: object) -> list[float]: ...
+def auction_features_of(observation: object) -> list[float]: ...
+def quote_toward(observation: object, margin: float) -> dict[str, Any]: ...
+def dtx_examples(session: int) -> bytearray: ...
+def dtx_predict(weights: str, rows: Sequence[Sequence[float]]) -> list[float]: ...
 def interval(values: Sequence[float]) -> dict[str, float | None]: ...
 def read_order(reply: str) -> dict[str, Any]: ...
 def run_command(arguments: Sequence[str]) -> int: ...

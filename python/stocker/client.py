@@ -44,9 +44,7 @@ class StockerEnv(EnvClient[StockerAction, StockerObservation, StockerState]):
         return action.model_dump(exclude_defaults=True)
 
     def _parse_result(self, payload: dict[str, Any]) -> Result:
-        if "assets" in payload["observation"]:
-            raise RuntimeError("this is a portfolio's task; play it with stocker.PortfolioEnv")
-        return parse_result(StockerObservation, payload)
+        return parse_result("stock", StockerObservation, payload)
 
     def _parse_state(self, payload: dict[str, Any]) -> StockerState:
         return StockerState.model_validate(payload)

@@ -35,7 +35,7 @@ class ResetOptions(TypedDict, total=False):
     drawdown_weight: float
     history: int
     tickers: list[str]
-    """This option and those after it are for the `portfolio` and `mandate` tasks."""
+    """The options from here to `mandate` are for the `portfolio` and `mandate` tasks."""
     assets: int
     shorts: bool
     max_leverage: float
@@ -47,6 +47,9 @@ class ResetOptions(TypedDict, total=False):
     dividends: bool
     detail: Literal["brief", "full"]
     mandate: Literal["none", "easy", "medium", "hard", "flagship"]
+    traders: str
+    """This option and the next are for the `auction` tasks."""
+    seat: Literal["buyer", "seller"]
 
 
 class StockerAction(Action):

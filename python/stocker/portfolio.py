@@ -52,11 +52,7 @@ class PortfolioEnv(EnvClient[PortfolioAction, PortfolioObservation, PortfolioSta
         return action.model_dump(exclude_defaults=True)
 
     def _parse_result(self, payload: dict[str, Any]) -> Result:
-        if "assets" not in payload["observation"]:
-            raise RuntimeError(
-                'this is a task of the stock game; give task_id="portfolio", or use StockerEnv'
-            )
-        return parse_result(PortfolioObservation, payload)
+        return parse_result("portfolio", PortfolioObservation, payload)
 
     def _parse_state(self, payload: dict[str, Any]) -> PortfolioState:
         # Before its first reset, a session has the blank state of the server's default game.

@@ -5,6 +5,7 @@ import platform
 import sys
 from pathlib import Path
 
+import auction
 import baseline
 import library
 import portfolio
@@ -20,6 +21,7 @@ PARTS = [
     scale.growth,
     scale.evaluation,
     portfolio.portfolio,
+    auction.auction,
 ]
 
 parts = {part.__name__: part for part in [*PARTS, baseline.baseline]}

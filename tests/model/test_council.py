@@ -178,3 +178,22 @@ def test_another_start_does_not_serve_this_adapter() -> None:
     with serve_local() as other:
         assert other.names() == {MODEL}
         assert set(other.variables) == {"API_BASE_URL", "MODEL_NAME"}
+
+
+def test_a_model_quotes_within_its_limit_in_an_auctions_seat(
+    server: Server, tmp_path: Path
+) -> None:
+    played = server.play(
+        tmp_path,
+        "--task",
+        "auction_easy",
+        "--seat",
+        "seller",
+        "--steps",
+        "3",
+        "--allow-abstentions",
+    )
+    assert played.returncode == 0, played.stderr
+    # The schema holds the price, so only a reply that is cut off could be unreadable.
+    assert "may not quote" not in played.stderr
+    assert "error=null" in played.stdout

@@ -44,11 +44,6 @@ def schemas(url: str) -> dict:
 
 
 @pytest.fixture(scope="session")
-def portfolio_schemas(url: str) -> dict:
-    return httpx.get(f"{url}/schema?game=portfolio").json()
-
-
-@pytest.fixture(scope="session")
 def export(tmp_path_factory: pytest.TempPathFactory) -> Path:
     """An export of HEAD, without uncommitted changes. Tests must leave it as it is."""
     folder = tmp_path_factory.mktemp("export")

@@ -4,6 +4,7 @@
 
 mod abstentions;
 mod architecture;
+mod auction;
 mod cache;
 mod eval;
 mod faults;

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::customers::Round;
 use crate::dice::{Dice, Stream};
 use crate::error::{BadQuote, Refused};
 use crate::market::Market;
@@ -15,12 +14,15 @@ use crate::units::{Micros, Price, SECOND, Side};
 
 const TURN_SECONDS: u32 = 3;
 const TURN: Micros = TURN_SECONDS as Micros * SECOND;
+/// Into a round. A robot first looks after as long, on average.
+const FIRST_TURN: Micros = SECOND;
 
 /// It has a turn every three seconds while it has an order to fill. A trade ends its turns for
 /// that round, so every turn is a choice, and none plays more than a round of the market.
 #[derive(Clone, Debug)]
 pub struct Seat {
     session: Session,
+    mix: Mix,
     /// Its number among the traders.
     trader: usize,
     profit: u64,
@@ -46,14 +48,45 @@ impl Seat {
             arrivals: Arrivals::Periodic,
             ..schedule
         };
-        let mut session =
-            Session::new(&Arc::new(Terms { schedule, ..Terms::default() }), mix, seed)?;
+        Self::open(&Arc::new(Terms { schedule, ..Terms::default() }), mix, seed, side, turns, None)
+    }
+
+    /// The quotes that a robot would make in this seat, from the session's start.
+    pub fn quotes_of(&self, strategy: Strategy) -> Result<Vec<Option<Price>>, Refused> {
+        let (terms, seed) = (self.session.terms(), self.session.customers().seed);
+        let turns = (self.market().close / TURN) as u32;
+        let mut seat = Self::open(terms, &self.mix, seed, self.side(), turns, Some(strategy))?;
+        let mut quotes = Vec::new();
+        while !seat.is_over() {
+            let quote = seat.session.robots_quote(seat.trader);
+            seat.play(quote).map_err(|why| Refused(format!("the price of {strategy} {why}")))?;
+            quotes.push(quote);
+        }
+        Ok(quotes)
+    }
+
+    fn open(
+        terms: &Arc<Terms>,
+        mix: &Mix,
+        seed: u64,
+        side: Side,
+        turns: u32,
+        robot: Option<Strategy>,
+    ) -> Result<Self, Refused> {
+        let mut session = Session::new(terms, mix, seed)?;
         let place = Dice::new(seed, Stream::Places, 1).whole(0, mix.a_side() as u32 - 1);
         let trader = side as usize * mix.a_side() + place as usize;
-        session.vacate(trader, Strategy::Gvwy, TURN);
+        session.vacate(trader, robot, TURN);
         session.close_at(Micros::from(turns) * TURN);
-        let mut seat = Self { session, trader, profit: 0, equilibrium_profit: 0.0, most_profit: 0 };
-        seat.run_until(0);
+        let mut seat = Self {
+            session,
+            mix: mix.clone(),
+            trader,
+            profit: 0,
+            equilibrium_profit: 0.0,
+            most_profit: 0,
+        };
+        seat.begin_round();
         Ok(seat)
     }
 
@@ -65,12 +98,13 @@ impl Seat {
         }
         quote.map_or(Ok(()), |price| self.session.submit(self.trader, price))?;
         let (side, round_ends) = (self.side(), self.round_ends());
-        let next_turn = self.market().now + TURN;
-        if next_turn < round_ends {
-            self.run_until(next_turn);
-        }
-        if next_turn >= round_ends || !self.session.desk(self.trader).is_active {
-            self.run_until(round_ends);
+        let next_turn = round_ends.min(self.market().now + TURN);
+        self.session.run_until(next_turn);
+        if next_turn == round_ends || !self.session.desk(self.trader).is_active {
+            self.session.run_until(round_ends);
+            if !self.is_over() {
+                self.begin_round();
+            }
         }
         let mut trades = self.session.take_tape().trades.into_iter();
         let own = trades.find(|trade| trade.traders[side as usize] as usize == self.trader);
@@ -78,33 +112,20 @@ impl Seat {
         Ok(own.map(|trade| trade.price))
     }
 
-    /// The quotes that a robot would make in this seat, which must not have had a turn yet.
-    pub fn quotes_of(mut self, strategy: Strategy) -> Result<Vec<Option<Price>>, BadQuote> {
-        self.session.vacate(self.trader, strategy, TURN);
-        let mut quotes = Vec::new();
-        while !self.is_over() {
-            let quote = self.session.robots_quote(self.trader);
-            self.play(quote)?;
-            quotes.push(quote);
-        }
-        Ok(quotes)
-    }
-
-    /// `time` may not lie beyond the start of the next round.
-    fn run_until(&mut self, time: Micros) {
-        self.session.run_until(time);
-        let customers = self.session.customers();
-        if time.is_multiple_of(customers.schedule.round_length()) && !self.is_over() {
-            self.count_prospects(&customers.round(self.round()));
-        }
-    }
-
-    fn count_prospects(&mut self, round: &Round) {
-        let (side, limit) = (self.side(), self.limit());
+    /// Plays from a round's start to the seat's first turn.
+    fn begin_round(&mut self) {
+        self.session.run_until(self.market().now + FIRST_TURN);
+        let (side, limit, round) =
+            (self.side(), self.limit(), self.session.customers().round(self.round()));
         let above_equilibrium = f64::from(limit) - round.equilibrium().price;
         let gain = if side == Side::Buyer { above_equilibrium } else { -above_equilibrium };
         self.equilibrium_profit += gain.max(0.0);
         self.most_profit += side.surplus(limit, round.curve(side.other())[0]).max(0).unsigned_abs();
+    }
+
+    /// On each side, the seat's place included.
+    pub fn mix(&self) -> &Mix {
+        &self.mix
     }
 
     pub fn market(&self) -> &Market {
@@ -140,7 +161,7 @@ impl Seat {
 
     /// In this round, with the present one.
     pub fn turns_left(&self) -> u64 {
-        (self.round_ends() - self.market().now) / TURN
+        (self.round_ends() - self.market().now).div_ceil(TURN)
     }
 
     fn round_ends(&self) -> Micros {

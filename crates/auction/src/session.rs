@@ -118,14 +118,20 @@ impl Session {
     }
 
     /// Takes a trader off the clock, for the caller to play at its own `pace`. A robot of `strategy`
-    /// follows the market from its desk. No trader may have had a turn yet.
-    pub(crate) fn vacate(&mut self, number: usize, strategy: Strategy, pace: Micros) {
-        let Trader { robot, desk, .. } = &mut self.traders[number];
-        (desk.pace, desk.dice) = (pace, Dice::new(self.seed, Stream::Strategy, number));
-        *robot = Robot::new(strategy, desk, self.terms.network.as_ref());
+    /// follows the market from its desk. The session must not have begun.
+    pub(crate) fn vacate(&mut self, number: usize, strategy: Option<Strategy>, pace: Micros) {
         self.queue.retain(|Reverse((_, other))| *other as usize != number);
         self.learners.retain(|other| *other != number);
-        self.learners.extend(robot.learns().then_some(number));
+        if let Some(strategy) = strategy {
+            let mut trader = self.trader(number, self.desk(number).side, strategy);
+            trader.desk.pace = pace;
+            self.learners.extend(trader.robot.learns().then_some(number));
+            self.traders[number] = trader;
+        }
+    }
+
+    pub(crate) fn terms(&self) -> &Arc<Terms> {
+        &self.terms
     }
 
     pub(crate) fn close_at(&mut self, time: Micros) {

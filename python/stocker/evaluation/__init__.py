@@ -33,11 +33,13 @@ def evaluate(
 ) -> Result:
     """Plays `agent` beside cash and buy-and-hold, and tests whether it beats them.
 
+    In an auction, the benchmarks are the robots in the same seat.
+
     Args:
         agent: A function from an observation to an action or a weight (in a portfolio, to
-            `{"target_weights": {...}}` or `{"orders": [...]}`); an object with `act` or
-            `__call__`, and perhaps `reset`; such a class; or a dict of those by name. Any of
-            them may be async.
+            `{"target_weights": {...}}` or `{"orders": [...]}`; in an auction, to a price or None);
+            an object with `act` or `__call__`, and perhaps `reset`; such a class; or a dict of
+            those by name. Any of them may be async.
         name: Its name in the results, in the place of its function's or class's.
         baseline: The incumbent at a gate: a policy's name, or another agent.
         data: A dataset or its folder. By default it is `STOCKER_DATA`, or else the bundle.

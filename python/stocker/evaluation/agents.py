@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
 
+from stocker._games import Game
+
 Observation = dict[str, Any]
 
 
@@ -78,11 +80,16 @@ class Agent:
         self._playing.pop(episode, None)
 
 
-def as_action(reply: object) -> object:
-    """A number is a target weight, and true and false are all in and all out."""
+def as_action(reply: object, game: Game) -> object:
+    """A number is a target weight, and true and false are all in and all out.
+
+    In an auction a number is a price, and None passes.
+    """
     if callable(item := getattr(reply, "item", None)) and getattr(reply, "size", 1) == 1:
         reply = item()
     if isinstance(reply, Mapping) and not isinstance(reply.get("notes"), str | None):
         # Notes are only kept, so a NaN or a date in them need not end the run.
         return {**reply, "notes": json.dumps(reply["notes"], default=str)}
+    if game == "auction":
+        return {"price": reply} if isinstance(reply, Real | None) else reply
     return {"target_weight": float(reply)} if isinstance(reply, Real) else reply

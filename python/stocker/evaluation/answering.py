@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from queue import SimpleQueue
 
+from stocker._games import game_of
 from stocker._native import Evaluation, Question
 from stocker.evaluation.agents import Agent, Observation, as_action
 
@@ -62,18 +63,21 @@ class Answering:
             self._answer(*turn)
 
     def _answer(self, question: Question, observation: Observation) -> None:
-        agent = self._agents[question.agent]
+        agent, game = self._agents[question.agent], game_of(observation)
         with self._reporting(question):
             if observation["step_number"] == 1:
                 self._settled(agent.begin(question.episode))
-            question.answer(as_action(self._settled(agent.act(question.episode, observation))))
+            question.answer(
+                as_action(self._settled(agent.act(question.episode, observation)), game)
+            )
 
     async def _answer_async(self, question: Question, observation: Observation) -> None:
-        agent = self._agents[question.agent]
+        agent, game = self._agents[question.agent], game_of(observation)
         with self._reporting(question):
             if observation["step_number"] == 1:
                 await _awaited(agent.begin(question.episode))
-            question.answer(as_action(await _awaited(agent.act(question.episode, observation))))
+            reply = await _awaited(agent.act(question.episode, observation))
+            question.answer(as_action(reply, game))
 
     def _settled(self, value: object) -> object:
         """A plain function may return a coroutine, as a lambda around an async one does."""

@@ -2,11 +2,17 @@
 
 import gymnasium
 
-from stocker._native import FEATURE_NAMES, FEATURE_VERSION, PORTFOLIO_FEATURE_NAMES
+from stocker._native import (
+    AUCTION_FEATURE_NAMES,
+    FEATURE_NAMES,
+    FEATURE_VERSION,
+    PORTFOLIO_FEATURE_NAMES,
+)
 from stocker.gym.single import StockerGymEnv
 from stocker.gym.vector import StockerVectorEnv
 
 __all__ = [
+    "AUCTION_FEATURE_NAMES",
     "FEATURE_NAMES",
     "FEATURE_VERSION",
     "PORTFOLIO_FEATURE_NAMES",
@@ -14,8 +20,12 @@ __all__ = [
     "StockerVectorEnv",
 ]
 
-# The task picks the game, so the two differ only in the task that they play by default.
-_DEFAULTS = {"Stocker-v0": {}, "StockerPortfolio-v0": {"task_id": "portfolio_easy"}}
+# The task picks the game, so these differ only in the task that they play by default.
+_DEFAULTS = {
+    "Stocker-v0": {},
+    "StockerPortfolio-v0": {"task_id": "portfolio_easy"},
+    "StockerAuction-v0": {"task_id": "auction_easy"},
+}
 for _id, _options in _DEFAULTS.items():
     gymnasium.register(
         _id,

@@ -10,6 +10,7 @@ from gymnasium.spaces import Box, Space
 from numpy.typing import NDArray
 
 from stocker import _native
+from stocker._games import game_of
 
 Floats = NDArray[np.float32]
 Data = _native.Dataset | str | PathLike[str] | None
@@ -30,6 +31,8 @@ class Batch:
         self.shape: tuple[int, ...] = (len(_native.FEATURE_NAMES),)
         self.action_space: Space[Any] = Box(0.0, 1.0, (1,), np.float32)
         self.width, self.tickers = self.native.stocks() or (1, [])
+        if game_of(observation) == "auction":
+            self.shape = (len(_native.AUCTION_FEATURE_NAMES),)
         if terms := observation.get("terms"):
             most = terms["max_leverage"]
             self.shape = (self.width, len(_native.PORTFOLIO_FEATURE_NAMES))
@@ -45,7 +48,7 @@ class Batch:
             array = np.asarray(actions, np.float64)
         except (TypeError, ValueError) as error:
             raise ValueError(
-                f"an action must be a target weight for each stock: {error}"
+                f"an action must be a target weight for each stock, or a margin: {error}"
             ) from error
         shape = (*environments, self.width)
         if array.shape != shape and (self.width > 1 or array.shape != environments):

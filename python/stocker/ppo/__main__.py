@@ -7,6 +7,11 @@ from pathlib import Path
 
 from stocker._cli import note, parse_options, run_main, within
 from stocker._command import eval_command
+from stocker._games import game_named
+
+GAMMA = 0.5
+# A seat must see that a later turn may bring a better price.
+AUCTION_GAMMA = 0.95
 
 
 def parser() -> argparse.ArgumentParser:
@@ -27,7 +32,12 @@ def parser() -> argparse.ArgumentParser:
     add("--round-steps", type=count, default=50_000, help="between validations and checkpoints")
     add("--patience", type=count, default=4, help="stop after so many rounds without a better one")
     add("--validation-episodes", type=within(int, 1, 10**5), default=500, help="in each round")
-    add("--gamma", type=within(float, 0, 1), default=0.5, help="low, as an order is easily undone")
+    add(
+        "--gamma",
+        type=within(float, 0, 1),
+        default=argparse.SUPPRESS,
+        help=f"(default: {GAMMA}, as an order is easily undone, and in an auction {AUCTION_GAMMA})",
+    )
     add("--learning-rate", type=within(float, 1e-9, 1), default=3e-4, help="Adam's")
     add("--seed", type=within(int, 0, 1000), default=0, help="of the networks and the markets")
     return parser
@@ -44,6 +54,7 @@ def main() -> None:
         return
     from stocker.ppo.training import Settings, train
 
+    args.setdefault("gamma", AUCTION_GAMMA if game_named(args["source"]) == "auction" else GAMMA)
     settings = Settings(options=parse_options(args.pop("options")), **args)
     best = train(settings, out)
     note(f"Kept the policy of step {best['steps']}. Validation chose it, so judge it on test:")

@@ -1,7 +1,7 @@
 """PPO in rounds. After each comes a validation, a checkpoint, and perhaps the end."""
 
 import shutil
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -13,6 +13,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from stocker import __version__, _native
 from stocker._cli import UserError, note, refusals
+from stocker._games import Game, game_named
 from stocker._runs import Json, claim_folder, read_json, write_json
 from stocker.gym import StockerVectorEnv
 from stocker.ppo.network import PortfolioPolicy, SharedByRows
@@ -40,14 +41,14 @@ class Settings:
     seed: int
 
     @property
-    def is_portfolio(self) -> bool:
-        return self.source.startswith("portfolio")
+    def game(self) -> Game:
+        return game_named(self.source)
 
     def market(self, split: str) -> Json:
-        if not (self.source == "train" or self.source.startswith(("sim_", "portfolio"))):
+        if not (self.source == "train" or self.source.startswith("sim_") or self.game != "stock"):
             raise UserError(
-                f"{self.source!r} is held out or unknown; train on train, sim_*, portfolio or "
-                "portfolio_*"
+                f"{self.source!r} is held out or unknown; train on train, sim_*, portfolio, "
+                "portfolio_*, auction or auction_*"
             )
         if chosen := {"task", "task_id", "split", "seed", "ticker", "start"} & set(self.options):
             raise UserError(f"--options cannot hold {', '.join(sorted(chosen))}; --source chooses")
@@ -58,8 +59,8 @@ class Settings:
         """For `stocker eval`: held-out tasks, on the data and the terms of the training."""
         task = [] if self.source == "train" else ["--task", self.source]
         # Simulated markets share no days, so one process may play them all.
-        reuse = ["--exec-reuse"] if "_" in self.source else []
-        detail = {"detail": "full"} if self.is_portfolio else {}
+        reuse = ["--exec-reuse"] if "_" in self.source or self.game == "auction" else []
+        detail = {"detail": "full"} if self.game == "portfolio" else {}
         terms = [
             f"--{name.replace('_', '-')}{_flag_value(value)}"
             for name, value in (self.options | detail | {"data": self.data}).items()
@@ -97,15 +98,14 @@ def train(settings: Settings, out: Path) -> Json:
             min(settings.round_steps, settings.steps - model.num_timesteps),
             reset_num_timesteps=False,
         )
-        policy = policy_of(model, scaler)
+        policy = replace(policy_of(model, scaler), game=settings.game)
         rounds.append(
             {"steps": model.num_timesteps, "validation_return": mean_return(policy, trial)}
         )
-        note(
-            "{steps} steps: a validation episode returns {validation_return:+.2%}".format_map(
-                rounds[-1]
-            )
+        gain = format(
+            rounds[-1]["validation_return"], ".1f" if policy.game == "auction" else "+.2%"
         )
+        note(f"{model.num_timesteps} steps: a validation episode returns {gain}")
         if _best(rounds) == len(rounds) - 1:
             policy.save(out)
         _checkpoint(model, scaler, rounds, out)
@@ -121,7 +121,8 @@ def policy_of(model: PPO, scaler: VecNormalize) -> Policy:
     ]
     inputs = cast("RunningMeanStd", scaler.obs_rms)
     if isinstance(model.policy, PortfolioPolicy):
-        return Policy(inputs.mean[0].copy(), np.sqrt(inputs.var[0] + scaler.epsilon), layers, True)
+        deviation = np.sqrt(inputs.var[0] + scaler.epsilon)
+        return Policy(inputs.mean[0].copy(), deviation, layers, "portfolio")
     return Policy(inputs.mean.copy(), np.sqrt(inputs.var + scaler.epsilon), layers)
 
 
@@ -155,11 +156,13 @@ def _resume(
         scaler = VecNormalize.load(str(folder / "scaler.pkl"), env)
         return rounds, PPO.load(folder / "model.zip", scaler, device="cpu"), scaler
     scaler = VecNormalize(env, clip_obs=CLIP, gamma=settings.gamma)
-    if settings.is_portfolio:
+    if settings.game == "portfolio":
         scaler.obs_rms = SharedByRows(shape=env.observation_space.shape or ())  # type: ignore[assignment]
     model = PPO(
-        PortfolioPolicy if settings.is_portfolio else "MlpPolicy",
+        PortfolioPolicy if settings.game == "portfolio" else "MlpPolicy",
         scaler,
+        # A margin of 1 is a hundred ticks, so a deviation of 1 would drown it.
+        policy_kwargs={"log_std_init": -2.0} if settings.game == "auction" else None,
         n_steps=STEPS_OF_AN_UPDATE,
         batch_size=512,
         n_epochs=5,

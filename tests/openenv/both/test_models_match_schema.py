@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 
+import httpx
 import pytest
 from pydantic import TypeAdapter
 
 from stocker import (
+    AuctionAction,
+    AuctionObservation,
+    AuctionState,
     PortfolioAction,
     PortfolioObservation,
     PortfolioState,
@@ -17,8 +21,10 @@ from stocker import (
 
 
 @pytest.fixture
-def games(schemas: dict, portfolio_schemas: dict) -> dict:
-    return {"stock": schemas, "portfolio": portfolio_schemas}
+def games(http: httpx.Client) -> dict:
+    return {
+        game: http.get(f"/schema?game={game}").json() for game in http.get("/meta").json()["games"]
+    }
 
 
 def leaves(node: dict, root: dict, path: str = "") -> Iterator[tuple[str, str]]:
@@ -59,6 +65,9 @@ def is_absent_option(name: str, path: str, kind: str) -> bool:
         ("portfolio", "observation", PortfolioObservation),
         ("portfolio", "reset_options", ResetOptions),
         ("portfolio", "state", PortfolioState),
+        ("auction", "action", AuctionAction),
+        ("auction", "observation", AuctionObservation),
+        ("auction", "state", AuctionState),
     ],
 )
 def test_the_model_types_all_that_the_schema_has(
@@ -66,7 +75,7 @@ def test_the_model_types_all_that_the_schema_has(
 ) -> None:
     served = {leaf for leaf in outline(games[game][name]) if not is_absent_option(name, *leaf)}
 
-    assert len(served) > 3
+    assert len(served) >= 3
     assert served - outline(TypeAdapter(model).json_schema()) == set()
 
 
@@ -77,6 +86,8 @@ def test_the_model_types_all_that_the_schema_has(
         ("stock", "observation", StockerObservation, {".done", ".reward"}),
         ("portfolio", "action", PortfolioAction, set()),
         ("portfolio", "observation", PortfolioObservation, {".done", ".reward"}),
+        ("auction", "action", AuctionAction, set()),
+        ("auction", "observation", AuctionObservation, {".done", ".reward"}),
     ],
 )
 def test_the_model_has_no_stale_field(

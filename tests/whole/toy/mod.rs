@@ -69,10 +69,7 @@ async fn it_plays_over_http_beside_the_stock_game() {
     );
     assert_has(http.call("/step", json!({"sell": 0})).await, "The episode has ended");
 
-    assert_has(
-        http.post("/reset", json!({"task_id": "pears"})).await.1,
-        "mandate_flagship, apples",
-    );
+    assert_has(http.post("/reset", json!({"task_id": "pears"})).await.1, "auction_hard, apples");
     http.call("/reset", json!({})).await;
     assert_eq!(
         http.call("/step", json!({"side": "buy", "quantity": 1})).await["info"]["position"],

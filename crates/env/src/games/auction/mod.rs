@@ -4,7 +4,7 @@
 mod tasks;
 mod view;
 
-use stocker_auction::{Mix, Seat, Side};
+use stocker_auction::{Seat, Side};
 use stocker_schema::Invalid;
 use stocker_schema::auction::{
     AuctionAction, AuctionInfo, AuctionObservation, AuctionProtocol, SeatSide,
@@ -21,7 +21,6 @@ use crate::toolbox::Toolbox;
 #[derive(Clone, Debug)]
 pub struct Auction {
     task_id: String,
-    traders: Mix,
     seat: Seat,
     steps_taken: u64,
     total_steps: u64,
@@ -45,7 +44,7 @@ impl Game for Auction {
         let seat = Seat::new(schedule, &traders, setup.seed, side, turns)
             .map_err(|why| Invalid::field("steps", why.to_string(), turns))?;
         let (task_id, total_steps) = (setup.task.to_string(), turns.into());
-        Ok(Self { task_id, traders, seat, steps_taken: 0, total_steps, trades: 0 })
+        Ok(Self { task_id, seat, steps_taken: 0, total_steps, trades: 0 })
     }
 
     fn describe(&self) -> String {
@@ -56,7 +55,7 @@ impl Game for Auction {
         format!(
             "{verb} one unit in each of {} of a simulated auction, and earn {earning}. Each side has the robots {}, and you take the place of one.",
             counted(self.seat.rounds() as usize, "round"),
-            self.traders,
+            self.seat.mix(),
         )
     }
 
@@ -109,11 +108,6 @@ impl Game for Auction {
 impl Auction {
     pub fn seat(&self) -> &Seat {
         &self.seat
-    }
-
-    /// On each side, the seat's place included.
-    pub fn traders(&self) -> &Mix {
-        &self.traders
     }
 
     /// Once it has ended: the profit, over itself and the equilibrium's profit together.

@@ -23,9 +23,9 @@ impl Evaluated for Auction {
         let (Policy::Robot(strategy), options) = (policy, &setup.planned.options) else {
             return Ok(None);
         };
-        let quotes = setup.catalog.auction_episode(options)?.seat().clone().quotes_of(*strategy);
+        let quotes = setup.catalog.auction_episode(options)?.seat().quotes_of(*strategy);
         let mut quotes =
-            quotes.map_err(|why| Invalid::field("price", why.to_string(), ()))?.into_iter();
+            quotes.map_err(|why| Invalid::field("policy", why.to_string(), ()))?.into_iter();
         Ok(Some((
             Box::new(move |_| AuctionAction { price: quotes.next().flatten() }),
             options.clone(),

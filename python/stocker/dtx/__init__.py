@@ -1,0 +1,1 @@
+"""Trains the auction's learned robot, `dtx`. See docs/auction.md."""
