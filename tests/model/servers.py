@@ -81,9 +81,11 @@ class Server:
         """Counted by Ollama, so that Stocker's own count is not taken on trust."""
         return self.log.read_text(errors="replace").count('"/v1/chat/completions"')
 
-    def play(self, folder: Path, *options: str, **variables: str) -> Finished:
-        """Plays task_easy. The caller's keys and settings stay out of it."""
-        command = ["--task", "task_easy", "--timeout", str(PATIENCE_SECONDS), *options]
+    def play(
+        self, folder: Path, *options: str, task: str = "task_easy", **variables: str
+    ) -> Finished:
+        """The caller's keys and settings stay out of it."""
+        command = ["--task", task, "--timeout", str(PATIENCE_SECONDS), *options]
         return run(
             BIN_DIR / "stocker-inference", *command, cwd=folder, env=self.variables | variables
         )

@@ -185,13 +185,12 @@ def test_a_model_quotes_within_its_limit_in_an_auctions_seat(
 ) -> None:
     played = server.play(
         tmp_path,
-        "--task",
-        "auction_easy",
         "--seat",
         "seller",
         "--steps",
         "3",
         "--allow-abstentions",
+        task="auction_easy",
     )
     assert played.returncode == 0, played.stderr
     # The schema holds the price, so only a reply that is cut off could be unreadable.
