@@ -7,8 +7,6 @@ on first use.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from stocker._games import game_named
-
 __version__ = "0.2.0"
 # `evaluate` is left out, or a star import would fail in a package without the native module.
 __all__ = [
@@ -45,7 +43,8 @@ else:
             return import_module("stocker.evaluation").evaluate
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = "client" if (game := game_named(name)) == "stock" else game
+        games = (game for game in ("auction", "portfolio") if name.lower().startswith(game))
+        module = next(games, "client")
         return getattr(import_module(f"stocker.{module}"), name)
 
     def __dir__() -> list[str]:

@@ -12,7 +12,7 @@ def game_of(observation: Mapping[str, object]) -> Game:
     return "auction" if "seat" in observation else "stock"
 
 
-def game_named(text: str) -> Game:
-    """Of a task's id or a class's name. The stock game's begin with no game's name."""
+def game_of_task(task_id: str) -> Game:
+    """Of a task that PPO can play. A client's `mandate` tasks are not among those."""
     others: tuple[Game, ...] = ("portfolio", "auction")
-    return next((game for game in others if text.lower().startswith(game)), "stock")
+    return next((game for game in others if task_id.startswith(game)), "stock")

@@ -26,7 +26,7 @@ def test_gymnasiums_checker_passes() -> None:
 
 @pytest.mark.parametrize("seat", ["buyer", "seller"])
 def test_a_gym_step_is_the_servers_step_even_after_a_pickle(seat: str) -> None:
-    gym, env = gymnasium.make("StockerAuction-v0", task_id="auction_hard", seat=seat), Env()
+    gym, env = gymnasium.make("StockerAuction-v0", task="auction_hard", seat=seat), Env()
     features, _ = gym.reset(seed=4)
     result, ended = env.reset(task_id="auction_hard", seat=seat, seed=4), False
     margins = iter(np.random.default_rng(0).choice([-1, 0.02, 0.1, 0.9, 1], 100))
@@ -98,18 +98,19 @@ def test_an_experiments_figures_follow_from_its_tape(tmp_path: Path) -> None:
         pd.read_parquet(tmp_path / "run/tape.parquet"),
         read(tmp_path / "run/summary.json"),
     )
-    price = tape["price"].astype(float)
+    price = tape["price"]
     gains = {"buyer": tape["buyer_limit"] - price, "seller": price - tape["seller_limit"]}
     totals = sum(
         gain.groupby([tape[f"{side}_strategy"], tape["session"]]).sum()
         for side, gain in gains.items()
     )
     leads = totals["zic"] / 24 - totals["aa"] / 16
-    alphas = ((price / 99.5 - 1) ** 2).groupby(tape["session"]).mean() ** 0.5
+    alphas = ((price / tape["equilibrium_price"] - 1) ** 2).groupby(tape["session"]).mean() ** 0.5
     (pair,) = summary["mixes"][0]["pairs"]
 
     assert summary["efficiency"] == pytest.approx(totals.sum() / (30 * 20 * 525))
     assert summary["alpha"] == pytest.approx(100 * alphas.mean())
+    assert summary["mixes"][0]["price_error"]["mean"] == pytest.approx((price - 100).groupby(tape["session"]).mean().mean() + 0.5)
     interval = stats.ttest_1samp(leads, 0).confidence_interval()
     assert (pair["ci_low"], pair["ci_high"]) == pytest.approx(tuple(interval))
     assert pair["wilcoxon_p_value"] == pytest.approx(stats.wilcoxon(leads, method="approx").pvalue)

@@ -112,7 +112,7 @@ impl Customers<'_> {
     fn offset(&self, time: Micros) -> Price {
         let offset = &self.schedule.offset;
         let place = u128::from(time) * offset.len() as u128 / u128::from(self.schedule.length());
-        offset.get(place as usize).or(offset.last()).copied().unwrap_or(0)
+        offset.get(place as usize).copied().unwrap_or(0)
     }
 }
 

@@ -9,6 +9,11 @@ pub(crate) fn require(holds: bool, cause: impl FnOnce() -> String) -> Result<(),
     if holds { Ok(()) } else { Err(Refused(cause())) }
 }
 
+/// A user's word for a message: short, and with nothing in it that could end the line.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("{:?}", text.trim().chars().take(40).collect::<String>())
+}
+
 /// Why the exchange does not take a quote. The text follows the word "price".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BadQuote {

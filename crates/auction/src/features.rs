@@ -55,7 +55,7 @@ mod tests {
 
     #[test]
     fn each_feature_has_the_value_that_is_worked_out_by_hand() {
-        let mut market = Market::new(500, 100 * SECOND);
+        let mut market = Market::new(500, 100 * SECOND, 30 * SECOND);
         let mut empty = [0.0; 13];
         empty[2] = 70.0;
         assert_eq!(features(&market, Side::Buyer, 70), empty);

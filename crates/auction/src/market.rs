@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use crate::book::Book;
 use crate::units::{Micros, Price, Side};
 
-const RECENT_TRADES: usize = 20;
+/// Of trades, and of each side's untaken quotes.
+const REMEMBERED: usize = 20;
 /// In the average price, a trade weighs this much of the one after it.
 const DECAY: f64 = 0.9;
 
@@ -25,7 +26,10 @@ pub struct Market {
     pub now: Micros,
     /// When the session ends.
     pub close: Micros,
+    /// From one customer's order to a trader's next, on average.
+    pub round_length: Micros,
     recent: VecDeque<PublicTrade>,
+    untaken: [VecDeque<Price>; 2],
     sums: PriceSums,
 }
 
@@ -40,20 +44,31 @@ struct PriceSums {
 }
 
 impl Market {
-    pub(crate) fn new(max_price: Price, close: Micros) -> Self {
-        let (book, recent, sums) = Default::default();
-        Self { book, max_price, now: 0, close, recent, sums }
+    pub(crate) fn new(max_price: Price, close: Micros, round_length: Micros) -> Self {
+        let (book, recent, untaken, sums) = Default::default();
+        Self { book, max_price, now: 0, close, round_length, recent, untaken, sums }
     }
 
     pub(crate) fn record_trade(&mut self, price: Price, taker: Side) {
-        self.recent.truncate(RECENT_TRADES - 1);
+        self.recent.truncate(REMEMBERED - 1);
         self.recent.push_front(PublicTrade { time: self.now, price, taker });
+        self.untaken[taker.other() as usize].retain(|other| *other != price);
         let (sums, price) = (&mut self.sums, f64::from(price));
         sums.count += 1.0;
         sums.prices += price;
         sums.squares += price * price;
         sums.weights = DECAY * sums.weights + 1.0;
         sums.weighted_prices = DECAY * sums.weighted_prices + price;
+    }
+
+    pub(crate) fn record_untaken(&mut self, side: Side, price: Price) {
+        self.untaken[side as usize].truncate(REMEMBERED - 1);
+        self.untaken[side as usize].push_front(price);
+    }
+
+    /// A side's last twenty quotes at its best price, but for those at a price that was then taken.
+    pub(crate) fn untaken(&self, side: Side) -> impl ExactSizeIterator<Item = Price> {
+        self.untaken[side as usize].iter().copied()
     }
 
     /// The last twenty, the latest first.

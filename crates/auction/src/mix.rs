@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::dice::{Dice, Stream};
-use crate::error::{Refused, require};
+use crate::error::{Refused, quoted, require};
 use crate::strategy::Strategy;
 
 /// How many robots of each strategy there are on each side. Its text is `zic:10,zip:10`.
@@ -51,12 +51,13 @@ impl Mix {
     /// Each trader's strategy: the buyers', and then the sellers'.
     ///
     /// A place decides a fixed limit, so each session deals them anew. The deal depends on the seed
-    /// and the size alone, so `zic:9,zip:11` differs from `zic:10,zip:10` in one place a side.
+    /// and the size alone, so `zip:11,zic:9` differs from `zic:10,zip:10` in one place a side.
     pub fn places(&self, seed: u64) -> Vec<Strategy> {
         let mut dice = Dice::new(seed, Stream::Places, 0);
         let mut deal = || {
             let mut side: Vec<_> =
                 self.0.iter().flat_map(|&(strategy, count)| vec![strategy; count]).collect();
+            side.sort_unstable();
             dice.shuffle(&mut side);
             side
         };
@@ -76,8 +77,10 @@ impl FromStr for Mix {
     type Err = Refused;
 
     fn from_str(text: &str) -> Result<Self, Refused> {
-        let malformed = || Refused("must be robots and their counts, such as zic:10,zip:10".into());
         let read = |part: &str| {
+            let malformed = || {
+                Refused(format!("{} is not a robot and its count, such as zic:10", quoted(part)))
+            };
             let (name, count) = part.split_once(':').ok_or_else(malformed)?;
             Ok((name.parse()?, count.trim().parse().map_err(|_| malformed())?))
         };
@@ -125,7 +128,7 @@ mod tests {
     #[test]
     fn one_more_of_a_strategy_changes_one_place_a_side() {
         let [first, second] =
-            ["zic:10,zip:10", "zic:9,zip:11"].map(|text| text.parse::<Mix>().unwrap().places(3));
+            ["zic:10,zip:10", "zip:11,zic:9"].map(|text| text.parse::<Mix>().unwrap().places(3));
         assert_eq!(first.iter().zip(&second).filter(|(a, b)| a != b).count(), 2);
     }
 }

@@ -1,6 +1,7 @@
 //! What a session came to, worked out from its tape.
 
 use crate::customers::Customers;
+use crate::equilibrium::Equilibrium;
 use crate::tape::Tape;
 use crate::units::Side;
 
@@ -8,9 +9,8 @@ use crate::units::Side;
 pub struct Outcome {
     /// For each trader.
     pub profits: Vec<u64>,
-    /// The sum of each round's greatest surplus.
-    pub most_surplus: u64,
-    /// For each round.
+    /// These two are for each round.
+    pub equilibria: Vec<Equilibrium>,
     pub deviations: Vec<Deviation>,
 }
 
@@ -53,17 +53,17 @@ impl Outcome {
         let equilibria: Vec<_> = rounds.map(|round| customers.round(round).equilibrium()).collect();
         let mut outcome = Self {
             profits: vec![0; 2 * customers.a_side],
-            most_surplus: equilibria.iter().map(|round| round.surplus).sum(),
             deviations: vec![Deviation::default(); equilibria.len()],
+            equilibria,
         };
         for trade in &tape.trades {
             for (side, trader) in Side::BOTH.into_iter().zip(trade.traders) {
                 outcome.profits[trader as usize] += trade.profit(side).unsigned_abs();
             }
             let round = customers.schedule.round_at(trade.time);
-            let ticks = f64::from(trade.price) - equilibria[round].price;
-            let (share, deviation) =
-                (ticks / equilibria[round].price, &mut outcome.deviations[round]);
+            let equilibrium = outcome.equilibria[round].price;
+            let ticks = f64::from(trade.price) - equilibrium;
+            let (share, deviation) = (ticks / equilibrium, &mut outcome.deviations[round]);
             *deviation =
                 deviation.and(Deviation { trades: 1.0, sum: ticks, squares: share * share });
         }
@@ -74,9 +74,13 @@ impl Outcome {
         self.profits.iter().sum()
     }
 
+    pub fn most_surplus(&self) -> u64 {
+        self.equilibria.iter().map(|round| round.surplus).sum()
+    }
+
     /// Allocative efficiency. `None` if there was nothing to earn.
     pub fn efficiency(&self) -> Option<f64> {
-        (self.most_surplus > 0).then(|| self.surplus() as f64 / self.most_surplus as f64)
+        (self.most_surplus() > 0).then(|| self.surplus() as f64 / self.most_surplus() as f64)
     }
 
     /// Over all the session's trades.

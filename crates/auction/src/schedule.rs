@@ -122,13 +122,15 @@ impl Schedule {
         Micros::from(self.interval) * SECOND
     }
 
+    /// Orders that drip in may come at a round's very end, so the last round then lasts twice as long.
     pub fn length(&self) -> Micros {
-        Micros::from(self.rounds) * self.round_length()
+        let overtime = Micros::from(self.arrivals != Arrivals::Periodic);
+        (Micros::from(self.rounds) + overtime) * self.round_length()
     }
 
     /// The round that `time` lies in, counted from 0.
     pub fn round_at(&self, time: Micros) -> usize {
-        (time / self.round_length()) as usize
+        (time / self.round_length()).min(Micros::from(self.rounds) - 1) as usize
     }
 
     pub(crate) fn check(&self) -> Result<(), Refused> {
@@ -144,26 +146,36 @@ impl Schedule {
         for &Shift { round, .. } in &self.shifts {
             require((earlier + 1..=self.rounds).contains(&round), || {
                 format!(
-                    "a shift at round {round} must come after round {earlier}, and by round {}",
+                    "the shift at round {round} must have a round of its own, from 2 to {}",
                     self.rounds
                 )
             })?;
             earlier = round;
         }
-        let first = if self.draws_limits { Limits::DRAWN_FROM } else { [self.demand, self.supply] };
-        let later = self.shifts.iter().flat_map(|shift| [shift.demand, shift.supply]);
-        let offset = self.offset.iter().copied().max().unwrap_or(0);
-        for limits @ Limits { low, high } in first.into_iter().chain(later) {
-            require((1..=high).contains(&low), || {
+        for limits in self.ranges() {
+            require((1..=limits.high).contains(&limits.low), || {
                 format!("the limits {limits} must begin at 1 or more, and not end below that")
             })?;
-            let reach = high.saturating_add(offset);
-            require(reach <= self.max_price, || {
-                let with = if offset > 0 { " with the offset" } else { "" };
-                format!("limits reach {reach}{with}, and the highest price is {}", self.max_price)
-            })?;
         }
-        Ok(())
+        require(self.highest_limit() <= self.max_price, || {
+            let with = if self.offset.is_empty() { "" } else { " with the offset" };
+            format!(
+                "limits reach {}{with}, and the highest price is {}",
+                self.highest_limit(),
+                self.max_price
+            )
+        })
+    }
+
+    /// With the offset, and before any jitter.
+    pub fn highest_limit(&self) -> Price {
+        let highest = self.ranges().map(|limits| limits.high).fold(0, Price::max);
+        highest.saturating_add(self.offset.iter().copied().fold(0, Price::max))
+    }
+
+    fn ranges(&self) -> impl Iterator<Item = Limits> {
+        let first = if self.draws_limits { Limits::DRAWN_FROM } else { [self.demand, self.supply] };
+        first.into_iter().chain(self.shifts.iter().flat_map(|shift| [shift.demand, shift.supply]))
     }
 }
 

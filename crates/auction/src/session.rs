@@ -71,7 +71,11 @@ impl Session {
         let mut session = Self {
             terms: Arc::clone(terms),
             seed,
-            market: Market::new(terms.schedule.max_price, terms.schedule.length()),
+            market: Market::new(
+                terms.schedule.max_price,
+                terms.schedule.length(),
+                terms.schedule.round_length(),
+            ),
             traders: Vec::new(),
             learners: Vec::new(),
             queue: BinaryHeap::new(),
@@ -183,7 +187,7 @@ impl Session {
         let cancelled = self.market.book.cancel(desk.side, trader);
         self.tape.cancellations.extend(cancelled.map(|price| Cancellation { time, price, trader }));
         (desk.limit, desk.is_active) = (limit, true);
-        desk.deadline = time + self.terms.schedule.round_length();
+        desk.deadline = time + self.market.round_length;
         *orders += 1;
     }
 
@@ -244,7 +248,10 @@ impl Session {
         let (book, trader) = (&mut self.market.book, number as u32);
         let news = match book.submit(side, Quote { trader, price }) {
             Some(taken) => self.settle(side, trader, taken),
-            None if book.best(side) == Some(price) => News::BestQuote { price, side },
+            None if book.best(side) == Some(price) => {
+                self.market.record_untaken(side, price);
+                News::BestQuote { price, side }
+            }
             None => return Ok(()),
         };
         for &learner in &self.learners {

@@ -4,7 +4,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::error::Refused;
+use crate::error::{Refused, quoted};
 
 /// A robot's rules, by the name that the literature gives them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -44,8 +44,11 @@ impl FromStr for Strategy {
         let (mut all, name) = (Self::ALL.iter().copied(), name.trim());
         all.find(|strategy| strategy.as_str().eq_ignore_ascii_case(name)).ok_or_else(|| {
             let names: Vec<_> = Self::ALL.iter().map(|strategy| strategy.as_str()).collect();
-            let name: String = name.chars().take(40).collect();
-            Refused(format!("there is no robot {name:?}; the robots are {}", names.join(", ")))
+            Refused(format!(
+                "there is no robot {}; the robots are {}",
+                quoted(name),
+                names.join(", ")
+            ))
         })
     }
 }

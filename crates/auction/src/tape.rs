@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::schedule::Schedule;
 use crate::units::{Micros, Price, Side};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,13 +73,15 @@ impl From<StoredCancellation> for Cancellation {
 }
 
 impl Tape {
-    /// Whether a session of that length and size could have left it. Ask this of one from a file.
-    pub fn fits(&self, length: Micros, a_side: usize) -> bool {
+    /// Whether a session on that schedule and of that size could have left it. Ask this of one from a file.
+    pub fn fits(&self, schedule: &Schedule, a_side: usize) -> bool {
+        let length = schedule.length();
         let is_sound = |trade: &Trade| {
             let sides = trade.traders.map(|trader| trader as usize / a_side);
+            let [value, cost] = trade.limits;
             trade.time < length
                 && sides == [0, 1]
-                && Side::BOTH.iter().all(|side| trade.profit(*side) >= 0)
+                && [1, cost, trade.price, value, schedule.max_price].is_sorted()
         };
         let is_known =
             |entry: &Cancellation| entry.time < length && (entry.trader as usize) < 2 * a_side;

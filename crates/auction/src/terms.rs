@@ -13,8 +13,10 @@ use crate::schedule::Schedule;
 use crate::strategy::Strategy;
 use crate::units::Micros;
 
-/// These keep one session to about a minute, and its tape to some tens of megabytes.
+/// These keep one session to a minute or two, and its tape to some tens of megabytes. In a market
+/// with more than the usual traders a look costs more, so it may have fewer in proportion.
 const MOST_LOOKS: f64 = 2e8;
+const USUAL_A_SIDE: f64 = 20.0;
 const MOST_CUSTOMER_ORDERS: u64 = 500_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,9 +64,10 @@ impl Terms {
             )
         })?;
         let looks = (traders as f64 * self.schedule.length() as f64 / self.pace() as f64).round();
-        require(looks <= MOST_LOOKS, || {
+        let most = (MOST_LOOKS / (mix.a_side() as f64 / USUAL_A_SIDE).max(1.0)).floor();
+        require(looks <= most, || {
             format!(
-                "a session would have {looks} looks at the book, and may have {MOST_LOOKS}; choose a shorter one, fewer traders or a longer poll"
+                "a session would have {looks} looks at the book, and may have {most}; choose a shorter one, fewer traders or a longer poll"
             )
         })
     }

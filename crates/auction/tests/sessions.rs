@@ -82,8 +82,8 @@ proptest! {
             gains_from_trade += u64::from(value - cost);
         }
         prop_assert_eq!(outcome.surplus(), gains_from_trade);
-        prop_assert!(tape.fits(schedule.length(), mix.a_side()) && tape.trades.is_sorted_by_key(|trade| trade.time));
-        prop_assert!(schedule.arrivals != Arrivals::Periodic || outcome.surplus() <= outcome.most_surplus);
+        prop_assert!(tape.fits(&schedule, mix.a_side()) && tape.trades.is_sorted_by_key(|trade| trade.time));
+        prop_assert!(schedule.arrivals != Arrivals::Periodic || outcome.surplus() <= outcome.most_surplus());
         // A quote beyond its limit would be dropped, and counted here.
         prop_assert!(!terms.latency.is_empty() || tape.late_quotes == 0);
         prop_assert_eq!(play(&terms, &mix, seed).0, tape);
@@ -147,6 +147,23 @@ fn markets_of_adaptive_robots_converge_and_never_stall() {
         });
         assert!(last < 3.0 && last < first / 2.0, "{traders}: {first}, {last}");
         assert!(efficiency(&terms, traders) > 0.96, "{traders}");
+        let shifts = vec!["8:300..400".parse().unwrap(), "15:20..120".parse().unwrap()];
+        let shifted = efficiency(&on(Schedule { shifts, ..Schedule::default() }), traders);
+        assert!(shifted > 0.85, "{traders}: {shifted}");
+    }
+}
+
+#[test]
+fn the_last_order_of_a_drip_has_its_time_too() {
+    for arrivals in Arrivals::ALL {
+        let terms = on(Schedule {
+            arrivals,
+            rounds: 1,
+            demand: "150..150".parse().unwrap(),
+            supply: "50..50".parse().unwrap(),
+            ..Schedule::default()
+        });
+        assert_eq!(efficiency(&terms, "gvwy:2"), 1.0);
     }
 }
 

@@ -10,6 +10,8 @@ use polars::prelude::{Column, DataFrame, ParquetCompression, ParquetWriter, Stat
 pub enum Cells<'a> {
     Text(Vec<&'a str>),
     Whole(Vec<u64>),
+    /// For numbers that a reader will subtract, which pandas lets wrap around if they are unsigned.
+    Signed(Vec<i64>),
     Real(Vec<f64>),
     Flag(Vec<bool>),
 }
@@ -44,6 +46,7 @@ fn frame(columns: &[(&str, Cells<'_>)]) -> io::Result<DataFrame> {
     let column = |&(name, ref cells): &(&str, Cells<'_>)| match cells {
         Cells::Text(cells) => Column::new(name.into(), cells),
         Cells::Whole(cells) => Column::new(name.into(), cells),
+        Cells::Signed(cells) => Column::new(name.into(), cells),
         Cells::Real(cells) => Column::new(name.into(), cells),
         Cells::Flag(cells) => Column::new(name.into(), cells),
     };

@@ -1,6 +1,7 @@
 //! An auction's seat without a model: its offline rule, and its numbers for a learner.
 
 use stocker_schema::auction::{AuctionAction, AuctionObservation};
+use stocker_schema::text::counted;
 
 use crate::features::BOUND;
 
@@ -68,8 +69,10 @@ pub fn rule_quote(seen: &AuctionObservation) -> (AuctionAction, String) {
     let usual = average_price(seen).map_or(OPENING_SURPLUS, |price| seen.surplus_at(price));
     let patience = seen.turns_left.saturating_sub(1) as f64 / 8.0;
     let surplus = (patience * usual).max(1.0);
-    let rationale =
-        format!("asks for {surplus:.0}, with {} turns left in the round", seen.turns_left);
+    let rationale = format!(
+        "asks for {surplus:.0}, with {} left in the round",
+        counted(seen.turns_left as usize, "turn")
+    );
     (AuctionAction { price: Some(seen.price_earning(surplus)) }, rationale)
 }
 

@@ -57,7 +57,7 @@ def train(settings: Settings) -> str:
     }
     # Rust's own play of the saved weights gives the figure, so a fault in saving would show in it.
     prices, text = validation[:, -1], json.dumps(stored)
-    chunks = validation[:, :-1].split(100_000)
+    chunks = torch.split(validation[:, :-1], 100_000)
     predicted = torch.cat(
         [torch.tensor(_native.dtx_predict(text, rows.tolist())) for rows in chunks]
     )
@@ -88,7 +88,7 @@ def _fit(training: Tensor, validation: Tensor, *, epochs: int, ticks: float) -> 
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs)
     trained = []
     for epoch in range(1, epochs + 1):
-        for rows in training[torch.randperm(len(training))].split(BATCH):
+        for rows in torch.split(training[torch.randperm(len(training))], BATCH):
             optimiser.zero_grad()
             torch.autograd.backward(nn.functional.mse_loss(network(rows[:, :-1]), rows[:, -1:]))
             optimiser.step()

@@ -23,8 +23,8 @@ __all__ = [
 # The task picks the game, so these differ only in the task that they play by default.
 _DEFAULTS = {
     "Stocker-v0": {},
-    "StockerPortfolio-v0": {"task_id": "portfolio_easy"},
-    "StockerAuction-v0": {"task_id": "auction_easy"},
+    "StockerPortfolio-v0": {"default_task": "portfolio_easy"},
+    "StockerAuction-v0": {"default_task": "auction_easy"},
 }
 for _id, _options in _DEFAULTS.items():
     gymnasium.register(

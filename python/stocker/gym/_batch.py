@@ -22,6 +22,8 @@ class Batch:
     def __init__(self, count: int, data: Data, render_mode: str | None, **options: object) -> None:
         if render_mode is not None:
             raise ValueError("Stocker has no render mode")
+        if (task := options.pop("default_task", None)) and "task" not in options:
+            options.setdefault("task_id", task)
         self.dataset = data if isinstance(data, _native.Dataset) else _native.Dataset(data)
         self.native = _native.VectorEnv(self.dataset, count, options)
         self.count, self.options, self.is_seeded = count, options, False

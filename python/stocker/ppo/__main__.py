@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stocker._cli import note, parse_options, run_main, within
 from stocker._command import eval_command
-from stocker._games import game_named
+from stocker._games import game_of_task
 
 GAMMA = 0.5
 # A seat must see that a later turn may bring a better price.
@@ -54,7 +54,7 @@ def main() -> None:
         return
     from stocker.ppo.training import Settings, train
 
-    args.setdefault("gamma", AUCTION_GAMMA if game_named(args["source"]) == "auction" else GAMMA)
+    args.setdefault("gamma", AUCTION_GAMMA if game_of_task(args["source"]) == "auction" else GAMMA)
     settings = Settings(options=parse_options(args.pop("options")), **args)
     best = train(settings, out)
     note(f"Kept the policy of step {best['steps']}. Validation chose it, so judge it on test:")

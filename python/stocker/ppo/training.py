@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from stocker import __version__, _native
 from stocker._cli import UserError, note, refusals
-from stocker._games import Game, game_named
+from stocker._games import Game, game_of_task
 from stocker._runs import Json, claim_folder, read_json, write_json
 from stocker.gym import StockerVectorEnv
 from stocker.ppo.network import PortfolioPolicy, SharedByRows
@@ -42,7 +42,7 @@ class Settings:
 
     @property
     def game(self) -> Game:
-        return game_named(self.source)
+        return game_of_task(self.source)
 
     def market(self, split: str) -> Json:
         if not (self.source == "train" or self.source.startswith("sim_") or self.game != "stock"):

@@ -29,6 +29,7 @@ async fn an_agent_that_quotes_its_limit_earns_just_what_gvwy_does_in_its_seat() 
     assert_eq!([&gvwy["role"], &own["edge"]], [&json!("benchmark"), &json!(false)]);
     assert_has(ran.out, "No evidence that exec:/bin/sh agent beats any robot");
     assert_eq!(sandbox.json("run/manifest.json")["format_version"], 2);
+    sandbox.stocker("auction --out run").await.failed(1, "holds an evaluation");
 }
 
 #[tokio::test]

@@ -41,13 +41,16 @@ async fn threads_shards_and_a_resumed_run_give_the_same_files() {
         sandbox.stocker(&format!("{run} {flags}")).await.ok();
     }
     assert_has(&sandbox.json("a/summary.json")["warnings"], "one shard");
-    sandbox.stocker("auction --merge a --out merged").await.failed(1, "hold 5 of the 10 sessions");
+    sandbox
+        .stocker("auction --merge a --out merged")
+        .await
+        .failed(1, "hold 5 of the 10 sessions; shard 2/2 is");
     sandbox.stocker("auction --merge b a --out merged").await.ok();
     let expected = results(&sandbox, "one");
     assert!(results(&sandbox, "many") == expected && results(&sandbox, "merged") == expected);
 
-    let journal =
-        sandbox.read("many/journal.jsonl").replacen(r#""session":"#, r#""session":99"#, 1);
+    let beyond_the_scale = r#""trades":[[0,900,"buyer",[0,4],[999,1]],"#;
+    let journal = sandbox.read("many/journal.jsonl").replacen(r#""trades":["#, beyond_the_scale, 1);
     sandbox.write("many/journal.jsonl", &journal[..journal.len() - 9]);
     let resumed = sandbox.stocker(&format!("{run} --out many")).await.ok();
     assert_has(&resumed.err, "damaged on line 1");
@@ -130,13 +133,15 @@ async fn bad_terms_are_refused_for_their_cause_before_anything_is_written() {
         ("--max-price 200 --offset AAPL", 1, "reach 230 with the offset"),
         ("--offset NOPE", 1, "no stock"),
         ("--offset AAPL --from 2090-01-01", 1, "two closes"),
-        ("--shift 21:60..70", 1, "by round 20"),
+        ("--shift 21:60..70", 1, "from 2 to 20"),
         ("--rounds 0", 1, "rounds must be"),
         ("--rounds 100000", 1, "customers' orders"),
         ("--interval 86400 --poll 1", 1, "looks at the book"),
+        ("--traders gdx:1000 --rounds 250", 1, "may have 4000000"),
         ("--sessions 0", 1, "from 1 to 1000000 sessions"),
         ("--sessions 1 --shard 2/2", 1, "none of the sessions"),
         ("--latency aa:5", 1, "aa is given a latency, but is in no mix"),
+        ("--traders zic:1,aa:2 --traders aa:2,zic:1", 1, "given twice"),
         ("--balanced zip", 1, "two robots"),
         ("--balanced zip,zip", 1, "named twice"),
         ("--balanced zip,aa --size 5", 1, "even"),
@@ -148,8 +153,12 @@ async fn bad_terms_are_refused_for_their_cause_before_anything_is_written() {
         sandbox.stocker(&format!("auction {flags} --out run")).await.failed(code, cause);
     }
     assert!(!sandbox.path().join("run").exists());
-    sandbox.stocker("auction --demand 10..20 --supply 30..40 --sessions 2 --out run").await.ok();
+    sandbox
+        .stocker("auction --traders dtx:2 --demand 10..20 --supply 330..340 --sessions 2 --out run")
+        .await
+        .ok();
     let summary = sandbox.json("run/summary.json");
     assert!(summary["efficiency"].is_null() && summary["alpha"].is_null());
     assert_has(&summary["warnings"], "2 sessions had no surplus");
+    assert_has(&summary["warnings"], "dtx learned on limits below 300");
 }

@@ -58,6 +58,7 @@ async fn the_features_agree_with_the_book_and_the_tape_that_are_shown() {
     let (features, tape) = (&seen["features"], seen["tape"].as_array().unwrap());
     let names: Vec<_> = features.as_object().unwrap().keys().collect();
     assert_eq!(names, stocker_auction::features::NAMES);
+    assert_eq!(names, stocker_policy::auction::NAMES[..13]);
     let number = |value: &Value| value.as_f64().unwrap();
     let levels = ["bids", "asks"].iter().flat_map(|side| seen[side].as_array().unwrap());
     let expected = [
@@ -87,6 +88,16 @@ async fn every_level_is_pinned_and_passing_earns_the_lowest_score() {
             .push(total_reward(&play(&server.http(), json!({"task_id": task_id}), Some(10)).await));
     }
     assert_eq!(profits, [60.0, 104.0, 166.0]);
+}
+
+#[tokio::test]
+async fn one_seed_is_an_unrelated_market_in_another_task() {
+    let (server, mut limits) = (Server::start("").await, Vec::new());
+    for task_id in ["auction_medium", "auction_hard"] {
+        let replies = play(&server.http(), json!({"task_id": task_id, "steps": 30}), None).await;
+        limits.push([0, 10, 20].map(|step| replies[step]["info"]["limit"].clone()));
+    }
+    assert!(limits[0].iter().zip(&limits[1]).all(|(first, second)| first != second));
 }
 
 #[tokio::test]

@@ -51,10 +51,11 @@ pub(crate) mod samples {
 
     /// Of 100 seconds, with prices up to 500.
     pub fn market(bids: &[Price], asks: &[Price]) -> Market {
-        let mut market = Market::new(500, 100 * SECOND);
+        let mut market = Market::new(500, 100 * SECOND, 30 * SECOND);
         for (side, prices) in [(Side::Buyer, bids), (Side::Seller, asks)] {
             for (trader, &price) in (0..).zip(prices) {
                 market.book.submit(side, Quote { trader, price });
+                market.record_untaken(side, price);
             }
         }
         market

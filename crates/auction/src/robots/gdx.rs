@@ -14,7 +14,7 @@ const MOST_CHANCES: u64 = 25;
 /// With no grounds for any belief, as at the opening, it quotes as `zic` does.
 pub(super) fn quote(desk: &mut Desk, market: &Market) -> Option<Price> {
     let beliefs = beliefs(desk, market);
-    if market.recent_trades().next().is_none() && beliefs.is_empty() {
+    if remembered(market).next().is_none() && beliefs.is_empty() {
         return zic::quote(desk, market);
     }
     let time_left = desk.deadline.min(market.close).saturating_sub(market.now);
@@ -25,15 +25,24 @@ pub(super) fn quote(desk: &mut Desk, market: &Market) -> Option<Price> {
     Some(desk.price_of(bid, market))
 }
 
+/// A trade is forgotten after a round and a half. Otherwise a market of these robots would never
+/// find a price that had moved far away.
+fn remembered(market: &Market) -> impl Iterator<Item = Price> {
+    let since = market.now.saturating_sub(market.round_length * 3 / 2);
+    let trades = market.recent_trades().take(MEMORY);
+    trades.filter(move |trade| trade.time >= since).map(|trade| trade.price)
+}
+
 /// Each bid within the limit at which the belief rises, and the belief there, from the lowest.
 /// Between two such bids it is flat, so no other can be the best.
 fn beliefs(desk: &Desk, market: &Market) -> Vec<(Price, f64)> {
     let as_bid = |price| market.as_bid(desk.side, price);
-    let accepted = market.recent_trades().take(MEMORY).map(|trade| as_bid(trade.price));
+    let accepted = remembered(market).map(as_bid);
     let asks = market.book.quotes(desk.side.other()).map(|quote| as_bid(quote.price));
-    let refused = market.book.quotes(desk.side).map(|quote| as_bid(quote.price));
+    // Taken from the live book instead, a bid that failed again and again would count only once.
+    let refused = market.untaken(desk.side).map(as_bid);
     let (limit, mut against) = (desk.limit_as_bid(market), refused.len() as f64);
-    // A trade or an ask speaks for every bid from its price up, and a waiting bid stops speaking against them a tick above.
+    // A trade or an ask speaks for every bid from its price up, and an untaken bid stops speaking against them a tick above.
     let changes =
         accepted.chain(asks).map(|bid| (bid, true)).chain(refused.map(|bid| (bid + 1, false)));
     let mut changes: Vec<_> = changes.filter(|(bid, _)| *bid <= limit).collect();
@@ -71,7 +80,7 @@ mod tests {
     use crate::units::{SECOND, Side};
 
     #[test]
-    fn a_belief_counts_trades_and_asks_below_and_waiting_bids_above() {
+    fn a_belief_counts_trades_and_asks_below_and_untaken_bids_above() {
         let mut market = market(&[95, 95, 80], &[105, 130]);
         [90, 100].into_iter().for_each(|price| market.record_trade(price, Side::Buyer));
         let buyers = [(90, 1.0 / 3.0), (96, 1.0), (100, 1.0), (105, 1.0)];

@@ -1,11 +1,14 @@
 //! Says in words what an experiment played, and what a reader must know of its figures.
 
-use stocker_auction::{Arrivals, Limits, Terms};
+use stocker_auction::{Arrivals, Limits, Price, Strategy, Terms};
 use stocker_schema::text::{counted, some_of};
 
 use super::plan::Plan;
 use super::tally::SessionFigures;
 use crate::shard::Shard;
+
+/// `dtx` is trained on no higher limit.
+const DTX_LIMITS: Price = 300;
 
 pub(super) fn describe(plan: &Plan) -> String {
     let Terms { schedule, poll, latency, network } = &*plan.terms;
@@ -65,11 +68,14 @@ pub(super) fn warnings<'a>(
         (count > 0).then(|| format!("{} had {what}.", counted(count, "session")))
     };
     let drips = (plan.terms.schedule.arrivals != Arrivals::Periodic).then(|| {
-        "Orders that drip in meet those of the rounds beside their own, and the last round's have less time. \
+        "Orders that drip in meet those of the rounds beside their own. \
          Efficiency and alpha still take each round by itself, so efficiency may pass 100%."
             .to_owned()
     });
+    let is_beyond_dtx = plan.has(Strategy::Dtx) && plan.terms.schedule.highest_limit() > DTX_LIMITS;
     let warnings = [
+        is_beyond_dtx
+            .then(|| format!("dtx learned on limits below {DTX_LIMITS}, and these go higher.")),
         lacking(|session| session.efficiency, "no surplus to win, and so no efficiency"),
         lacking(|session| session.alpha, "no trade, and so no alpha"),
         drips,

@@ -20,6 +20,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::sync_channel;
 
 use serde_json::json;
+use stocker_auction::Outcome;
 
 use self::picture::{MOST_PICTURES, Picture};
 use self::plan::PlayedSession;
@@ -79,9 +80,11 @@ impl Experiment {
             lines.extend(played.into_iter().map(|(session, start)| (session, (source, start))));
         }
         let (held, expected) = (lines.len(), plan.own_sessions().count());
-        if held < expected {
+        if let Some(missing) = plan.own_sessions().find(|session| !lines.contains_key(session)) {
+            let count = Plan::read(&sources[0])?.shard.map_or(1, |shard| shard.count.max(1));
             return Err(EvalError::Refused(format!(
-                "the shards hold {held} of the {expected} sessions; one is missing, unfinished or damaged, and must be run again"
+                "the shards hold {held} of the {expected} sessions; shard {}/{count} is missing, unfinished or damaged",
+                missing % count + 1
             )));
         }
         let mut merged = Self::open(plan, out)?;
@@ -142,11 +145,13 @@ impl Experiment {
                 check_running(is_stopped)?;
                 let played = folder.with_journal(|file| line_at(file, *start))?;
                 let trial = played.session / plan.sessions;
-                let figures = tallies[trial].add(&played, plan.customers(played.session));
+                let customers = plan.customers(played.session);
+                let outcome = Outcome::of(&played.tape, customers);
+                let figures = tallies[trial].add(&played, &outcome, customers.seed);
                 if pictures.len() < MOST_PICTURES {
                     pictures.entry(trial).or_insert_with(|| Picture::of(&played, plan));
                 }
-                tapes.add(played, figures)?;
+                tapes.add(played, outcome.equilibria, figures)?;
             }
             Ok(())
         })?;

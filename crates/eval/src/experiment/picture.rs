@@ -33,7 +33,9 @@ impl Picture {
         let (first, rounds) = (customers.round(0), schedule.rounds as usize);
         let curves =
             Side::BOTH.map(|side| first.curve(side).into_iter().map(f64::from).collect::<Vec<_>>());
-        let shown_rounds = (0..rounds).step_by(rounds.div_ceil(MOST_STAIRS));
+        let starts = (0..schedule.length()).step_by(schedule.round_length() as usize);
+        let shown_rounds =
+            starts.step_by(rounds.div_ceil(MOST_STAIRS)).map(|time| schedule.round_at(time));
         let equilibria: Vec<_> =
             shown_rounds.map(|round| customers.round(round).equilibrium().price).collect();
         let prices = tape.trades.iter().map(|trade| f64::from(trade.price));

@@ -1,9 +1,11 @@
 //! All that decides an experiment's figures. It is the experiment's `manifest.json`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use stocker_auction::{Customers, Mix, Outcome, Refused, Session, Strategy, Tape, Terms};
 
 use crate::error::EvalError;
@@ -80,7 +82,15 @@ impl Plan {
     }
 
     pub(super) fn read(folder: &Path) -> Result<Self, EvalError> {
-        read_manifest(folder, "an auction experiment", FORMAT_VERSION)
+        const OF: &str = "an auction experiment";
+        // An evaluation's versions are higher, and would be taken for a later release's.
+        if read_manifest::<Value>(folder, OF, u64::MAX)?.get("spec").is_some() {
+            return Err(EvalError::Refused(format!(
+                "{} holds an evaluation, and not {OF}",
+                folder.display()
+            )));
+        }
+        read_manifest(folder, OF, FORMAT_VERSION)
     }
 
     /// Fails now for whatever would fail later, before anything is written.
@@ -94,11 +104,19 @@ impl Plan {
             .iter()
             .try_for_each(|trial| self.terms.check(&trial.mix))
             .map_err(EvalError::refused)?;
+        let mut seen = BTreeSet::new();
+        let is_repeat = |trial: &&Trial| {
+            !seen.insert((BTreeSet::from_iter(trial.mix.counts().to_vec()), trial.control))
+        };
+        if let Some(Trial { mix, .. }) = self.trials.iter().find(is_repeat) {
+            return Err(EvalError::Refused(format!(
+                "the mix {mix} is given twice, and would play the same sessions; raise --sessions instead"
+            )));
+        }
         let with_latency = self.terms.latency.keys().map(|strategy| (*strategy, "a latency"));
         let with_weights = self.terms.network.iter().map(|_| (Strategy::Dtx, "weights"));
-        let plays = |strategy| self.trials.iter().any(|trial| trial.mix.has(strategy));
         if let Some((absent, what)) =
-            with_latency.chain(with_weights).find(|(strategy, _)| !plays(*strategy))
+            with_latency.chain(with_weights).find(|(strategy, _)| !self.has(*strategy))
         {
             return Err(EvalError::Refused(format!("{absent} is given {what}, but is in no mix")));
         }
@@ -106,6 +124,10 @@ impl Plan {
             Some(_) => Ok(()),
             None => Err(EvalError::refused("this shard has none of the sessions")),
         }
+    }
+
+    pub(super) fn has(&self, strategy: Strategy) -> bool {
+        self.trials.iter().any(|trial| trial.mix.has(strategy))
     }
 
     /// What makes `other` another experiment; `None` if it is this one.
@@ -157,7 +179,7 @@ impl Plan {
         self.covers(played.session) && {
             let Trial { mix, control } = self.trial_of(played.session);
             played.control_profits.len() == control.map_or(0, |_| 2 * mix.a_side())
-                && played.tape.fits(self.terms.schedule.length(), mix.a_side())
+                && played.tape.fits(&self.terms.schedule, mix.a_side())
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What the sessions of one trial came to.
 
-use stocker_auction::{Customers, Deviation, Outcome, Strategy};
+use stocker_auction::{Deviation, Outcome, Strategy};
 
 use super::plan::{PlayedSession, Trial};
 
@@ -16,6 +16,7 @@ pub(super) struct SessionFigures {
     pub orders: u64,
     pub late_orders: u64,
     pub trades: u64,
+    pub most_surplus: u64,
     pub efficiency: Option<f64>,
     pub alpha: Option<f64>,
     /// How far its trades lay above their rounds' equilibria, in ticks.
@@ -31,10 +32,9 @@ impl<'a> Tally<'a> {
         Self { trial, sessions: Vec::new(), deviations: Vec::new() }
     }
 
-    pub fn add(&mut self, played: &PlayedSession, customers: Customers<'_>) -> &SessionFigures {
+    pub fn add(&mut self, played: &PlayedSession, outcome: &Outcome, seed: u64) -> &SessionFigures {
         let (tape, counts) = (&played.tape, self.trial.mix.counts());
-        let (outcome, places) =
-            (Outcome::of(tape, customers), self.trial.mix.places(customers.seed));
+        let places = self.trial.mix.places(seed);
         let mean_of = |profits: &[u64], strategy: Strategy| {
             let own = places.iter().zip(profits).filter(|(place, _)| **place == strategy);
             let (total, count) = own.fold((0.0, 0.0), |(total, count), (_, profit)| {
@@ -50,6 +50,7 @@ impl<'a> Tally<'a> {
             orders: tape.quotes,
             late_orders: tape.late_quotes,
             trades: tape.trades.len() as u64,
+            most_surplus: outcome.most_surplus(),
             efficiency: outcome.efficiency(),
             alpha: outcome.deviation().alpha(),
             price_error: outcome.deviation().mean(),

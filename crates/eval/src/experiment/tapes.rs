@@ -2,7 +2,9 @@
 
 use std::fs::File;
 
-use stocker_auction::{Cancellation, Schedule, Side, Strategy, Tape, Trade, seconds};
+use stocker_auction::{
+    Cancellation, Equilibrium, Price, Schedule, Side, Strategy, Tape, Trade, seconds,
+};
 use stocker_data::{Cells, TableWriter};
 
 use super::plan::{Plan, PlayedSession};
@@ -29,6 +31,7 @@ struct Session {
     seed: u64,
     places: Vec<Strategy>,
     tape: Tape,
+    equilibria: Vec<Equilibrium>,
     profits: Vec<(Strategy, f64)>,
     figures: SessionFigures,
 }
@@ -63,6 +66,7 @@ impl<'a> Tapes<'a> {
     pub fn add(
         &mut self,
         PlayedSession { session, tape, .. }: PlayedSession,
+        equilibria: Vec<Equilibrium>,
         figures: &SessionFigures,
     ) -> Result<(), EvalError> {
         if self.rows >= ROWS_IN_A_GROUP {
@@ -70,7 +74,7 @@ impl<'a> Tapes<'a> {
         }
         let (mix, seed) = (&self.plan.trial_of(session).mix, self.plan.customers(session).seed);
         let places = mix.places(seed);
-        self.rows += tape.trades.len() + tape.cancellations.len() + places.len();
+        self.rows += tape.trades.len() + tape.cancellations.len() + places.len() + equilibria.len();
         let profits = mix
             .counts()
             .iter()
@@ -83,6 +87,7 @@ impl<'a> Tapes<'a> {
             seed,
             places,
             tape,
+            equilibria,
             profits,
             figures: figures.clone(),
         });
@@ -118,6 +123,10 @@ fn whole<R>(rows: &[R], of: impl Fn(&R) -> u64) -> Cells<'static> {
     Cells::Whole(rows.iter().map(of).collect())
 }
 
+fn price<R>(rows: &[R], of: impl Fn(&R) -> Price) -> Cells<'static> {
+    Cells::Signed(rows.iter().map(|row| of(row).into()).collect())
+}
+
 fn real<R>(rows: &[R], of: impl Fn(&R) -> f64) -> Cells<'static> {
     Cells::Real(rows.iter().map(of).collect())
 }
@@ -131,7 +140,11 @@ fn trades(rows: &[(&Session, Trade)], schedule: &Schedule) -> Columns<'static> {
         ("session", whole(rows, |(of, _)| of.number as u64)),
         ("round", whole(rows, |(_, trade)| schedule.round_at(trade.time) as u64 + 1)),
         ("time", real(rows, |(_, trade)| seconds(trade.time))),
-        ("price", whole(rows, |(_, trade)| trade.price.into())),
+        ("price", price(rows, |(_, trade)| trade.price)),
+        (
+            "equilibrium_price",
+            real(rows, |(of, trade)| of.equilibria[schedule.round_at(trade.time)].price),
+        ),
         ("taker", text(rows, |(_, trade)| trade.taker.into())),
     ];
     let names =
@@ -140,7 +153,7 @@ fn trades(rows: &[(&Session, Trade)], schedule: &Schedule) -> Columns<'static> {
         columns.extend([
             (trader, whole(rows, |(_, trade)| trade.traders[side].into())),
             (strategy, text(rows, |(of, trade)| of.places[trade.traders[side] as usize].as_str())),
-            (limit, whole(rows, |(_, trade)| trade.limits[side].into())),
+            (limit, price(rows, |(_, trade)| trade.limits[side])),
         ]);
     }
     columns
@@ -150,7 +163,7 @@ fn cancellations(rows: &[(&Session, Cancellation)]) -> Columns<'static> {
     vec![
         ("session", whole(rows, |(of, _)| of.number as u64)),
         ("time", real(rows, |(_, quote)| seconds(quote.time))),
-        ("price", whole(rows, |(_, quote)| quote.price.into())),
+        ("price", price(rows, |(_, quote)| quote.price)),
         ("trader", whole(rows, |(_, quote)| quote.trader.into())),
         (
             "side",
@@ -173,6 +186,7 @@ fn profits<'a>(rows: &[(&'a Session, (Strategy, f64))]) -> Columns<'a> {
         ("strategy", text(rows, |(_, (name, _))| name.as_str())),
         ("profit", real(rows, |(_, (_, profit))| *profit)),
         ("replaced_profit", figure(|figures| figures.replaced_profit)),
+        ("most_surplus", real(rows, |(of, _)| of.figures.most_surplus as f64)),
         ("efficiency", figure(|figures| figures.efficiency)),
         ("alpha", figure(|figures| figures.alpha)),
         ("orders", whole(rows, |(of, _)| of.figures.orders)),

@@ -41,7 +41,7 @@ impl Game for Auction {
             SeatSide::Seller => Side::Seller,
         };
         let schedule = tasks::schedule(setup, turns.div_ceil(Seat::TURNS_IN_A_ROUND));
-        let seat = Seat::new(schedule, &traders, setup.seed, side, turns)
+        let seat = Seat::new(schedule, &traders, tasks::market_seed(setup), side, turns)
             .map_err(|why| Invalid::field("steps", why.to_string(), turns))?;
         let (task_id, total_steps) = (setup.task.to_string(), turns.into());
         Ok(Self { task_id, seat, steps_taken: 0, total_steps, trades: 0 })
@@ -113,7 +113,9 @@ impl Auction {
     /// Once it has ended: the profit, over itself and the equilibrium's profit together.
     pub fn score(&self) -> Option<f64> {
         let profit = self.seat.profit() as f64;
-        let share = profit / (profit + self.seat.equilibrium_profit()).max(1.0);
+        // At least a tick a round, or with unlucky limits one tick would be a perfect score.
+        let due = self.seat.equilibrium_profit().max(self.seat.rounds().into());
+        let share = profit / (profit + due);
         self.seat.is_over().then(|| share.clamp(MIN_SCORE, 1.0 - MIN_SCORE))
     }
 }

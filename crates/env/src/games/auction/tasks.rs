@@ -3,6 +3,7 @@
 use stocker_auction::{Dice, Limits, Mix, Schedule, Shift, Spacing, Stream};
 use stocker_schema::Invalid;
 
+use crate::hash::{fingerprint, scramble};
 use crate::setup::Setup;
 use crate::task::ListedTask;
 
@@ -57,10 +58,15 @@ pub(super) fn traders(setup: &mut Setup<'_>) -> Result<Mix, Invalid> {
     Ok(mix)
 }
 
+/// Of the market. One seed in two tasks would otherwise draw the same limits in both.
+pub(super) fn market_seed(setup: &Setup<'_>) -> u64 {
+    scramble(setup.seed) ^ fingerprint(&setup.task.to_string())
+}
+
 /// Limits are drawn anew each round. With fixed ones, half of all seats could never trade.
 pub(super) fn schedule(setup: &Setup<'_>, rounds: u32) -> Schedule {
     let task = setup.task.to_string();
-    let mut dice = Dice::new(setup.seed, Stream::Terms, 0);
+    let mut dice = Dice::new(market_seed(setup), Stream::Terms, 0);
     let shift = |round| {
         let limits = Limits::drawn(&mut dice);
         Shift { round, demand: limits, supply: limits }

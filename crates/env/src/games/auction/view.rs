@@ -45,21 +45,35 @@ fn named(side: Side) -> SeatSide {
 }
 
 fn book_features(seat: &Seat) -> BookFeatures {
-    let values = features(seat.market(), seat.side(), seat.limit());
+    let [
+        time,
+        side,
+        limit,
+        mid,
+        microprice,
+        imbalance,
+        spread,
+        best_bid,
+        best_ask,
+        time_since_trade,
+        quotes,
+        deviation,
+        average_price,
+    ] = features(seat.market(), seat.side(), seat.limit());
     BookFeatures {
-        time: values[0],
-        side: values[1],
-        limit: values[2],
-        mid: values[3],
-        microprice: values[4],
-        imbalance: values[5],
-        spread: values[6],
-        best_bid: values[7],
-        best_ask: values[8],
-        time_since_trade: values[9],
-        quotes: values[10],
-        deviation: values[11],
-        average_price: values[12],
+        time,
+        side,
+        limit,
+        mid,
+        microprice,
+        imbalance,
+        spread,
+        best_bid,
+        best_ask,
+        time_since_trade,
+        quotes,
+        deviation,
+        average_price,
     }
 }
 

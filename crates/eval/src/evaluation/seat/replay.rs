@@ -130,7 +130,7 @@ fn step_columns<'a>(steps: &'a [Step<'a>]) -> Vec<(&'static str, Cells<'a>)> {
     columns.extend([
         ("step", whole(|step| step.number)),
         ("round", whole(|step| step.round)),
-        ("limit", whole(|step| step.info.limit.into())),
+        ("limit", Cells::Signed(steps.iter().map(|step| step.info.limit.into()).collect())),
         ("quote", price(|info| info.action.price)),
         ("trade_price", price(|info| info.trade_price)),
         ("reward", Cells::Real(steps.iter().map(|step| step.reward).collect())),
