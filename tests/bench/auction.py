@@ -37,7 +37,10 @@ def sessions(mix: str) -> float:
 
 
 def bare_book() -> float:
-    """Its orders are drawn beforehand, so only the calls count."""
+    """Its orders are drawn beforehand, so only the calls count.
+
+    Its clock must move, since it loses all but one of the orders at one price and one time.
+    """
     random = np.random.default_rng(0)
     sides, prices = (
         random.random(ORDERS_IN_A_BOOK) < 0.5,
@@ -46,8 +49,10 @@ def bare_book() -> float:
     orders, books = list(zip(sides.tolist(), prices.tolist(), strict=True)), 60
     started = time.process_time()
     for _ in range(books):
-        place = OrderBook(0, 1).place_order
-        for is_bid, price in orders:
+        book = OrderBook(0, 1)
+        set_time, place = book.set_time, book.place_order
+        for now, (is_bid, price) in enumerate(orders):
+            set_time(now)
             place(is_bid, 1, 0, price)
     return books * len(orders) / (time.process_time() - started)
 

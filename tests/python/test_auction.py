@@ -110,7 +110,9 @@ def test_an_experiments_figures_follow_from_its_tape(tmp_path: Path) -> None:
 
     assert summary["efficiency"] == pytest.approx(totals.sum() / (30 * 20 * 525))
     assert summary["alpha"] == pytest.approx(100 * alphas.mean())
-    assert summary["mixes"][0]["price_error"]["mean"] == pytest.approx((price - 100).groupby(tape["session"]).mean().mean() + 0.5)
+    assert summary["mixes"][0]["price_error"]["mean"] == pytest.approx(
+        (price - 100).groupby(tape["session"]).mean().mean() + 0.5
+    )
     interval = stats.ttest_1samp(leads, 0).confidence_interval()
     assert (pair["ci_low"], pair["ci_high"]) == pytest.approx(tuple(interval))
     assert pair["wilcoxon_p_value"] == pytest.approx(stats.wilcoxon(leads, method="approx").pvalue)

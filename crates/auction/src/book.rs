@@ -17,15 +17,29 @@ impl Book {
     /// Replaces the trader's earlier quote, whose place is lost. If it crosses the other side's
     /// best quote, that one is taken off the book and returned, and the trade is at its price.
     pub fn submit(&mut self, side: Side, quote: Quote) -> Option<Quote> {
-        self.cancel(side, quote.trader);
         let crosses = |resting: &mut Quote| side.surplus(quote.price, resting.price) >= 0;
-        let taken = self.0[side.other() as usize].pop_if(crosses);
-        if taken.is_none() {
-            let quotes = &mut self.0[side as usize];
-            let worse = quotes.partition_point(|other| side.surplus(quote.price, other.price) > 0);
-            quotes.insert(worse, quote);
+        if let Some(taken) = self.0[side.other() as usize].pop_if(crosses) {
+            self.cancel(side, quote.trader);
+            return Some(taken);
         }
-        taken
+        let quotes = &mut self.0[side as usize];
+        let earlier = quotes.iter().position(|other| other.trader == quote.trader);
+        let mut place = earlier.unwrap_or_else(|| {
+            quotes.push(quote);
+            quotes.len() - 1
+        });
+        // It slides from its earlier place, which is seldom far.
+        let is_worse = |other: &Quote| side.surplus(quote.price, other.price) > 0;
+        while let Some(&next) = quotes.get(place + 1).filter(|next| is_worse(next)) {
+            quotes[place] = next;
+            place += 1;
+        }
+        while let Some(&previous) = quotes[..place].last().filter(|previous| !is_worse(previous)) {
+            quotes[place] = previous;
+            place -= 1;
+        }
+        quotes[place] = quote;
+        None
     }
 
     /// Returns the price that the trader had quoted, if it had.

@@ -1,4 +1,4 @@
-//! Random numbers that are the same on every platform and in every release.
+//! Random numbers that are the same in every release. Libraries change their distributions, so those are written out.
 
 use rand_pcg::rand_core::Rng;
 use rand_pcg::{Pcg64, Pcg64Mcg};
@@ -44,9 +44,10 @@ impl Dice {
         low + ((u128::from(self.0.next_u64()) * choices) >> 64) as u32
     }
 
-    /// Exponential, with a mean of 1.
+    /// Exponential, with a mean of 1. The platform's logarithm is several times quicker than `libm`'s.
+    /// Its last bit may differ, which would move about one wait in ten billion by a microsecond.
     pub fn wait(&mut self) -> f64 {
-        -libm::log(self.real(0.0, 1.0))
+        -self.real(0.0, 1.0).ln()
     }
 
     pub fn shuffle<T>(&mut self, items: &mut [T]) {

@@ -1,9 +1,10 @@
 //! A continuous double auction on a limit order book. `docs/auction.md` is the manual.
 //!
-//! It has no I/O and no wall clock, so equal terms, traders and seeds give equal sessions on every
-//! platform. A [`Session`] is played by robots alone, and a [`Seat`] leaves one place to its caller.
+//! It has no I/O and no wall clock, so equal terms, traders and seeds give equal sessions.
+//! A [`Session`] is played by robots alone, and a [`Seat`] leaves one place to its caller.
 
 mod book;
+mod clock;
 mod customers;
 mod dice;
 mod equilibrium;

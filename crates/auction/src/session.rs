@@ -4,10 +4,10 @@
 //! its strategy's latency. Then it waits again. So a slow one has fewer turns, and older prices.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use crate::book::Quote;
+use crate::clock::Queue;
 use crate::customers::{CustomerOrder, Customers};
 use crate::dice::{Dice, Stream};
 use crate::error::{BadQuote, Refused};
@@ -36,8 +36,7 @@ pub struct Session {
     traders: Vec<Trader>,
     /// Those whose robots learn from news.
     learners: Vec<usize>,
-    /// When each trader next looks, or its quote arrives.
-    queue: BinaryHeap<Reverse<(Micros, u32)>>,
+    queue: Queue,
     /// The orders of the latest round that are yet to be issued, the next one last.
     coming: Vec<CustomerOrder>,
     rounds_drawn: usize,
@@ -51,6 +50,8 @@ struct Trader {
     desk: Desk,
     /// Apart from the desk's, so that when it looks does not depend on what it does.
     pacing: Dice,
+    /// While it has no order it is out of the queue, and this is when it would have looked next.
+    next_idle_look: Option<Micros>,
     latency: Micros,
     /// How many customers' orders it has had.
     orders: u32,
@@ -78,7 +79,7 @@ impl Session {
             ),
             traders: Vec::new(),
             learners: Vec::new(),
-            queue: BinaryHeap::new(),
+            queue: Queue::default(),
             coming: Vec::new(),
             rounds_drawn: 0,
             tape: Tape::default(),
@@ -86,7 +87,7 @@ impl Session {
         };
         for (number, strategy) in mix.places(seed).into_iter().enumerate() {
             let mut trader = session.trader(number, Side::BOTH[number / mix.a_side()], strategy);
-            session.queue.push(Reverse((trader.wait(terms.pace()), number as u32)));
+            session.queue.add(trader.wait(terms.pace()), number);
             session.learners.extend(trader.robot.learns().then_some(number));
             session.traders.push(trader);
         }
@@ -118,13 +119,13 @@ impl Session {
         };
         let robot = Robot::new(strategy, &mut desk, self.terms.network.as_ref());
         let pacing = Dice::new(self.seed, Stream::Pace, number);
-        Trader { robot, desk, pacing, latency, orders: 0, sent: None }
+        Trader { robot, desk, pacing, next_idle_look: None, latency, orders: 0, sent: None }
     }
 
     /// Takes a trader off the clock, for the caller to play at its own `pace`. A robot of `strategy`
     /// follows the market from its desk. The session must not have begun.
     pub(crate) fn vacate(&mut self, number: usize, strategy: Option<Strategy>, pace: Micros) {
-        self.queue.retain(|Reverse((_, other))| *other as usize != number);
+        self.queue.remove(number);
         self.learners.retain(|other| *other != number);
         if let Some(strategy) = strategy {
             let mut trader = self.trader(number, self.desk(number).side, strategy);
@@ -189,15 +190,25 @@ impl Session {
         (desk.limit, desk.is_active) = (limit, true);
         desk.deadline = time + self.market.round_length;
         *orders += 1;
+        let (trader, pace) = (&mut self.traders[number], self.terms.pace());
+        if let Some(mut look) = trader.next_idle_look.take() {
+            while look < time {
+                look += trader.wait(pace);
+            }
+            self.queue.add(look, number);
+        }
     }
 
     fn run_traders_until(&mut self, time: Micros) {
         let pace = self.terms.pace();
-        while let Some(&Reverse((now, number))) = self.queue.peek().filter(|next| next.0.0 < time) {
+        while let Some((now, number)) = self.queue.first().filter(|(next, _)| *next < time) {
             self.market.now = now;
-            let delay = self.take_turn(number as usize, pace);
-            if let Some(mut next) = self.queue.peek_mut() {
-                *next = Reverse((now + delay, number));
+            let (delay, trader) = (self.take_turn(number, pace), &mut self.traders[number]);
+            if trader.desk.is_active {
+                self.queue.postpone_first(delay);
+            } else {
+                trader.next_idle_look = Some(now + delay);
+                self.queue.remove_first();
             }
         }
         self.market.now = time;

@@ -242,5 +242,5 @@ fn what_a_seed_plays_is_pinned() {
     };
     let mix = Mix::new(Strategy::ALL.iter().map(|strategy| (*strategy, 2))).unwrap();
     let (tape, outcome) = play(&on(schedule), &mix, 1);
-    assert_eq!((tape.quotes, tape.trades.len(), outcome.surplus()), (9021, 154, 5287));
+    assert_eq!((tape.quotes, tape.trades.len(), outcome.surplus()), (9387, 155, 5199));
 }

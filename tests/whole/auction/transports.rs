@@ -87,7 +87,7 @@ async fn every_level_is_pinned_and_passing_earns_the_lowest_score() {
         profits
             .push(total_reward(&play(&server.http(), json!({"task_id": task_id}), Some(10)).await));
     }
-    assert_eq!(profits, [60.0, 104.0, 166.0]);
+    assert_eq!(profits, [70.0, 172.0, 118.0]);
 }
 
 #[tokio::test]
