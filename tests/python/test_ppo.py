@@ -59,12 +59,12 @@ def test_it_stops_early_resumes_and_refuses_what_is_not_its_own(tmp_path: Path) 
     stored = read(tmp_path / "run/policy.json")
     stored["features"]["names"].reverse()
     (tmp_path / "other.json").write_text(json.dumps(stored))
-    (tmp_path / "newer.json").write_text('{"format_version": 3}')
+    (tmp_path / "newer.json").write_text('{"format_version": 4}')
     cases = [
         (f"{flags} --gamma 0.9", "holds a run with other gamma"),
         ("--out new --source test", "held out"),
         ("--play other.json", "trained on other features"),
-        ("--play newer.json", "format_version 3"),
+        ("--play newer.json", "format_version 4"),
     ]
     for flags, cause in cases:
         assert cause in python("stocker.ppo", flags, cwd=tmp_path, status=1).stderr

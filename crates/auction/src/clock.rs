@@ -3,10 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use crate::mix::Mix;
+use crate::schedule::LONGEST_SESSION;
 use crate::units::Micros;
 
-/// Enough for the traders of the largest mix. The longest session needs fewer than the rest.
 const TRADER_BITS: u32 = 11;
+// The largest mix and the longest session must fit, with room for a wait that runs past its end.
+const _: () = assert!(2 * Mix::MOST_A_SIDE <= 1 << TRADER_BITS);
+const _: () = assert!(LONGEST_SESSION / 100 * 101 < u64::MAX >> TRADER_BITS);
 
 /// A trader has at most one event. Its time and its number share one word, which compares far
 /// quicker than a pair.

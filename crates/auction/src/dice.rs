@@ -6,7 +6,7 @@ use rand_pcg::{Pcg64, Pcg64Mcg};
 /// What a stream is for. No draw from one moves another.
 #[derive(Clone, Copy, Debug)]
 pub enum Stream {
-    /// Which strategy has which place.
+    /// Which strategy has which place. With the number 1, which place a seat takes.
     Places,
     /// The session's range of limits, if it is drawn.
     Limits,
@@ -24,7 +24,7 @@ pub enum Stream {
 pub struct Dice(Pcg64Mcg);
 
 impl Dice {
-    /// `number` is the round's or the trader's, and otherwise 0.
+    /// `number` tells apart the streams of one kind, such as each trader's.
     pub fn new(seed: u64, stream: Stream, number: usize) -> Self {
         // Neighbouring states of PCG are related, so a first generator spreads them out.
         let key = (number as u128) << 72 | u128::from(seed) << 8 | stream as u128;

@@ -13,6 +13,8 @@ const HIGHEST_PRICE: Price = 1_000_000;
 const MOST_ROUNDS: u32 = 100_000;
 /// A day, in seconds.
 const LONGEST_INTERVAL: u32 = 86_400;
+pub(crate) const LONGEST_SESSION: Micros =
+    (MOST_ROUNDS as Micros + 1) * LONGEST_INTERVAL as Micros * SECOND;
 
 /// The range of one side's limits, both ends included. Its text is `50..150`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

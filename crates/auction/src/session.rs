@@ -87,7 +87,7 @@ impl Session {
         };
         for (number, strategy) in mix.places(seed).into_iter().enumerate() {
             let mut trader = session.trader(number, Side::BOTH[number / mix.a_side()], strategy);
-            session.queue.add(trader.wait(terms.pace()), number);
+            session.queue.add(trader.wait(terms.poll_micros()), number);
             session.learners.extend(trader.robot.learns().then_some(number));
             session.traders.push(trader);
         }
@@ -114,7 +114,7 @@ impl Session {
             limit: self.market.as_bid(side, 1),
             is_active: false,
             deadline: 0,
-            pace: self.terms.pace() + latency,
+            pace: self.terms.poll_micros() + latency,
             dice: Dice::new(self.seed, Stream::Strategy, number),
         };
         let robot = Robot::new(strategy, &mut desk, self.terms.network.as_ref());
@@ -190,7 +190,7 @@ impl Session {
         (desk.limit, desk.is_active) = (limit, true);
         desk.deadline = time + self.market.round_length;
         *orders += 1;
-        let (trader, pace) = (&mut self.traders[number], self.terms.pace());
+        let (trader, pace) = (&mut self.traders[number], self.terms.poll_micros());
         if let Some(mut look) = trader.next_idle_look.take() {
             while look < time {
                 look += trader.wait(pace);
@@ -200,7 +200,7 @@ impl Session {
     }
 
     fn run_traders_until(&mut self, time: Micros) {
-        let pace = self.terms.pace();
+        let pace = self.terms.poll_micros();
         while let Some((now, number)) = self.queue.first().filter(|(next, _)| *next < time) {
             self.market.now = now;
             let (delay, trader) = (self.take_turn(number, pace), &mut self.traders[number]);

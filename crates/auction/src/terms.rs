@@ -63,7 +63,8 @@ impl Terms {
                 "a session would have {orders} customers' orders, and may have {MOST_CUSTOMER_ORDERS}; choose fewer rounds or traders"
             )
         })?;
-        let looks = (traders as f64 * self.schedule.length() as f64 / self.pace() as f64).round();
+        let looks =
+            (traders as f64 * self.schedule.length() as f64 / self.poll_micros() as f64).round();
         let most = (MOST_LOOKS / (mix.a_side() as f64 / USUAL_A_SIDE).max(1.0)).floor();
         require(looks <= most, || {
             format!(
@@ -72,7 +73,7 @@ impl Terms {
         })
     }
 
-    pub(crate) fn pace(&self) -> Micros {
+    pub(crate) fn poll_micros(&self) -> Micros {
         micros(self.poll)
     }
 

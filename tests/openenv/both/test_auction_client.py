@@ -6,7 +6,7 @@ from stocker import AuctionAction, AuctionEnv, PortfolioEnv, StockerEnv
 
 def test_plays_a_whole_episode(url: str) -> None:
     with AuctionEnv(url).sync() as env:
-        first = env.reset(task_id="auction", traders="zic:5,aa:2", seat="seller", steps=30)
+        first = env.reset(task_id="auction", traders="zic:5,aa:2", seat="seller")
         result, rewards = env.step(AuctionAction(price=None)), []
         with pytest.raises(RuntimeError, match="may not ask below its limit"):
             env.step(AuctionAction(price=first.observation.limit - 1))

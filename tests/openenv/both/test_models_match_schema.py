@@ -75,7 +75,7 @@ def test_the_model_types_all_that_the_schema_has(
 ) -> None:
     served = {leaf for leaf in outline(games[game][name]) if not is_absent_option(name, *leaf)}
 
-    assert len(served) >= 3
+    assert len(served) > 3
     assert served - outline(TypeAdapter(model).json_schema()) == set()
 
 

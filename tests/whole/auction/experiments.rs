@@ -62,6 +62,15 @@ async fn threads_shards_and_a_resumed_run_give_the_same_files() {
         .await
         .failed(1, "not the manifest of an evaluation");
     assert!(results(&sandbox, "many") == expected);
+    sandbox.write(
+        "a/manifest.json",
+        sandbox.read("a/manifest.json").replacen(
+            r#""format_version": 1"#,
+            r#""format_version": 0"#,
+            1,
+        ),
+    );
+    sandbox.stocker("auction --merge b a --out mixed").await.failed(1, "of another release");
 }
 
 #[tokio::test]

@@ -4,12 +4,12 @@
 //! a resumed run and merged shards all give the same results, and no tape stays in memory.
 
 mod description;
+mod parquet;
 mod picture;
 mod plan;
 mod summary;
 mod tables;
 mod tally;
-mod tapes;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -22,13 +22,13 @@ use std::sync::mpsc::sync_channel;
 use serde_json::json;
 use stocker_auction::Outcome;
 
+use self::parquet::ParquetFiles;
 use self::picture::{MOST_PICTURES, Picture};
 use self::plan::PlayedSession;
 pub use self::plan::{Plan, Trial};
 pub use self::summary::Summary;
 pub use self::tables::sections;
 use self::tally::Tally;
-use self::tapes::Tapes;
 use crate::error::EvalError;
 use crate::folder::{JOURNAL, RunFolder, SUMMARY, refusal};
 use crate::journal;
@@ -140,7 +140,7 @@ impl Experiment {
         let Self { plan, folder, played, .. } = &self;
         let mut tallies: Vec<_> = plan.trials.iter().map(Tally::new).collect();
         let mut pictures = BTreeMap::new();
-        Tapes::write(folder, plan, |tapes| {
+        ParquetFiles::write(folder, plan, |files| {
             for start in played.values() {
                 check_running(is_stopped)?;
                 let played = folder.with_journal(|file| line_at(file, *start))?;
@@ -151,7 +151,7 @@ impl Experiment {
                 if pictures.len() < MOST_PICTURES {
                     pictures.entry(trial).or_insert_with(|| Picture::of(&played, plan));
                 }
-                tapes.add(played, outcome.equilibria, figures)?;
+                files.add(played, outcome.equilibria, figures)?;
             }
             Ok(())
         })?;

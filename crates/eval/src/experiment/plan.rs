@@ -12,8 +12,8 @@ use crate::error::EvalError;
 use crate::folder::read_manifest;
 use crate::shard::Shard;
 
-/// Of the manifest, the journal and the results. A change to any robot's play must raise it, or a
-/// resumed run would mix two versions.
+/// Of the manifest, the journal and the results. A change to any robot's play must raise it, as must
+/// new shipped weights for `dtx`, or a resumed run would mix two versions.
 pub(super) const FORMAT_VERSION: u64 = 1;
 const MOST_SESSIONS: usize = 1_000_000;
 
@@ -133,6 +133,7 @@ impl Plan {
     /// What makes `other` another experiment; `None` if it is this one.
     pub(super) fn difference(&self, other: &Self) -> Option<&'static str> {
         let differences = [
+            (self.format_version != other.format_version, "robots, of another release"),
             (self.trials != other.trials, "traders"),
             (self.terms != other.terms, "terms"),
             ((self.sessions, self.seed) != (other.sessions, other.seed), "sessions"),

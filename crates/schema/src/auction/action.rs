@@ -1,22 +1,29 @@
 use std::fmt;
 use std::str::FromStr;
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::fields::{Fields, Invalid, read};
 
 /// A quote for one unit, or a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(extend("required" = ["price"]))]
+#[schemars(extend("required" = ["price"]), transform = allow_metadata)]
 pub struct AuctionAction {
     /// A whole price within your limit. It replaces your earlier quote, which null leaves as it is.
     // With a reader named, serde takes no missing key for a null.
     #[serde(deserialize_with = "Option::deserialize")]
     #[schemars(with = "Option<u32>", range(min = 1))]
     pub price: Option<u32>,
+}
+
+/// OpenEnv's clients add it to every action.
+fn allow_metadata(schema: &mut Schema) {
+    if let Some(properties) = schema.get_mut("properties") {
+        properties["metadata"] = json!({"description": "Accepted and not used.", "type": "object"});
+    }
 }
 
 impl AuctionAction {
@@ -38,8 +45,7 @@ impl AuctionAction {
                     .under("price"),
             );
         }
-        // OpenEnv's clients add it to every action.
-        fields.optional("metadata", Ok);
+        fields.optional("metadata", Fields::of);
         fields.refuse_unknown();
         fields.finish(Self { price })
     }

@@ -176,10 +176,7 @@ impl<L: Member> Batch<L> {
         }
         drop(self.lanes()?);
         if let Some(at) = weights.iter().position(|weight| !weight.is_finite()) {
-            let msg = format!(
-                "must be a finite target weight or margin, but number {at} is {}",
-                weights[at]
-            );
+            let msg = format!("must be a finite target weight, but number {at} is {}", weights[at]);
             return Err(Invalid::field("action", msg, at).into());
         }
         // Each kind of work is done for many lanes in a row, so that the processor overlaps their waits.

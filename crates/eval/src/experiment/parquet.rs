@@ -1,4 +1,4 @@
-//! An experiment's tables: a row for each trade, for each cancellation, and for each strategy in each session.
+//! An experiment's parquet files: a row for each trade, for each cancellation, and for each strategy in each session.
 
 use std::fs::File;
 
@@ -17,15 +17,15 @@ const ROWS_IN_A_GROUP: usize = 200_000;
 
 type Columns<'a> = Vec<(&'static str, Cells<'a>)>;
 
-pub(super) struct Tapes<'a> {
+pub(super) struct ParquetFiles<'a> {
     plan: &'a Plan,
     tables: Vec<TableWriter<File>>,
     /// Those that are not written yet, and how many rows they make.
-    sessions: Vec<Session>,
+    sessions: Vec<SessionRows>,
     rows: usize,
 }
 
-struct Session {
+struct SessionRows {
     number: usize,
     mix: String,
     seed: u64,
@@ -36,7 +36,7 @@ struct Session {
     figures: SessionFigures,
 }
 
-impl<'a> Tapes<'a> {
+impl<'a> ParquetFiles<'a> {
     /// Each file appears whole or not at all.
     pub fn write(
         folder: &RunFolder,
@@ -48,11 +48,11 @@ impl<'a> Tapes<'a> {
             let tables = tables
                 .map(|(file, columns)| TableWriter::new(file, &columns))
                 .collect::<Result<_, _>>();
-            let mut tapes =
+            let mut writers =
                 Self { plan, tables: tables.map_err(unwritten)?, sessions: Vec::new(), rows: 0 };
-            fill(&mut tapes)?;
-            tapes.flush()?;
-            tapes.tables.into_iter().try_for_each(TableWriter::finish).map_err(unwritten)
+            fill(&mut writers)?;
+            writers.flush()?;
+            writers.tables.into_iter().try_for_each(TableWriter::finish).map_err(unwritten)
         };
         folder.try_write_with(FILES[0], |trades| {
             Ok(folder.try_write_with(FILES[1], |cancellations| {
@@ -81,7 +81,7 @@ impl<'a> Tapes<'a> {
             .zip(&figures.profits)
             .map(|((name, _), profit)| (*name, *profit))
             .collect();
-        self.sessions.push(Session {
+        self.sessions.push(SessionRows {
             number: session,
             mix: mix.to_string(),
             seed,
@@ -107,7 +107,7 @@ fn unwritten(error: std::io::Error) -> EvalError {
 }
 
 /// In the order of `FILES`.
-fn columns<'a>(sessions: &'a [Session], schedule: &Schedule) -> [Columns<'a>; 3] {
+fn columns<'a>(sessions: &'a [SessionRows], schedule: &Schedule) -> [Columns<'a>; 3] {
     [
         trades(&rows(sessions, |of| &of.tape.trades), schedule),
         cancellations(&rows(sessions, |of| &of.tape.cancellations)),
@@ -115,7 +115,10 @@ fn columns<'a>(sessions: &'a [Session], schedule: &Schedule) -> [Columns<'a>; 3]
     ]
 }
 
-fn rows<T: Copy>(sessions: &[Session], of: fn(&Session) -> &Vec<T>) -> Vec<(&Session, T)> {
+fn rows<T: Copy>(
+    sessions: &[SessionRows],
+    of: fn(&SessionRows) -> &Vec<T>,
+) -> Vec<(&SessionRows, T)> {
     sessions.iter().flat_map(|session| of(session).iter().map(move |row| (session, *row))).collect()
 }
 
@@ -135,7 +138,7 @@ fn text<'a, R>(rows: &[R], of: impl Fn(&R) -> &'a str) -> Cells<'a> {
     Cells::Text(rows.iter().map(of).collect())
 }
 
-fn trades(rows: &[(&Session, Trade)], schedule: &Schedule) -> Columns<'static> {
+fn trades(rows: &[(&SessionRows, Trade)], schedule: &Schedule) -> Columns<'static> {
     let mut columns = vec![
         ("session", whole(rows, |(of, _)| of.number as u64)),
         ("round", whole(rows, |(_, trade)| schedule.round_at(trade.time) as u64 + 1)),
@@ -159,7 +162,7 @@ fn trades(rows: &[(&Session, Trade)], schedule: &Schedule) -> Columns<'static> {
     columns
 }
 
-fn cancellations(rows: &[(&Session, Cancellation)]) -> Columns<'static> {
+fn cancellations(rows: &[(&SessionRows, Cancellation)]) -> Columns<'static> {
     vec![
         ("session", whole(rows, |(of, _)| of.number as u64)),
         ("time", real(rows, |(_, quote)| seconds(quote.time))),
@@ -175,7 +178,7 @@ fn cancellations(rows: &[(&Session, Cancellation)]) -> Columns<'static> {
 }
 
 /// A figure that is undefined is NaN.
-fn profits<'a>(rows: &[(&'a Session, (Strategy, f64))]) -> Columns<'a> {
+fn profits<'a>(rows: &[(&'a SessionRows, (Strategy, f64))]) -> Columns<'a> {
     let figure = |pick: fn(&SessionFigures) -> Option<f64>| {
         real(rows, |(of, _)| pick(&of.figures).unwrap_or(f64::NAN))
     };
