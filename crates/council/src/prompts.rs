@@ -299,6 +299,20 @@ mod tests {
     }
 
     #[test]
+    fn every_reply_has_room_for_a_rationale_of_figures() {
+        // Many tokenizers spend a token on each digit.
+        const TOKENS_OF_THE_REST: u64 = 50;
+        let prompts = Prompts::load(None).unwrap();
+        let mut asked = questions(&prompts);
+        asked.push(prompts.for_portfolio_moderator(&[], &Default::default()).unwrap());
+        asked.push(prompts.for_auction_trader(&Default::default()).unwrap());
+        for Question { user, max_tokens, schema, .. } in asked {
+            let rationale = schema["properties"]["rationale"]["maxLength"].as_u64().unwrap();
+            assert!(u64::from(max_tokens) >= rationale + TOKENS_OF_THE_REST, "{user}");
+        }
+    }
+
+    #[test]
     fn a_system_message_has_placeholders_too() {
         let prompts =
             with_file("news.md", "---\nsystem: |\n  On {{ ticker }}.\nmax_tokens: 9\n---\nWell?");
