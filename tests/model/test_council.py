@@ -1,6 +1,7 @@
 """The council against a real Ollama. No test depends on what the model happens to sample."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,11 @@ SPECIALISTS = 7
 TENTHS = {n / 10 for n in range(-10, 11)}
 DROPPED_IMAGE = "seems to drop the chart image"
 CUT_PROMPT = "seems to have cut a prompt"
+QUOTE = re.compile(r'^\s*\{\s*"pass"\s*:\s*(true|false)\s*,\s*"price"\s*:\s*(\d+)\s*,')
+STEP_LINE = re.compile(r"^\[STEP\] .* action=(\S+) .* error=(\S+)$", re.MULTILINE)
+ABSTENTION = ("pass()", "moderator_abstained")
+# The server's own variables make its adapter moderate, and that adapter babbles.
+NO_ADAPTER = {"STOCKER_MODERATOR_LORA": "", "STOCKER_ADAPTER_REVISION": ""}
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,7 @@ def server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
 
 
 def play_base_model(server: Server, folder: Path) -> Finished:
-    played = server.play(folder, *STEPS, STOCKER_MODERATOR_LORA="", STOCKER_ADAPTER_REVISION="")
+    played = server.play(folder, *STEPS, "--allow-abstentions", **NO_ADAPTER)
     assert played.returncode == 0, played.stderr
     return played
 
@@ -167,8 +173,10 @@ def test_the_printed_variables_make_the_adapter_moderate(server: Server, tmp_pat
 
 
 def test_a_short_context_is_reported(tmp_path: Path) -> None:
+    # Ollama counts no tokens for a reply that it stops for repeating itself, so one may not do.
+    options = ("--steps", "3", "--mock-specialists", "--allow-abstentions")
     with serve_local("--context", "256") as server:
-        played = server.play(tmp_path, "--steps", "1", "--mock-specialists")
+        played = server.play(tmp_path, *options)
     assert played.returncode == 0, played.stderr
     assert played.stderr.count(CUT_PROMPT) == 1
 
@@ -180,19 +188,33 @@ def test_another_start_does_not_serve_this_adapter() -> None:
         assert set(other.variables) == {"API_BASE_URL", "MODEL_NAME"}
 
 
+def is_json(reply: str) -> bool:
+    try:
+        json.loads(reply, strict=False)
+    except ValueError:
+        return False
+    return True
+
+
 def test_a_model_quotes_within_its_limit_in_an_auctions_seat(
     server: Server, tmp_path: Path
 ) -> None:
-    played = server.play(
-        tmp_path,
-        "--seat",
-        "seller",
-        "--steps",
-        "3",
-        "--allow-abstentions",
-        task="auction_easy",
-    )
+    options = ("--seat", "seller", "--steps", "3", "--allow-abstentions", "--trace", "trace.jsonl")
+    played = server.play(tmp_path, *options, task="auction_easy", **NO_ADAPTER)
     assert played.returncode == 0, played.stderr
-    # The schema holds the price, so only a reply that is cut off could be unreadable.
-    assert "may not quote" not in played.stderr
-    assert "error=null" in played.stdout
+
+    calls = map(json.loads, (tmp_path / "trace.jsonl").read_text().splitlines())
+    # A turn whose reply is cut off is asked again, and its last reply counts.
+    expected = {}
+    for call in (call for call in calls if call["status"] == 200):
+        assert call["request"]["model"] == MODEL
+        prompt = call["request"]["messages"][-1]["content"]
+        ((lowest, highest),) = re.findall(r"quote from (\d+) to (\d+)", prompt)
+        reply = json.loads(call["reply"])["choices"][0]["message"]["content"]
+        # These two come before the rationale, so even a reply that is cut off has them.
+        ((passes, price),) = QUOTE.findall(reply)
+        assert int(lowest) <= int(price) <= int(highest)
+        action = "pass()" if passes == "true" else f"quote({price})"
+        expected[call["subject"]] = (action, "null") if is_json(reply) else ABSTENTION
+    assert expected
+    assert STEP_LINE.findall(played.stdout) == [*expected.values()]

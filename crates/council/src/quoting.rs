@@ -101,6 +101,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_schema_holds_each_seat_to_its_side_of_the_limit() {
+        for (seat, lowest, highest) in [(SeatSide::Buyer, 1, 100), (SeatSide::Seller, 100, 500)] {
+            let seen =
+                AuctionObservation { seat, limit: 100, max_price: 500, ..Default::default() };
+            let expected = json!({"type": "integer", "minimum": lowest, "maximum": highest});
+            assert_eq!(schema(&seen)["properties"]["price"], expected);
+        }
+    }
+
+    #[test]
     fn no_price_is_guessed_or_cut_to_the_limit() {
         let seen =
             AuctionObservation { limit: 100, max_price: 500, ..AuctionObservation::default() };
