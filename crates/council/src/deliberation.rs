@@ -15,7 +15,7 @@ use crate::error::CouncilError;
 use crate::prompts::Prompts;
 use crate::question::Role;
 use crate::quoting::{self, read_quote};
-use crate::reply::{read_order, read_vote};
+use crate::reply::{read_action, read_vote};
 
 pub(crate) enum Answer<T, M> {
     Given(T),
@@ -156,10 +156,12 @@ impl<S: AnswerSource> Deliberation<'_, S> {
             let target = self.source.target_for(Role::Moderator, &observation.market).await?;
             let request =
                 self.prompts.for_moderator(votes, observation)?.put_to(target, &observation.market);
-            self.source.answer(Role::Moderator, &request, &read_order).await?
+            self.source.answer(Role::Moderator, &request, &read_action).await?
         };
         Ok(match answer {
-            Answer::Given(order) => Ok(Ruling::given(order, observation)),
+            Answer::Given((action, rationale)) => {
+                Ok(Ruling::feasible((observation.order_for(action), rationale)))
+            }
             Answer::Abstained(why) => Ok(Ruling::abstention(&why, Order::HOLD)),
             Answer::Missing(absent) => Err(absent),
         })

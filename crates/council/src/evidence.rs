@@ -65,7 +65,8 @@ pub(crate) fn for_moderator(
     BTreeMap::from([
         ("votes", list(votes, |vote| vote_line(vote, true))),
         ("signals", list(votes, |vote| vote_line(vote, false))),
-        ("stances", votes.iter().map(stance).collect::<Vec<_>>().join(", ")),
+        ("stances", stances(votes, "strong ")),
+        ("ratings", stances(votes, "")),
         ("step", observation.step_number.to_string()),
         ("total_steps", observation.total_steps.to_string()),
         ("price", price_level(observation.market.price, &observation.market)),
@@ -77,8 +78,13 @@ pub(crate) fn for_moderator(
     ])
 }
 
-/// A vote as an analyst's rating, for a small model, which reads words better than numbers.
-fn stance(vote: &SpecialistVote) -> String {
+/// Votes as analysts' ratings, for a small model, which reads words better than numbers.
+/// `emphasis` goes before the strongest.
+fn stances(votes: &[SpecialistVote], emphasis: &str) -> String {
+    votes.iter().map(|vote| stance(vote, emphasis)).collect::<Vec<_>>().join(", ")
+}
+
+fn stance(vote: &SpecialistVote, emphasis: &str) -> String {
     let topic = match vote.name {
         Specialist::ChartPattern => "chart",
         Specialist::SeasonalTrend => "season",
@@ -88,15 +94,15 @@ fn stance(vote: &SpecialistVote) -> String {
         Specialist::PeerCommodity => "peers",
         Specialist::Geopolitics => "world",
     };
-    let word = match vote.signal.get() * vote.confidence.get() {
-        _ if vote.abstained => "unknown",
-        0.3.. => "strong buy",
-        0.08.. => "buy",
-        ..=-0.3 => "strong sell",
-        ..=-0.08 => "sell",
-        _ => "hold",
+    let (emphasis, word) = match vote.signal.get() * vote.confidence.get() {
+        _ if vote.abstained => ("", "unknown"),
+        0.3.. => (emphasis, "buy"),
+        0.08.. => ("", "buy"),
+        ..=-0.3 => (emphasis, "sell"),
+        ..=-0.08 => ("", "sell"),
+        _ => ("", "hold"),
     };
-    format!("{topic} {word}")
+    format!("{topic} {emphasis}{word}")
 }
 
 /// A JSON string on one line. `<` is escaped too, or text could spell a chat template's own tokens.

@@ -5,6 +5,7 @@
 
 mod abstention;
 mod allocation;
+mod answer_form;
 mod cached_votes;
 mod council;
 mod deliberation;
@@ -22,6 +23,7 @@ mod uncalled;
 
 pub use abstention::{Abstention, AbstentionWatch, UselessRun};
 pub use allocation::{read_allocation, write_allocation};
+pub use answer_form::AnswerForm;
 pub use cached_votes::CachedVotes;
 pub use council::{Council, Identity, Plan};
 pub use error::CouncilError;
@@ -29,7 +31,7 @@ pub use models::{CACHE_FOLDER, ModelOptions, Usage, explain_omission};
 pub use probe::{Candidates, Guess};
 pub use prompts::Prompts;
 pub use question::{Question, Role};
-pub use reply::{read_order, read_vote};
+pub use reply::{read_action, read_order, read_vote};
 // Released programs import these from here.
 pub use stocker_llm::{Budget, EndpointOptions, Unreadable, Usage as RoleUsage};
 pub use stocker_net::{

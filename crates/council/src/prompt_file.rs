@@ -8,6 +8,8 @@ use serde::Deserialize;
 use stocker_net::SetupError;
 use yaml_serde::Mapping;
 
+use crate::answer_form::AnswerForm;
+
 /// What to mend in a prompt file.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum PromptFileError {
@@ -35,11 +37,19 @@ pub(crate) struct FrontMatter {
     pub max_tokens: u32,
     /// `null` leaves it to the server.
     pub temperature: Option<f64>,
+    /// Only one stock's moderator has a choice.
+    pub answer: Option<AnswerForm>,
 }
 
 impl Default for FrontMatter {
     fn default() -> Self {
-        Self { _description: String::new(), system: None, max_tokens: 256, temperature: Some(0.2) }
+        Self {
+            _description: String::new(),
+            system: None,
+            max_tokens: 256,
+            temperature: Some(0.2),
+            answer: None,
+        }
     }
 }
 
@@ -78,6 +88,10 @@ impl PromptFile {
         }
         let settings: Option<Mapping> = yaml_serde::from_str(yaml)?;
         Ok(Self { settings: settings.unwrap_or_default(), body: body.trim().to_owned(), text })
+    }
+
+    pub fn sets_the_answer(&self) -> bool {
+        self.settings.get("answer").is_some_and(|form| !form.is_null())
     }
 }
 

@@ -12,11 +12,12 @@ use stocker_schema::portfolio::{PortfolioObservation, StockVote};
 use stocker_schema::{MarketObservation, MarketView, Specialist, SpecialistVote};
 
 use crate::allocation;
+use crate::answer_form::AnswerForm;
 use crate::error::CouncilError;
 use crate::evidence::{self, Placeholders};
 use crate::probe::Candidates;
 use crate::prompt_file::{FrontMatter, PromptFile, read_folder, refusal};
-use crate::question::{Question, Role, order_schema, vote_schema};
+use crate::question::{Question, Role, vote_schema};
 use crate::quoting;
 
 /// The system message that the specialists share.
@@ -114,12 +115,18 @@ impl Prompts {
         Specialist::ALL.into_iter().map(question).collect()
     }
 
+    /// How the moderator is asked to answer.
+    pub fn answer_form(&self) -> AnswerForm {
+        let settings = self.front_matter.get(Role::Moderator.as_str());
+        settings.and_then(|settings| settings.answer).unwrap_or_default()
+    }
+
     pub fn for_moderator(
         &self,
         votes: &[SpecialistVote],
         observation: &MarketObservation,
     ) -> Result<Question, CouncilError> {
-        let schema = order_schema(observation.max_buy.max(observation.position));
+        let schema = self.answer_form().schema(observation);
         self.question(Role::Moderator, &evidence::for_moderator(votes, observation), schema)
     }
 
@@ -207,6 +214,17 @@ impl Prompts {
         let replacement = users.filter(|file| !file.body.is_empty());
         let kept = replacement.is_none().then_some(&built_in);
         let front_matter = FrontMatter::of([kept, shared, users].into_iter().flatten())?;
+        match users.filter(|file| file.sets_the_answer()) {
+            Some(_) if name != Role::Moderator.as_str() => {
+                return Err("only moderator.md takes the key answer".into());
+            }
+            Some(_) if kept.is_some() && front_matter.answer != Some(AnswerForm::Order) => {
+                return Err(
+                    "the built-in text asks for an order, so this answer needs a text".into()
+                );
+            }
+            _ => {}
+        }
         self.add_template(name, name.to_owned(), &replacement.unwrap_or(&built_in).body)?;
         match &front_matter.system {
             Some(_) if name == SHARED => {
@@ -350,6 +368,9 @@ mod tests {
             ("news.md", "---\ntemperature: .nan\n---\nx", "temperature must be 0 or more"),
             ("news.md", "---\nsystem: '{{ typo }}'\n---\nx", "unknown placeholder typo"),
             ("specialist.md", "---\nsystem: y\n---\nx", "takes no key system"),
+            ("news.md", "---\nanswer: weight\n---\nx", "only moderator.md takes the key answer"),
+            ("moderator.md", "---\nanswer: weight\n---\n", "this answer needs a text"),
+            ("moderator.md", "---\nanswer: shares\n---\nx", "`order`, `weight`, `in-or-out`"),
             ("news.md", " \n", "it is empty"),
             ("news.md.txt", "x", "must be named news.md"),
             ("News.MD", "x", "must be named news.md"),

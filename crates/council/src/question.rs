@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use stocker_llm::{Prompt, Request, Target, closed_object, safe_name};
 use stocker_schema::text::{clip, one_line};
-use stocker_schema::{MarketView, Side, Specialist};
+use stocker_schema::{MarketView, Specialist};
 
 /// Short enough that a reply ends well within its token limit.
 pub(crate) const RATIONALE_CHARS: u32 = 200;
@@ -77,25 +77,15 @@ pub(crate) fn day_of(market: &MarketView) -> String {
     one_line(&format!("{} {}", clip(&market.ticker, 40), clip(&market.date, 40)))
 }
 
-/// The numbers are enumerated, because Ollama and llama.cpp ignore bounds on a `number`.
+/// Numbers are enumerated, because Ollama and llama.cpp ignore bounds on a `number`.
+pub(crate) fn tenths(from: i32) -> Vec<f64> {
+    (from..=10).map(|n| f64::from(n) / 10.0).collect()
+}
+
 pub(crate) fn vote_schema() -> Value {
-    let tenths = |from: i32| (from..=10).map(|n| f64::from(n) / 10.0).collect::<Vec<_>>();
     closed_object(json!({
         "signal": {"type": "number", "enum": tenths(-10)},
         "confidence": {"type": "number", "enum": tenths(0)},
-        "rationale": {"type": "string", "maxLength": RATIONALE_CHARS},
-    }))
-}
-
-pub(crate) fn order_schema(largest_order: u64) -> Value {
-    let mut quantity = json!({"type": "integer", "minimum": 0});
-    // Grammar compilers hold bounds in 32 bits.
-    if let Ok(maximum) = i32::try_from(largest_order) {
-        quantity["maximum"] = maximum.into();
-    }
-    closed_object(json!({
-        "side": {"type": "string", "enum": Side::ALL},
-        "quantity": quantity,
         "rationale": {"type": "string", "maxLength": RATIONALE_CHARS},
     }))
 }

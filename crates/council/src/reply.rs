@@ -4,7 +4,7 @@
 use serde_json::Value;
 use stocker_llm::{Object, Unreadable, field, find_answer, number};
 use stocker_schema::text::clip;
-use stocker_schema::{MAX_QUANTITY, Order, Side, Specialist, SpecialistVote};
+use stocker_schema::{MAX_QUANTITY, Order, Side, Specialist, SpecialistVote, TradeAction};
 
 pub fn read_vote(name: Specialist, reply: &str) -> Result<SpecialistVote, Unreadable> {
     let ((signal, confidence), object) = find_answer(reply, |object| {
@@ -20,20 +20,35 @@ pub fn read_vote(name: Specialist, reply: &str) -> Result<SpecialistVote, Unread
 
 /// The order as the model gave it, feasible or not, and its rationale.
 pub fn read_order(reply: &str) -> Result<(Order, String), Unreadable> {
-    let (order, object) = find_answer(reply, |object| {
-        let word = field(object, "side").and_then(Value::as_str).unwrap_or_default().trim();
-        let side = Side::ALL.into_iter().find(|side| side.as_str().eq_ignore_ascii_case(word));
-        match side.ok_or(Unreadable("the reply has no side of buy, sell or hold"))? {
-            Side::Hold => Ok(Order::HOLD),
-            side => match number(object, "quantity") {
-                Some(shares @ 0.0..) => {
-                    Ok(Order { side, quantity: (shares as u64).min(MAX_QUANTITY) })
-                }
-                _ => Err(Unreadable("the reply has no quantity of 0 or more")),
-            },
-        }
-    })?;
+    let (order, object) = find_answer(reply, order_in)?;
     Ok((order, rationale(&object, 600)))
+}
+
+/// The same for a moderator, who may give a weight instead. An answer with a side is an order.
+pub fn read_action(reply: &str) -> Result<(TradeAction, String), Unreadable> {
+    let (action, object) = find_answer(reply, |object| {
+        let has = |name| field(object, name).is_some_and(|value| !value.is_null());
+        if has("side") || !has("target_weight") {
+            return order_in(object).map(TradeAction::Order);
+        }
+        number(object, "target_weight")
+            .filter(|weight| (0.0..=1.0).contains(weight))
+            .map(|target_weight| TradeAction::Weight { target_weight })
+            .ok_or(Unreadable("the reply has no target_weight from 0 to 1"))
+    })?;
+    Ok((action, rationale(&object, 600)))
+}
+
+fn order_in(object: &Object) -> Result<Order, Unreadable> {
+    let word = field(object, "side").and_then(Value::as_str).unwrap_or_default().trim();
+    let side = Side::ALL.into_iter().find(|side| side.as_str().eq_ignore_ascii_case(word));
+    match side.ok_or(Unreadable("the reply has no side of buy, sell or hold"))? {
+        Side::Hold => Ok(Order::HOLD),
+        side => match number(object, "quantity") {
+            Some(shares @ 0.0..) => Ok(Order { side, quantity: (shares as u64).min(MAX_QUANTITY) }),
+            _ => Err(Unreadable("the reply has no quantity of 0 or more")),
+        },
+    }
 }
 
 pub(crate) fn rationale(object: &Object, max_chars: usize) -> String {
@@ -128,6 +143,25 @@ mod tests {
         }
     }
 
+    #[test]
+    fn reads_weights_and_guesses_none() {
+        let weight = |target_weight| Some(TradeAction::Weight { target_weight });
+        let cases = [
+            (r#"{"target_weight":1}"#, weight(1.0)),
+            (r#"So: {"Target_Weight": "0.25", "side": null}"#, weight(0.25)),
+            (r#"{"side": "sell", "quantity": 2, "target_weight": 1}"#, Some(Order::sell(2).into())),
+            (r#"{"side": "sell", "target_weight": 1}"#, None),
+            (r#"{"target_weight": 60}"#, None),
+            (r#"{"target_weight": -0.1}"#, None),
+            (r#"{"target_weight": true}"#, None),
+            (r#"{"target_weight": 0} {"target_weight": 1}"#, None),
+            (r#"{"target_weight": 0."#, None),
+        ];
+        for (reply, expected) in cases {
+            assert_eq!(read_action(reply).ok().map(|(action, _)| action), expected, "{reply}");
+        }
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig {
             rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
@@ -158,7 +192,7 @@ mod tests {
             let reply = format!("{{{}{}{}", members.join(","), if is_closed { "}" } else { "," }, parts.concat());
             let is_whole = members.len() == 2 && is_closed;
             prop_assert_eq!(numbers(&reply).ok(), is_whole.then_some((0.5, 0.25)), "{}", reply);
-            prop_assert!(read_order(&reply).is_err());
+            prop_assert!(read_action(&reply).is_err());
         }
     }
 }

@@ -96,6 +96,11 @@ impl Episode {
         self.ledger.value(self.quote.price)
     }
 
+    /// The close that the agent sees.
+    pub fn price(&self) -> f64 {
+        self.quote.price
+    }
+
     pub fn max_buy(&self) -> u64 {
         self.ledger.max_buy(self.quote, self.rules.costs)
     }

@@ -142,7 +142,11 @@ impl Planner<'_> {
     ) -> Result<PlannedEpisode, PlanError> {
         let is_simulated = self.games.task(source).is_some_and(Task::is_simulated);
         let (task_id, split) = match source.parse().ok() {
-            _ if is_simulated => (Some(source), if held_out { Split::Test } else { Split::Train }),
+            _ if is_simulated && held_out => {
+                let split = self.terms.split.filter(|split| *split != Split::Train);
+                (Some(source), split.unwrap_or(Split::Test))
+            }
+            _ if is_simulated => (Some(source), Split::Train),
             Some(split) if (split != Split::Train) == held_out => (None, split),
             _ if held_out => return Err(PlanError::NotHeldOut(source.to_owned())),
             _ => return Err(PlanError::HeldOut(source.to_owned())),

@@ -12,7 +12,7 @@ use std::time::Duration;
 use jiff::tz::TimeZone;
 use libfuzzer_sys::fuzz_target;
 use serde_json::Value;
-use stocker_council::{Council, read_order, read_vote};
+use stocker_council::{Council, read_action, read_vote};
 use stocker_env::{Catalog, Settings, Stock, StockerEnv};
 use stocker_import::{Batch, Options, Table, summarise};
 use stocker_policy::RuleModerator;
@@ -50,7 +50,7 @@ fn reply(bytes: &[u8]) {
     if let Ok(vote) = read_vote(Specialist::News, &text) {
         assert!(vote.signal.get().abs() <= 1.0 && (0.0..=1.0).contains(&vote.confidence.get()));
     }
-    let _ = read_order(&text);
+    let _ = read_action(&text);
 }
 
 /// A first line such as `--map date=1,close=2` is taken as that flag.

@@ -6,13 +6,28 @@ use stocker_eval::evaluation::Interval;
 use stocker_policy::features::{Features, features};
 use stocker_policy::portfolio::features::{Row, rows};
 use stocker_schema::portfolio::{Asset, PortfolioAction, PortfolioObservation};
+use stocker_schema::{MarketObservation, TradeAction};
 
 use crate::convert::{from_python, refusal, to_python};
 
 /// The order in a moderator's reply, as the council reads it. Raises `ValueError` if there is none.
+///
+/// With the `observation` that it answers, it may be a weight, and the order is the feasible one.
 #[pyfunction]
-pub(crate) fn read_order<'py>(py: Python<'py>, reply: &str) -> PyResult<Bound<'py, PyAny>> {
-    let (order, rationale) = stocker_council::read_order(reply).map_err(refusal)?;
+#[pyo3(signature = (reply, observation=None))]
+pub(crate) fn read_order<'py>(
+    py: Python<'py>,
+    reply: &str,
+    observation: Option<&Bound<'py, PyAny>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (action, rationale) = stocker_council::read_action(reply).map_err(refusal)?;
+    let order = match (action, observation) {
+        (_, Some(seen)) => from_python::<MarketObservation>(seen)?.order_for(action),
+        (TradeAction::Order(order), None) => order,
+        (TradeAction::Weight { .. }, None) => {
+            return Err(refusal("the reply is a weight; pass the observation to make it an order"));
+        }
+    };
     to_python(py, &json!({"side": order.side, "quantity": order.quantity, "rationale": rationale}))
 }
 

@@ -7,6 +7,7 @@ mod env;
 mod evaluation;
 mod examples;
 mod functions;
+mod moderator;
 mod vector;
 
 #[pyo3::pymodule]
@@ -27,6 +28,8 @@ mod _native {
     use crate::functions::{
         action_toward, features_of, interval, portfolio_features_of, read_order, run_command,
     };
+    #[pymodule_export]
+    use crate::moderator::Moderator;
     #[pymodule_export]
     use crate::vector::VectorEnv;
 

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::action::Order;
+use crate::action::{Order, TradeAction};
 use crate::price_history::PriceHistory;
 use crate::shared::SharedView;
 
@@ -54,6 +54,14 @@ impl MarketObservation {
     /// The largest feasible part of `order`.
     pub fn cap(&self, order: Order) -> Order {
         order.capped(self.max_buy, self.position)
+    }
+
+    /// The feasible order that comes nearest to `action`.
+    pub fn order_for(&self, action: TradeAction) -> Order {
+        match action {
+            TradeAction::Order(order) => self.cap(order),
+            TradeAction::Weight { target_weight } => self.order_toward(target_weight),
+        }
     }
 
     /// The feasible order that comes nearest to `weight`.

@@ -3,16 +3,17 @@
 import argparse
 import shutil
 from dataclasses import asdict, fields, replace
+from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 from stocker import __version__
 from stocker._cli import UserError, note, run_main
 from stocker._runs import MANIFEST, claim_folder, read_json, write_json
 from stocker.train.examples import Decisions, prompts_folder
-from stocker.train.settings import PRESETS, Settings, flag
+from stocker.train.settings import FORMAT_VERSION, PLAYED_BY_EVAL, PRESETS, SINCE_VERSION_2, Settings, flag, stored_settings
 
-FORMAT_VERSION = 1
 COMPARISON = "comparison.json"
 LIBRARIES = ("torch", "transformers", "trl", "peft")
 
@@ -20,7 +21,7 @@ LIBRARIES = ("torch", "transformers", "trl", "peft")
 def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "python -m stocker.train",
-        description="Train the moderator: a warm-up, GRPO, and a comparison on held-out decisions.",
+        description="Train the moderator: a warm-up, GRPO, and a verdict on held-out episodes.",
         epilog="Run the same command again to resume.",
     )
     parser.add_argument("--out", type=Path, required=True, help="the folder for the run")
@@ -48,12 +49,21 @@ def parser() -> argparse.ArgumentParser:
 def main() -> None:
     args = parser().parse_args()
     given = {setting.name: getattr(args, setting.name) for setting in fields(Settings)}
-    settings = replace(
-        PRESETS[args.preset], **{name: value for name, value in given.items() if value is not None}
-    )
+    given = {name: value for name, value in given.items() if value is not None}
+    preset = PRESETS[args.preset]
+    if is_of_version_1(args.out):
+        # The presets have changed since, and its command must still resume it.
+        stored = stored_settings(args.out)
+        preset = stored if stored and stored.cpu == given.get("cpu", preset.cpu) else preset
+    settings = replace(preset, **given)
     if args.save_every < 1:
         raise UserError("--save-every must be 1 or more")
     train(settings, args.out, args.save_every)
+
+
+def is_of_version_1(out: Path) -> bool:
+    manifest = out / MANIFEST
+    return manifest.is_file() and read_json(manifest, FORMAT_VERSION)["format_version"] == 1
 
 
 def train(settings: Settings, out: Path, save_every: int) -> None:
@@ -63,10 +73,12 @@ def train(settings: Settings, out: Path, save_every: int) -> None:
 
     if not settings.cpu and not torch.cuda.is_available():
         raise UserError("there is no GPU here; use --preset cpu")
+    if settings.vllm and not find_spec("vllm"):
+        raise UserError("--vllm needs vLLM; install openenv-stocker[vllm]")
     processes = PartialState(cpu=settings.cpu)
     decisions = Decisions(settings, processes.num_processes)
 
-    from stocker.train import compare, model, stages
+    from stocker.train import model, stages
 
     # A wrong model is refused before the folder is claimed for it.
     model.load_tokenizer(settings)
@@ -79,13 +91,26 @@ def train(settings: Settings, out: Path, save_every: int) -> None:
     if not processes.is_main_process:
         return
     shutil.rmtree(out / "checkpoints", ignore_errors=True)
-    results = out / COMPARISON
-    if not results.exists():
-        write_json(results, compare.compare(decisions, out))
-    print(compare.describe(read_json(results, compare.FORMAT_VERSION)))
-    note(f"The adapter is {out / ('grpo' if settings.grpo_steps else 'sft')}.")
+    judge(decisions, out)
+    note(f"The adapter is {out / settings.last_stage()}.")
     if (out / "prompts").is_dir():
         note(f"It was trained on its own prompts, so play it with --prompts {out / 'prompts'}.")
+
+
+def judge(decisions: Decisions, out: Path) -> None:
+    from stocker.train import compare, episodes
+    from stocker.train.replies import Replies
+
+    settings, results = decisions.settings, out / COMPARISON
+    trained = cache(lambda: Replies(settings, out / settings.last_stage()))
+    if not results.exists():
+        write_json(results, compare.compare(decisions, out, trained()))
+    print(compare.describe(read_json(results, compare.FORMAT_VERSION)), flush=True)
+    if settings.test_episodes and settings.votes_of:
+        note(f"No whole episode was played: {PLAYED_BY_EVAL}.")
+    elif settings.test_episodes:
+        note(f"playing {settings.test_episodes} held-out episodes")
+        print(f"\n{episodes.play(settings, out, trained())}")
 
 
 def claim(decisions: Decisions, out: Path, devices: int) -> None:
@@ -96,6 +121,8 @@ def claim(decisions: Decisions, out: Path, devices: int) -> None:
         "data_sha256": decisions.dataset.sha256(),
         "prompt_sha256": decisions.examples.prompt_sha256(),
     }
+    if is_of_version_1(out):
+        run = {name: value for name, value in run.items() if (name, value) not in SINCE_VERSION_2.items()}
     versions = {"stocker": __version__} | {name: version(name) for name in LIBRARIES}
     left_out = decisions.examples.left_out()
     manifest = claim_folder(out, FORMAT_VERSION, run, versions=versions, left_out=list(left_out))

@@ -4,14 +4,13 @@ from collections import Counter
 from pathlib import Path
 from statistics import fmean
 
-from peft import PeftModel
-
 from stocker import _native
 from stocker._cli import note
 from stocker._runs import Json
 from stocker._table import points, table
+from stocker.train import influence
 from stocker.train.examples import Decisions
-from stocker.train.model import greedy_replies, load_base, load_tokenizer
+from stocker.train.replies import Replies
 
 FORMAT_VERSION = 1
 # A reward is twice the logarithm of growth in wealth.
@@ -19,21 +18,27 @@ REWARD_SCALE = 2
 RIVALS = ("buy-and-hold", "base", "sft")
 
 
-def compare(decisions: Decisions, out: Path) -> Json:
+def compare(decisions: Decisions, out: Path, trained: Replies | None = None) -> Json:
+    """`trained` is the last stage's model, if it is loaded already."""
     numbers, settings = decisions.held_out, decisions.settings
+    trained = trained or Replies(settings, out / settings.last_stage())
     rules = {"buy-and-hold": "buy", "mock": "mock"}
-    if settings.test_source.startswith("sim_"):
+    if settings.is_tested_in_simulation():
         rules["filter"] = "filter"
     replies = {
         name: [decisions.reply(number, policy) for number in numbers]
         for name, policy in rules.items()
-    } | _models_replies(decisions, out)
+    } | _models_replies(decisions, out, trained)
     rewards = {name: decisions.examples.score(numbers, texts) for name, texts in replies.items()}
     gains = {name: [value / REWARD_SCALE for value in parts[2]] for name, parts in rewards.items()}
 
     def figures(name: str) -> Json:
         formats, feasibilities, _ = rewards[name]
-        readable = [text for text, fault in zip(replies[name], formats, strict=True) if not fault]
+        orders = (
+            _native.read_order(text, decisions.examples[number]["observation"])
+            for number, text, fault in zip(numbers, replies[name], formats, strict=True)
+            if not fault
+        )
         versus = {
             rival: _native.interval([a - b for a, b in zip(gains[name], gains[rival], strict=True)])
             for rival in RIVALS
@@ -43,7 +48,7 @@ def compare(decisions: Decisions, out: Path) -> Json:
             "name": name,
             "unreadable": fmean(value < 0 for value in formats),
             "infeasible": fmean(value < 0 for value in feasibilities),
-            "sides": dict(Counter(_native.read_order(text)["side"] for text in readable)),
+            "sides": dict(Counter(order["side"] for order in orders)),
             "vs_holding": _native.interval(gains[name]),
             "versus": versus,
         }
@@ -51,24 +56,23 @@ def compare(decisions: Decisions, out: Path) -> Json:
     return {
         "format_version": FORMAT_VERSION,
         "source": settings.test_source,
+        "split": settings.test_split if settings.is_tested_in_simulation() else settings.test_source,
         "decisions": len(numbers),
         "days": settings.holds + 1,
         "policies": [figures(name) for name in replies],
+        "influence": influence.influence(decisions, trained),
     }
 
 
-def _models_replies(decisions: Decisions, out: Path) -> dict[str, list[str]]:
+def _models_replies(decisions: Decisions, out: Path, trained: Replies) -> dict[str, list[str]]:
     settings = decisions.settings
     chats = [decisions.examples[number]["messages"] for number in decisions.held_out]
-    tokenizer, replies = load_tokenizer(settings), {}
+    replies = {}
     for name in ("base", *(stage for stage in ("sft", "grpo") if (out / stage).is_dir())):
         note(f"asking {name} for {len(chats)} held-out decisions")
-        model = load_base(settings)
-        if name != "base":
-            model = PeftModel.from_pretrained(model, out / name)
-        replies[name] = greedy_replies(
-            model, tokenizer, chats, decisions.max_tokens(), 4 * settings.micro_batch
-        )
+        adapter = None if name == "base" else out / name
+        model = trained if name == settings.last_stage() else Replies(settings, adapter)
+        replies[name] = model.to_each(chats, decisions.max_tokens())
         del model
     return replies
 
@@ -99,4 +103,7 @@ def describe(comparison: Json) -> str:
     ).format_map(comparison)
     if not comparison["source"].startswith("sim_"):
         title += " Real stocks move together, so these intervals are too narrow: use stocker eval."
-    return f"{title}\n{table([header, *rows])}"
+    parts = [f"{title}\n{table([header, *rows])}"]
+    if "influence" in comparison:
+        parts.append(influence.describe(comparison["influence"]))
+    return "\n\n".join(parts)

@@ -7,7 +7,7 @@ from pathlib import Path
 from stocker import _native
 from stocker._cli import parse_options, refusals
 from stocker._runs import Json
-from stocker.train.settings import Settings
+from stocker.train.settings import PROMPTS, Settings
 
 # Bars of one episode are alike, so few are taken from each.
 PER_EPISODE = 2
@@ -18,9 +18,15 @@ TEST_FUTURES = 64
 
 
 def prompts_folder(settings: Settings) -> Path | None:
-    if settings.prompts == "short":
-        return Path(__file__).with_name("short_prompts")
+    if settings.prompts in PROMPTS:
+        return Path(__file__).with_name("prompts") / settings.prompts
     return Path(settings.prompts) if settings.prompts else None
+
+
+def weight_after(order: Json, seen: Json) -> float:
+    """The share of the account that `order` leaves in the stock, but for its fee."""
+    shares = seen["position"] + (-1 if order["side"] == "sell" else 1) * order["quantity"]
+    return float(shares * seen["price"] / seen["portfolio_value"])
 
 
 class Decisions:
@@ -30,6 +36,7 @@ class Decisions:
         self.settings = settings
         with refusals():
             self.dataset = _native.Dataset(settings.data or None)
+            self.moderator = _native.Moderator(prompts_folder(settings))
             self.examples = _native.Examples(
                 self.dataset,
                 prompts=prompts_folder(settings),
@@ -75,7 +82,8 @@ class Decisions:
         return list(dict.fromkeys(in_turn))[:count]
 
     def _add(self, source: str, count: int, *, held_out: bool) -> list[int]:
-        settings = self.settings
+        settings, is_simulated = self.settings, source.startswith("sim_")
+        split = {"split": settings.test_split} if held_out and is_simulated else {}
         return self.examples.add(
             {
                 "source": source,
@@ -86,8 +94,7 @@ class Decisions:
                 "seed": 0 if held_out else settings.seed * EPISODES_OF_A_SEED,
                 "futures": TEST_FUTURES if held_out else settings.futures,
                 "holds": settings.holds,
-                "options": {"mask": not source.startswith("sim_")}
-                | parse_options(settings.options),
+                "options": {"mask": not is_simulated} | parse_options(settings.options) | split,
             }
         )
 
@@ -102,11 +109,12 @@ class Decisions:
         ]
 
     def sft_rows(self) -> list[Json]:
-        rows = []
+        rows, by_order = [], self.moderator.answer_form == "order"
+        in_turn = ("buy", "sell", "hold") if by_order else ("buy", "sell")
         for index, number in enumerate(self.warm_up):
             teacher = self.settings.teacher
-            policy = ("buy", "sell", "hold")[index % 3] if teacher == "balanced" else teacher
-            answer = {"role": "assistant", "content": self.reply(number, policy)}
+            policy = in_turn[index % len(in_turn)] if teacher == "balanced" else teacher
+            answer = {"role": "assistant", "content": self._lesson(number, policy)}
             rows.append({"prompt": self.examples[number]["messages"], "completion": [answer]})
         return rows
 
@@ -122,5 +130,19 @@ class Decisions:
             "filter": teachers["filter"] or teachers["mock"],
         }[policy]
         reason = f"The votes' consensus is {teachers['consensus']:+.2f}."
-        answer = order | {"rationale": reason if self.settings.reasons else ""}
-        return json.dumps(answer, separators=(",", ":"))
+        return _compact(order | {"rationale": reason if self.settings.reasons else ""})
+
+    def _lesson(self, number: int, policy: str) -> str:
+        """The same reply, in the form that the prompt asks for."""
+        reply, form = self.reply(number, policy), self.moderator.answer_form
+        if form == "order":
+            return reply
+        order, seen = json.loads(reply), self.examples[number]["observation"]
+        weight = {"buy": 1.0, "sell": 0.0}.get(policy, weight_after(order, seen))
+        if form == "in-or-out":
+            return _compact({"target_weight": round(weight)})
+        return _compact({"target_weight": round(weight, 1), "rationale": order["rationale"]})
+
+
+def _compact(answer: Json) -> str:
+    return json.dumps(answer, separators=(",", ":"))

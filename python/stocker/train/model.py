@@ -1,7 +1,6 @@
-"""The base model with its adapter, and greedy replies from it."""
+"""The base model and its adapter."""
 
 import gc
-from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -17,8 +16,8 @@ from transformers import (
 )
 
 from stocker._cli import UserError
-from stocker._runs import Json
 from stocker.train.settings import Settings
+from stocker.train.sharing import share_prompts
 
 
 def load_tokenizer(settings: Settings) -> PreTrainedTokenizerBase:
@@ -32,21 +31,22 @@ def load_base(settings: Settings) -> PreTrainedModel:
     # A trainer refers to itself, so the last stage's model is held until a collection.
     gc.collect()
     dtype = torch.bfloat16 if settings.bf16 else torch.float32
-    if settings.cpu:
-        return AutoModelForCausalLM.from_pretrained(settings.model, dtype=dtype)
     four_bit = BitsAndBytesConfig(
         load_in_4bit=True,
         bnb_4bit_quant_type="nf4",
         bnb_4bit_use_double_quant=True,
         bnb_4bit_compute_dtype=dtype,
     )
-    return AutoModelForCausalLM.from_pretrained(
+    model = AutoModelForCausalLM.from_pretrained(
         settings.model,
         dtype=dtype,
         quantization_config=four_bit if settings.four_bit else None,
         # Each process holds a whole copy on its own device.
-        device_map={"": PartialState().local_process_index},
+        device_map={"": "cpu" if settings.cpu else PartialState().local_process_index},
     )
+    if settings.cpu:
+        share_prompts(model)
+    return model
 
 
 def with_adapter(base: PreTrainedModel, settings: Settings, saved: Path | None) -> PeftModel:
@@ -66,26 +66,8 @@ def with_adapter(base: PreTrainedModel, settings: Settings, saved: Path | None) 
         raise UserError(f"--target-modules does not suit {settings.model}: {error}") from error
 
 
-def greedy_replies(
-    model: PreTrainedModel | PeftModel,
-    tokenizer: PreTrainedTokenizerBase,
-    chats: Sequence[list[Json]],
-    max_tokens: int,
-    batch: int,
-) -> list[str]:
-    """No schema holds the model to the format here, as a server's would."""
-    model.eval()
-    tokenizer.padding_side = "left"
-    replies: list[str] = []
-    for start in range(0, len(chats), batch):
-        prompts = tokenizer.apply_chat_template(
-            list(chats[start : start + batch]),
-            add_generation_prompt=True,
-            padding=True,
-            return_tensors="pt",
-        ).to(model.device)
-        with torch.inference_mode():
-            tokens = model.generate(**prompts, max_new_tokens=max_tokens, do_sample=False)
-        written = tokens[:, prompts["input_ids"].shape[1] :]
-        replies += tokenizer.batch_decode(written, skip_special_tokens=True)
-    return replies
+def keep_in_float32(model: torch.nn.Module) -> None:
+    """TRL casts a quantised model's adapter to bfloat16, in which most updates round away."""
+    for name, weights in model.named_parameters():
+        if "lora_" in name:
+            weights.data = weights.data.float()

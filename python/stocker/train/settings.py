@@ -2,11 +2,22 @@
 
 import math
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Any
 
 from stocker._cli import UserError
+from stocker._runs import MANIFEST, read_json
 
 TEACHERS = ("balanced", "mock", "filter")
+PROMPTS = ("weight", "in-or-out", "short")
+HELD_OUT_SPLITS = ("validation", "test")
+PLAYED_BY_EVAL = (
+    "a moderator that was trained on a model's votes needs that model for whole episodes; serve "
+    "both, and run stocker eval --policy council:ADAPTER"
+)
+# Of a run's manifest. Version 1 lacks these settings, and its runs had these values.
+FORMAT_VERSION = 2
+SINCE_VERSION_2 = {"test_split": "test", "test_episodes": 0, "vllm": False}
 
 
 def _setting(help_text: str, *, least: float | None = None, **default: Any) -> Any:  # noqa: ANN401
@@ -23,7 +34,7 @@ class Settings:
     four_bit: bool = _setting("hold the base model in 4 bits")
     target_modules: str = _setting("a pattern for the layers that LoRA adapts")
     rank: int = _setting("LoRA's rank", least=1)
-    prompts: str = _setting('a folder of prompts, or "short", or "" for the built-in ones')
+    prompts: str = _setting(f'a folder of prompts, one of {", ".join(PROMPTS)}, or "" for the built-in ones')
     teacher: str = _setting(
         "what the warm-up imitates: mock, filter, or balanced, which teaches only the format"
     )
@@ -40,11 +51,17 @@ class Settings:
     kl_weight: float = _setting("the pull back toward the warmed-up model", least=0)
     micro_batch: int = _setting("sequences that go through the model at once", least=1)
     futures: int = _setting("futures of a simulated market that an outcome is the mean of", least=1)
+    vllm: bool = _setting("let vLLM write GRPO's replies, on the same GPU", default=False)
     holds: int = _setting("holds after the order that count in its outcome", least=0, default=5)
     patience: int = _setting(
         "stop after this many steps in which no group's rewards vary", least=1, default=30
     )
     test_source: str = _setting("where the held-out decisions come from", default="sim_easy")
+    test_split: str = _setting(
+        "a simulated source's held-out seeds: validation, or test once the settings are chosen",
+        default="validation",
+    )
+    test_episodes: int = _setting("whole held-out episodes to judge on", least=0, default=500)
     test_decisions: int = _setting("held-out decisions to compare on", least=2, default=400)
     seed: int = _setting("of the examples and of the training", least=0, default=0)
     data: str = _setting("a dataset folder to use instead of the bundled data", default="")
@@ -64,9 +81,25 @@ class Settings:
                 raise UserError(f"{flag(setting.name)} must be {least} or more")
         if self.teacher not in TEACHERS:
             raise UserError(f"--teacher must be one of {', '.join(TEACHERS)}")
+        if self.test_split not in HELD_OUT_SPLITS:
+            raise UserError(f"--test-split must be one of {', '.join(HELD_OUT_SPLITS)}")
+        if not self.is_tested_in_simulation() and self.test_source not in HELD_OUT_SPLITS:
+            raise UserError(
+                f"{self.test_source} is not held out; test on a task such as sim_easy, or on "
+                "validation or test"
+            )
+        if self.vllm and self.cpu:
+            raise UserError("--vllm needs a GPU, so it cannot go with --cpu")
         if self.sft_steps == self.grpo_steps == 0:
             raise UserError("--sft-steps and --grpo-steps are both 0, so there is nothing to train")
         self.stages()
+
+    def last_stage(self) -> str:
+        """The folder of the run's adapter."""
+        return "grpo" if self.grpo_steps else "sft"
+
+    def is_tested_in_simulation(self) -> bool:
+        return self.test_source.startswith("sim_")
 
     def stages(self) -> list[tuple[str, float]]:
         """The curriculum's sources, with shares that add up to 1."""
@@ -85,6 +118,18 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def stored_settings(run: Path) -> Settings | None:
+    """Those of the run in that folder, if it holds one."""
+    if not (run / MANIFEST).is_file():
+        return None
+    stored = SINCE_VERSION_2 | read_json(run / MANIFEST, FORMAT_VERSION).get("run", {})
+    known = {setting.name: stored.get(setting.name) for setting in fields(Settings)}
+    try:
+        return Settings(**{name: value for name, value in known.items() if value is not None})
+    except TypeError as error:
+        raise UserError(f"{run} holds no run of python -m stocker.train") from error
+
+
 PRESETS = {
     "gemma": Settings(
         model="google/gemma-4-E4B-it",
@@ -94,7 +139,7 @@ PRESETS = {
         # Its vision and audio towers have layers of these names too, which PEFT cannot adapt.
         target_modules=r".*language_model\..*\.(q_proj|k_proj|v_proj|o_proj)",
         rank=16,
-        prompts="",
+        prompts="weight",
         teacher="filter",
         reasons=True,
         curriculum="sim_easy:4,sim_medium:3,sim_hard:2,train:1",
@@ -117,12 +162,12 @@ PRESETS = {
         four_bit=False,
         target_modules=r".*\.(q_proj|k_proj|v_proj|o_proj)",
         rank=8,
-        prompts="short",
+        prompts="in-or-out",
         teacher="balanced",
         reasons=False,
-        curriculum="sim_easy:16,sim_medium:2,sim_hard:1,train:1",
+        curriculum="sim_easy",
         choice=4,
-        sft_steps=48,
+        sft_steps=24,
         sft_batch=6,
         sft_learning_rate=3e-3,
         grpo_steps=170,

@@ -10,10 +10,10 @@ from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 
 from stocker._runs import Json
 from stocker.train.examples import Decisions
-from stocker.train.model import load_base, load_tokenizer, with_adapter
+from stocker.train.model import keep_in_float32, load_base, load_tokenizer, with_adapter
 from stocker.train.rewards import reward_functions
 from stocker.train.settings import Settings
-from stocker.train.sharing import share_prompts
+from stocker.train.sharing import share_scores
 from stocker.train.watch import Curves, StopWhenFlat
 
 
@@ -50,13 +50,12 @@ def reinforce(decisions: Decisions, out: Path, save_every: int) -> None:
         beta=settings.kl_weight,
         # The rows are in the curriculum's order.
         shuffle_dataset=False,
+        use_vllm=settings.vllm,
+        vllm_mode="colocate",
     )
     start = out / "sft" if settings.sft_steps else None
-    base = load_base(settings)
-    if settings.cpu:
-        share_prompts(base)
     trainer = GRPOTrainer(
-        with_adapter(base, settings, start),
+        with_adapter(load_base(settings), settings, start),
         reward_funcs=reward_functions(decisions.examples),
         args=config,
         train_dataset=Dataset.from_list(decisions.grpo_rows()),
@@ -91,6 +90,9 @@ def _shared(settings: Settings, checkpoints: Path, save_every: int, sequences: i
 
 def _train(trainer: Trainer, adapter: Path) -> None:
     checkpoints = Path(trainer.args.output_dir)
+    keep_in_float32(trainer.model)
+    if trainer.args.use_cpu:
+        share_scores(trainer.model.get_base_model())
     trainer.remove_callback(PrinterCallback)
     trainer.train(resume_from_checkpoint=_last_whole(checkpoints))
     if trainer.is_world_process_zero():

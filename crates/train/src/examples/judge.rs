@@ -1,8 +1,8 @@
 //! Rewards a moderator's reply.
 
-use stocker_council::read_order;
+use stocker_council::read_action;
 use stocker_env::Episode;
-use stocker_schema::Order;
+use stocker_schema::{Order, TradeAction};
 
 /// How far an infeasible order ranks below the worst feasible one, and an unreadable reply below that.
 const MARGIN: f64 = 0.01;
@@ -27,6 +27,8 @@ pub struct Judge {
     /// Every reply is played through the same ones.
     futures: Vec<Episode>,
     holds: usize,
+    value: f64,
+    price: f64,
     max_buy: u64,
     position: u64,
     holding: f64,
@@ -38,8 +40,17 @@ impl Judge {
     pub fn new(episode: &Episode, futures: usize, holds: usize) -> Self {
         let (max_buy, position) = (episode.max_buy(), episode.position());
         let futures = episode.futures(futures.max(1), holds + 1);
-        let mut judge =
-            Self { futures, holds, max_buy, position, holding: 0.0, worst_outcome: 0.0 };
+        let (value, price) = (episode.value(), episode.price());
+        let mut judge = Self {
+            futures,
+            holds,
+            value,
+            price,
+            max_buy,
+            position,
+            holding: 0.0,
+            worst_outcome: 0.0,
+        };
         judge.holding = judge.outcome(Order::HOLD);
         // Log wealth is concave in the size of the order, so the worst one is at an end.
         judge.worst_outcome =
@@ -49,11 +60,19 @@ impl Judge {
 
     /// As at inference, an order is capped, and a reply that cannot be read is a hold.
     pub fn reward(&self, reply: &str) -> Rewards {
-        let Ok((asked, _)) = read_order(reply) else {
+        let Ok((action, _)) = read_action(reply) else {
             return Rewards {
                 format: self.worst_outcome.min(0.0) - 2.0 * MARGIN,
                 ..Rewards::default()
             };
+        };
+        let asked = match action {
+            TradeAction::Order(order) => order,
+            // Any weight is feasible, though the fee leaves the highest a few shares short.
+            TradeAction::Weight { target_weight } => {
+                Order::toward_weight(target_weight, self.value, self.price, self.position)
+                    .capped(self.max_buy, self.position)
+            }
         };
         let order = asked.capped(self.max_buy, self.position);
         let outcome = if order == Order::HOLD { 0.0 } else { self.outcome(order) };

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use stocker_env::{Games, PlanError, PlannedEpisode, Planner, SEEDS_IN_A_SPLIT};
-use stocker_schema::ResetOptions;
+use stocker_schema::{ResetOptions, Split};
 
 const MOST_EXAMPLES: usize = 1_000_000;
 const MOST_FUTURES: usize = 4096;
@@ -21,7 +21,8 @@ pub struct Recipe {
     pub seed: u64,
     pub futures: usize,
     pub holds: usize,
-    /// The terms of play, such as the fee and the mask.
+    /// The terms of play, such as the fee and the mask. For a held-out simulated task, `split`
+    /// may ask for validation's seeds in the place of test's.
     pub options: ResetOptions,
 }
 
@@ -60,8 +61,12 @@ impl Recipe {
 
     fn check(&self) -> Result<(), RecipeError> {
         let ResetOptions { task_id, seed, split, ignored, .. } = &self.options;
-        let chooses_a_market =
-            task_id.is_some() || seed.is_some() || split.is_some() || self.options.has_window();
+        let picks_held_out_seeds =
+            self.held_out && self.source.parse::<Split>().is_err() && *split != Some(Split::Train);
+        let chooses_a_market = task_id.is_some()
+            || seed.is_some()
+            || (split.is_some() && !picks_held_out_seeds)
+            || self.options.has_window();
         let rules = [
             (self.count <= MOST_EXAMPLES, RecipeError::Count),
             (self.per_episode > 0, RecipeError::PerEpisode),

@@ -1,0 +1,66 @@
+"""Greedy replies from a model in this process, many at a time."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from peft import PeftModel
+
+from stocker._runs import Json
+from stocker.train.model import load_base, load_tokenizer
+from stocker.train.settings import Settings
+
+Chat = list[Json]
+
+# Episodes that are played side by side ask within this many seconds of one another.
+GATHERING_TIME = 0.02
+
+
+class Replies:
+    """No schema holds the model to the format here, as a server's would.
+
+    A greedy reply depends on its prompt alone, so no prompt is put to the model twice.
+    """
+
+    def __init__(self, settings: Settings, adapter: Path | None) -> None:
+        self._tokenizer = load_tokenizer(settings)
+        self._tokenizer.padding_side = "left"
+        model = load_base(settings)
+        self._model = (PeftModel.from_pretrained(model, adapter) if adapter else model).eval()
+        self._batch = 4 * settings.micro_batch
+        self._known: dict[str, str] = {}
+        self._waiting: list[Chat] = []
+
+    def to_each(self, chats: Sequence[Chat], max_tokens: int) -> list[str]:
+        keys = [json.dumps(chat) for chat in chats]
+        # Sorted, the prompts of a batch begin alike.
+        new = sorted({key for key in keys if key not in self._known})
+        for start in range(0, len(new), self._batch):
+            batch = new[start : start + self._batch]
+            replies = self._generate([json.loads(key) for key in batch], max_tokens)
+            self._known.update(zip(batch, replies, strict=True))
+        return [self._known[key] for key in keys]
+
+    async def to(self, chat: Chat, max_tokens: int) -> str:
+        """Waits until nobody else is asking, and then answers for all who have."""
+        key, seen = json.dumps(chat), 0
+        if key not in self._known:
+            self._waiting.append(chat)
+        while key not in self._known and seen != len(self._waiting):
+            seen = len(self._waiting)
+            await asyncio.sleep(GATHERING_TIME)
+        if key not in self._known:
+            chats, self._waiting = [chat, *self._waiting], []
+            self.to_each(chats, max_tokens)
+        return self._known[key]
+
+    def _generate(self, chats: list[Chat], max_tokens: int) -> list[str]:
+        prompts = self._tokenizer.apply_chat_template(
+            chats, add_generation_prompt=True, padding=True, return_tensors="pt"
+        ).to(self._model.device)
+        with torch.inference_mode():
+            tokens = self._model.generate(**prompts, max_new_tokens=max_tokens, do_sample=False)
+        written = tokens[:, prompts["input_ids"].shape[1] :]
+        return list(self._tokenizer.batch_decode(written, skip_special_tokens=True))
