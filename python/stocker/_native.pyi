@@ -10,6 +10,7 @@ __all__ = [
     "FEATURE_NAMES",
     "FEATURE_VERSION",
     "PORTFOLIO_FEATURE_NAMES",
+    "RUBRIC_WEIGHTS",
     "SEEDS_IN_A_SPLIT",
     "VERSION",
     "Dataset",
@@ -18,9 +19,11 @@ __all__ = [
     "Examples",
     "Moderator",
     "Question",
+    "TextView",
     "VectorEnv",
     "action_toward",
     "auction_features_of",
+    "baseline_episode",
     "dtx_examples",
     "dtx_predict",
     "features_of",
@@ -38,6 +41,7 @@ AUCTION_FEATURE_NAMES: tuple[str, ...]
 DTX_FEATURE_NAMES: tuple[str, ...]
 FEATURE_VERSION: int
 FEATURE_BOUND: float
+RUBRIC_WEIGHTS: dict[str, float]
 SEEDS_IN_A_SPLIT: int
 
 @final
@@ -114,6 +118,13 @@ class Moderator:
     def question(self, observation: object, votes: object = None) -> dict[str, Any]: ...
 
 @final
+class TextView:
+    def __new__(cls, game: str, *, stands_alone: bool = False) -> Self: ...
+    def instructions(self, observation: object) -> str: ...
+    def show(self, observation: object) -> str: ...
+    def read(self, reply: str, observation: object) -> dict[str, Any]: ...
+
+@final
 class VectorEnv:
     def __new__(
         cls, dataset: Dataset, count: int, options: Mapping[str, object] | None = None
@@ -129,6 +140,9 @@ class VectorEnv:
     def go_to(self, places: Sequence[Mapping[str, object] | None]) -> None: ...
 
 def action_toward(observation: object, weights: Sequence[float]) -> dict[str, Any]: ...
+def baseline_episode(
+    dataset: Dataset, options: Mapping[str, object], given: Sequence[Mapping[str, object]]
+) -> dict[str, Any]: ...
 def portfolio_features_of(observation: object) -> list[list[float]]: ...
 def features_of(observation: object) -> list[float]: ...
 def auction_features_of(observation: object) -> list[float]: ...

@@ -14,6 +14,7 @@ use stocker_schema::{CouncilDecision, MarketView, Specialist, SpecialistVote};
 use crate::allocation::as_market;
 use crate::question::{Role, day_of};
 use crate::quoting;
+use crate::tool_chat::NO_TOOL_CALL;
 
 /// Why a moderator was not asked.
 pub(crate) const NO_VOTES: &str = "no specialist voted";
@@ -46,6 +47,10 @@ pub struct Abstention {
 impl Abstention {
     pub fn all_in(decision: &CouncilDecision, market: &MarketView) -> Vec<Self> {
         Self::named(decision, market, |_| day_of(market))
+    }
+
+    pub fn of_moderator(market: &MarketView, reason: &str) -> Self {
+        Self { role: Role::Moderator.to_string(), day: day_of(market), reason: reason.to_owned() }
     }
 
     pub fn all_in_portfolio(
@@ -234,6 +239,8 @@ fn remedy(reason: &str) -> &'static str {
         "Give a higher --reply-tokens or a lower --reasoning-effort"
     } else if reason == Unreadable::FILTERED.0 {
         "Relax the provider's filter or reword the --prompts"
+    } else if reason == NO_TOOL_CALL.0 {
+        "Read the replies with --trace FILE, and choose a model and a server that can call tools"
     } else {
         "Read the replies with --trace FILE, and choose a model or a server that keeps to a JSON schema"
     }

@@ -21,7 +21,7 @@ pub(crate) const TOKENS_OF_A_STOCK: u32 = 24;
 const STEPS: i32 = 50;
 
 /// The portfolio's day, as the cache, the messages and the cutoff see it.
-pub(crate) fn as_market(observation: &PortfolioObservation) -> MarketView {
+pub fn as_market(observation: &PortfolioObservation) -> MarketView {
     let PortfolioObservation { date, origin, .. } = observation;
     MarketView {
         ticker: "portfolio".to_owned(),
@@ -130,13 +130,14 @@ pub fn write_allocation(action: &PortfolioAction, rationale: &str) -> String {
 }
 
 /// The allowed action that comes nearest to the reply's weights, and its rationale. They may be a
-/// list, as the schema asks, or an object by ticker.
+/// list, as the schema asks, an object by ticker, or a number for each stock in their order.
 pub fn read_allocation(
     reply: &str,
     observation: &PortfolioObservation,
 ) -> Result<(PortfolioAction, String), Unreadable> {
     let (weights, object) = find_answer(reply, |object| match field(object, "rebalance") {
         Some(Value::Bool(false)) => Ok(None),
+        None if holds(object) => Ok(None),
         _ => read_weights(object, observation).map(Some),
     })?;
     let action =
@@ -149,6 +150,14 @@ pub fn read_allocation(
     Ok((action.declaring(mode), rationale(&object, 600)))
 }
 
+/// It has no weights, and either no orders or nothing but a mode. Any other key may be a misnamed trade.
+fn holds(object: &Object) -> bool {
+    let has_no_orders = field(object, "orders").is_some_and(|orders| *orders == json!([]));
+    let has_only_a_mode = field(object, "mode").is_some()
+        && object.len() == 1 + usize::from(field(object, "rationale").is_some());
+    field(object, "target_weights").is_none() && (has_no_orders || has_only_a_mode)
+}
+
 fn read_weights(
     object: &Object,
     PortfolioObservation { assets, terms, .. }: &PortfolioObservation,
@@ -158,6 +167,16 @@ fn read_weights(
         Some((field(entry, "ticker")?.as_str()?, number(entry, "weight")?))
     }
     let entries: Option<Vec<_>> = match field(object, "target_weights") {
+        Some(Value::Array(list)) if list.first().is_some_and(Value::is_number) => {
+            if list.len() != assets.len() {
+                return Err(Unreadable("the reply's list does not have one weight for each stock"));
+            }
+            assets
+                .iter()
+                .zip(list)
+                .map(|(asset, one)| Some((asset.ticker(), one.as_f64()?)))
+                .collect()
+        }
         Some(Value::Array(list)) => list.iter().map(listed).collect(),
         Some(Value::Object(map)) => {
             map.keys().map(|ticker| Some((ticker.as_str(), number(map, ticker)?))).collect()
@@ -210,6 +229,9 @@ mod tests {
             (r#"{"target_weights": {"A": 0.2, "B": -0.5}}"#, "weights(A:0.2)"),
             (r#"{"rebalance": false, "target_weights": []}"#, "hold()"),
             (r#"{"rebalance": true, "target_weights": []}"#, "weights()"),
+            (r#"{"target_weights": [0, 0.25]}"#, "weights(B:0.25)"),
+            (r#"{"mode": "hold"}"#, "hold()"),
+            (r#"{"orders": [], "why": 1}"#, "hold()"),
         ];
         for (reply, expected) in cases {
             assert_eq!(read(reply).as_deref(), Ok(expected), "{reply}");
@@ -220,6 +242,8 @@ mod tests {
     fn no_weight_is_guessed() {
         let replies = [
             r#"{"rebalance": true}"#,
+            r#"{"target_weights": [0.5]}"#,
+            r#"{"mode": "build", "weights": [0.5, 0.5]}"#,
             r#"{"target_weights": {"C": 0.5}}"#,
             r#"{"target_weights": {"A": "NaN"}}"#,
             r#"{"target_weights": {"A": 60, "B": 40}}"#,

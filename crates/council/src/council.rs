@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use stocker_llm::{Client, ClientOptions, Omissions};
+use stocker_llm::{Client, ClientOptions, Omissions, Unreadable};
 use stocker_net::SetupError;
 use stocker_policy::auction::rule_quote;
 use stocker_policy::{RuleModerator, rule_votes};
@@ -10,12 +10,13 @@ use stocker_schema::auction::{AuctionAction, AuctionDecision, AuctionObservation
 use stocker_schema::portfolio::{PortfolioDecision, PortfolioObservation, StockVote};
 use stocker_schema::{CouncilDecision, MarketObservation, MarketView, Order, SpecialistVote};
 
-use crate::deliberation::{Ruling, Unfinished};
+use crate::deliberation::{AnswerSource, Ruling, Unfinished};
 use crate::error::CouncilError;
 use crate::models::{ModelOptions, Models, Usage};
 use crate::probe::{Candidates, Guess, read_guess};
 use crate::prompts::Prompts;
-use crate::question::Role;
+use crate::question::{Role, request};
+use crate::tool_chat::{NO_TOOL_CALL, ToolCall, ToolChat, read_message};
 use crate::uncalled::Uncalled;
 
 #[derive(Debug)]
@@ -112,6 +113,11 @@ impl Council {
         self.identity_with(Prompts::auction_hashes).await
     }
 
+    /// The same for a model that plays with tools, which is given none of the prompts.
+    pub async fn tools_identity(&self) -> Result<Option<Identity>, CouncilError> {
+        self.identity_with(|_| BTreeMap::new()).await
+    }
+
     async fn identity_with(
         &self,
         hashes: fn(&Prompts) -> BTreeMap<String, String>,
@@ -201,6 +207,20 @@ impl Council {
             Some(models) => models.deliberation(models).quote(seen).await?,
         };
         Ok(self.decision(Vec::new(), ruling))
+    }
+
+    /// The tools that the moderator's model calls next in `chat`, on the day of `market`.
+    /// The inner error says why there are none.
+    pub async fn call_tools(
+        &self,
+        chat: &mut ToolChat,
+        market: &MarketView,
+    ) -> Result<Result<Vec<ToolCall>, Unreadable>, CouncilError> {
+        let Some(models) = self.models() else { return Ok(Err(NO_TOOL_CALL)) };
+        let target = models.target_for(Role::Moderator, market).await?;
+        let request = request(Role::Moderator, chat.prompt(), target, market);
+        let message = models.ask(Role::Moderator, &request, &read_message).await?;
+        Ok(message.and_then(|message| chat.hear(message)))
     }
 
     /// That quote, if it is known without a call.

@@ -106,12 +106,12 @@ fn stance(vote: &SpecialistVote, emphasis: &str) -> String {
 }
 
 /// A JSON string on one line. `<` is escaped too, or text could spell a chat template's own tokens.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     json_line(&clip(text, MAX_TEXT_CHARS)).replace('<', "\\u003c")
 }
 
 /// A ticker, a date or a label: bare if it is plain, and otherwise quoted like any other text.
-pub(crate) fn name(text: &str) -> String {
+pub fn name(text: &str) -> String {
     let text = clip(text, MAX_NAME_CHARS);
     let plain = text.chars().all(|c| c.is_ascii_alphanumeric() || " .-_&^=".contains(c));
     if plain { text } else { quoted(&text) }

@@ -19,19 +19,23 @@ mod prompts;
 mod question;
 mod quoting;
 mod reply;
+mod tool_chat;
 mod uncalled;
 
 pub use abstention::{Abstention, AbstentionWatch, UselessRun};
-pub use allocation::{read_allocation, write_allocation};
+pub use allocation::{as_market as portfolio_day, read_allocation, write_allocation};
 pub use answer_form::AnswerForm;
 pub use cached_votes::CachedVotes;
 pub use council::{Council, Identity, Plan};
 pub use error::CouncilError;
+pub use evidence::{name as plain_name, quoted};
 pub use models::{CACHE_FOLDER, ModelOptions, Usage, explain_omission};
 pub use probe::{Candidates, Guess};
 pub use prompts::Prompts;
 pub use question::{Question, Role};
+pub use quoting::{as_market as auction_day, read_quote};
 pub use reply::{read_action, read_order, read_vote};
+pub use tool_chat::{NO_TOOL_CALL, ToolCall, ToolChat};
 // Released programs import these from here.
 pub use stocker_llm::{Budget, EndpointOptions, Unreadable, Usage as RoleUsage};
 pub use stocker_net::{

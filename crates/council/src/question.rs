@@ -52,24 +52,29 @@ impl Question {
         stocker_llm::messages(self.system.as_deref(), &self.user, png)
     }
 
-    /// A cache file holds one role's day. The moderator has many portfolios, and a file for each.
     pub(crate) fn put_to(self, target: &Target, market: &MarketView) -> Request {
         let Self { role, system, user, png, max_tokens, temperature, schema } = self;
-        let mut request = Request {
-            role: role.to_string(),
-            subject: day_of(market),
-            prompt: Prompt { system, user, png, max_tokens, temperature, schema },
-            target: target.clone(),
-            cache_file: Default::default(),
-        };
-        let mut name = format!("{}__{}", safe_name(&market.ticker), safe_name(&market.date));
-        if role == Role::Moderator {
-            name = format!("{name}__{:.10}", request.fingerprint());
-        }
-        let variant = target.adapter.as_deref().map_or_else(|| "base".to_owned(), safe_name);
-        request.cache_file = [role.as_str(), &variant, &format!("{name}.json")].iter().collect();
-        request
+        let prompt = Prompt { system, user, png, max_tokens, temperature, schema, tool_use: None };
+        request(role, prompt, target, market)
     }
+}
+
+/// A cache file holds one role's day. The moderator has many portfolios, and a file for each.
+pub(crate) fn request(role: Role, prompt: Prompt, target: &Target, market: &MarketView) -> Request {
+    let mut request = Request {
+        role: role.to_string(),
+        subject: day_of(market),
+        prompt,
+        target: target.clone(),
+        cache_file: Default::default(),
+    };
+    let mut name = format!("{}__{}", safe_name(&market.ticker), safe_name(&market.date));
+    if role == Role::Moderator {
+        name = format!("{name}__{:.10}", request.fingerprint());
+    }
+    let variant = target.adapter.as_deref().map_or_else(|| "base".to_owned(), safe_name);
+    request.cache_file = [role.as_str(), &variant, &format!("{name}.json")].iter().collect();
+    request
 }
 
 /// The stock and the date, as messages name them.

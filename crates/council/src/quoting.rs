@@ -18,7 +18,7 @@ pub(crate) const PROMPT: &str = "auction_trader";
 const LEVELS_SHOWN: usize = 10;
 
 /// The seat's turn, as the cache and the messages see it.
-pub(crate) fn as_market(seen: &AuctionObservation) -> MarketView {
+pub fn as_market(seen: &AuctionObservation) -> MarketView {
     let (ticker, date) = ("auction".to_owned(), format!("turn-{}", seen.step_number));
     MarketView { ticker, date, origin: seen.origin, ..MarketView::default() }
 }
@@ -73,7 +73,7 @@ pub(crate) fn schema(seen: &AuctionObservation) -> Value {
 }
 
 /// A price that the seat may not quote is no answer. Cut to the limit, it would give away all the surplus.
-pub(crate) fn read_quote(
+pub fn read_quote(
     reply: &str,
     seen: &AuctionObservation,
 ) -> Result<(AuctionAction, String), Unreadable> {

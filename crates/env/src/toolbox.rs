@@ -15,6 +15,8 @@ pub const TRADE_TOOL: &str = "trade";
 pub struct Toolbox<O> {
     /// What the model is to do, in a sentence.
     pub goal: &'static str,
+    /// What the model is told that a step is, such as a day.
+    pub step: &'static str,
     pub views: Vec<View<O>>,
     /// The description of [`TRADE_TOOL`].
     pub trade: &'static str,
@@ -40,6 +42,7 @@ impl<O: Serialize> Toolbox<O> {
         let description = "All that you can see now. Time stands still.";
         Self {
             goal: "Trade to end with the most money.",
+            step: "step",
             views: vec![View { name: "get_observation", description, show }],
             trade: "Take this step's action, and move to the next step.",
             after_trade: ("observation", show),

@@ -35,7 +35,7 @@ impl Audit {
         if prompt_tokens == 0 {
             return None;
         }
-        let estimated = prompt.system.iter().chain([&prompt.user]).map(|text| estimate(text)).sum();
+        let estimated = prompt.texts().map(estimate).sum();
         let count = Count { reported: prompt_tokens as f64, estimated };
         // A cut prompt's count says nothing of the tokeniser or of an image.
         if looks_cut(prompt_tokens, estimated) {

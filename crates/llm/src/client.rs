@@ -218,6 +218,8 @@ impl Client {
                         "the server counts no tokens, so the budget takes 3 bytes for one",
                     );
                 }
+                let uses_tools = request.prompt.tool_use.is_some();
+                let reply = if uses_tools { reply.with_message_as_text() } else { reply };
                 return Ok(Some((offer, reply)));
             }
             Err(failure) => failure,

@@ -1,6 +1,6 @@
 //! The body of a reply whose status is a success. It may report a failure all the same.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::answer::has_a_thought;
 use crate::json::mend;
@@ -11,6 +11,10 @@ pub(crate) struct Completion {
     /// Where the answer should be. It is empty if the model only thought.
     pub text: String,
     pub ending: Ending,
+    /// As the server gave them, since some want their own additions back.
+    pub tool_calls: Vec<Value>,
+    /// Some servers want it back with the calls.
+    pub reasoning_content: Option<String>,
     /// 0 where the server reports no usage.
     pub prompt_tokens: u64,
     pub completion_tokens: u64,
@@ -35,6 +39,19 @@ impl Completion {
         Self { ending, ..Self::default() }
     }
 
+    /// Its text becomes the whole message, as JSON. A message that was cut off is none.
+    pub fn with_message_as_text(self) -> Self {
+        let mut message = json!({"role": "assistant", "content": self.text});
+        if let Some(reasoning) = &self.reasoning_content {
+            message["reasoning_content"] = json!(reasoning);
+        }
+        if !self.tool_calls.is_empty() {
+            message["tool_calls"] = json!(self.tool_calls);
+        }
+        let text = if self.ending == Ending::Whole { message.to_string() } else { String::new() };
+        Self { text, ..self }
+    }
+
     pub fn has_usage(&self) -> bool {
         self.prompt_tokens + self.completion_tokens > 0
     }
@@ -44,9 +61,9 @@ impl Completion {
         if self.has_usage() {
             return self.prompt_tokens + self.completion_tokens;
         }
-        let texts = prompt.system.iter().chain([&prompt.user, &self.text]);
+        let texts = prompt.texts().chain([self.text.as_str()]);
         let unseen = if self.ending == Ending::CutOffByThinking { limit } else { 0 };
-        texts.map(String::len).sum::<usize>() as u64 / 3 + u64::from(unseen)
+        texts.map(str::len).sum::<usize>() as u64 / 3 + u64::from(unseen)
     }
 
     /// `None` if the body is no JSON object, or reports an error. `limit` is the request's.
@@ -67,7 +84,8 @@ impl Completion {
             || has_a_thought(&content)
             || usage["completion_tokens_details"]["reasoning_tokens"].as_u64() > Some(0)
             || content.len() < limit as usize;
-        let is_blank = content.is_empty() && reasoning.is_empty();
+        let tool_calls = message["tool_calls"].as_array().cloned().unwrap_or_default();
+        let is_blank = content.is_empty() && reasoning.is_empty() && tool_calls.is_empty();
         let ending = match finish.as_str() {
             "length" | "max_tokens" if thought => Ending::CutOffByThinking,
             "length" | "max_tokens" => Ending::CutOff,
@@ -83,13 +101,17 @@ impl Completion {
         };
         // A reasoning parser may take the answer for a thought. A draft is followed by more thought.
         let ends_in_an_answer = reasoning.trim_end_matches(['`', ' ', '\n', '\r']).ends_with('}');
-        let is_misplaced =
-            content.trim().is_empty() && ending == Ending::Whole && ends_in_an_answer;
+        let is_misplaced = content.trim().is_empty()
+            && tool_calls.is_empty()
+            && ending == Ending::Whole
+            && ends_in_an_answer;
         let tokens = |kind: &str| usage[kind].as_u64().unwrap_or(0).min(u32::MAX.into());
         let prompt_tokens = tokens("prompt_tokens");
         Some(Self {
             text: if is_misplaced { reasoning } else { content },
             ending,
+            tool_calls,
+            reasoning_content: message["reasoning_content"].as_str().map(str::to_owned),
             prompt_tokens,
             // Gemini counts thinking in the total alone.
             completion_tokens: tokens("completion_tokens")

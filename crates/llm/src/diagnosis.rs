@@ -16,6 +16,8 @@ pub(crate) enum Part {
     Temperature,
     Image,
     SystemRole,
+    /// A tool's `return`, which Hugging Face's chat templates show and OpenAI's API does not have.
+    ReturnType,
 }
 
 pub(crate) type Parts = BTreeSet<Part>;
@@ -122,6 +124,8 @@ impl Part {
                 "content must be a string",
             ],
             Self::SystemRole => &["system role", "system message", "developer instruction"],
+            // It is too common a word, so this part is only ever guessed at.
+            Self::ReturnType => &[],
         }
     }
 }

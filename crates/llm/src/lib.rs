@@ -1,4 +1,5 @@
-//! A client for OpenAI-style chat servers. It gets one JSON answer to one prompt, or says why not.
+//! A client for OpenAI-style chat servers. It gets one JSON answer or one round of tool calls to one
+//! prompt, or says why not.
 //!
 //! [`Client`] reads the cache and judges replies. Under it, `negotiation` finds a request that the
 //! model accepts, `endpoint` repeats one that failed in passing, and `transport` sends it.
@@ -34,6 +35,6 @@ pub use error::CallError;
 pub use grammar::closed_object;
 pub use keys::{choose_key, key_variables};
 pub use options::{ClientOptions, EndpointOptions};
-pub use request::{Omission, Omissions, Prompt, Request, Target, messages, sha256};
+pub use request::{Omission, Omissions, Prompt, Request, Target, ToolUse, messages, sha256};
 pub use trace::Trace;
 pub use usage::{Budget, Usage};

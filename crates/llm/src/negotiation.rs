@@ -17,7 +17,8 @@ use crate::request::{Omissions, Request};
 const RAISE_BY: u32 = 4;
 const MOST_REPLY_TOKENS: u32 = 16_384;
 /// What a server that gives no reason may mind, from the least loss to the greatest.
-const USUAL_SUSPECTS: [Part; 4] = [Part::ZeroRange, Part::Schema, Part::Temperature, Part::Image];
+const USUAL_SUSPECTS: [Part; 5] =
+    [Part::ReturnType, Part::ZeroRange, Part::Schema, Part::Temperature, Part::Image];
 const CURES_TO_BELIEVE_A_GUESS: u32 = 2;
 /// So many replies with an unlisted number show a grammar that ignores bounds.
 const STRAYS_TO_BELIEVE: u32 = 3;
@@ -218,6 +219,10 @@ impl<'a> Negotiation<'a> {
             (
                 quirks.refused.contains(&Part::MaxTokens),
                 "the server refuses max_tokens; sending max_completion_tokens",
+            ),
+            (
+                offer.withheld.contains(&Part::ReturnType),
+                "the server refuses a tool's return type, so the tools are declared without it, unlike in training",
             ),
             (was_raised, "the model's thinking uses up the reply's token limit; raising it"),
         ];

@@ -47,7 +47,7 @@ pub(crate) fn omission(part: Part) -> Option<Omission> {
         Part::Schema => Some(Omission::Schema),
         Part::Temperature => Some(Omission::Temperature),
         Part::SystemRole => Some(Omission::SystemRole),
-        Part::LoraRequest | Part::MaxTokens | Part::ZeroRange => None,
+        Part::LoraRequest | Part::MaxTokens | Part::ZeroRange | Part::ReturnType => None,
     }
 }
 
@@ -55,11 +55,12 @@ fn parts_of(Request { prompt, target, .. }: &Request) -> impl Iterator<Item = Pa
     let parts = [
         (Part::LoraRequest, target.adapter.is_some()),
         (Part::MaxTokens, true),
-        (Part::Schema, true),
+        (Part::Schema, !prompt.schema.is_null()),
         (Part::ZeroRange, lists_a_zero(&prompt.schema)),
         (Part::Temperature, prompt.temperature.is_some()),
         (Part::Image, prompt.png.is_some()),
         (Part::SystemRole, prompt.system.is_some()),
+        (Part::ReturnType, prompt.tool_use.is_some()),
     ];
     parts.into_iter().filter_map(|(part, is_there)| is_there.then_some(part))
 }
@@ -67,13 +68,25 @@ fn parts_of(Request { prompt, target, .. }: &Request) -> impl Iterator<Item = Pa
 fn body(request: &Request, sent: &Parts, limit: u32) -> Value {
     let Request { role, prompt, target, .. } = request;
     let png = prompt.png.as_deref().filter(|_| sent.contains(&Part::Image));
-    let messages = match prompt.system.as_deref() {
+    let mut messages = match prompt.system.as_deref() {
         Some(system) if !sent.contains(&Part::SystemRole) => {
             messages(None, &format!("{system}\n\n{}", prompt.user), png)
         }
         system => messages(system, &prompt.user, png),
     };
+    messages.extend(prompt.tool_use.iter().flat_map(|used| used.messages.iter().cloned()));
     let mut body = json!({"model": target.served_name(), "messages": messages});
+    if let Some(used) = &prompt.tool_use {
+        let declare = |tool: &Value| {
+            let mut tool = tool.clone();
+            let function = tool["function"].as_object_mut();
+            if let Some(function) = function.filter(|_| !sent.contains(&Part::ReturnType)) {
+                function.shift_remove("return");
+            }
+            tool
+        };
+        body["tools"] = used.tools.iter().map(declare).collect();
+    }
     // Ollama ignores the newer name, so the older one is tried first.
     let older_name = sent.contains(&Part::MaxTokens);
     body[if older_name { "max_tokens" } else { "max_completion_tokens" }] = limit.into();

@@ -17,8 +17,28 @@ pub struct Prompt {
     pub png: Option<Arc<[u8]>>,
     pub max_tokens: u32,
     pub temperature: Option<f64>,
-    /// The JSON Schema of the reply.
+    /// The JSON Schema of the reply, or null if it may be anything.
     pub schema: Value,
+    /// With it, the reply is the model's whole message, as JSON.
+    pub tool_use: Option<ToolUse>,
+}
+
+/// What a prompt has if the model may call tools.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct ToolUse {
+    /// As OpenAI's API declares them.
+    pub tools: Vec<Value>,
+    /// The calls and their results so far, which follow the user's message.
+    pub messages: Vec<Value>,
+}
+
+impl Prompt {
+    /// All that the model is to read, but for an image and the tools' declarations.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
+        let later = self.tool_use.iter().flat_map(|used| &used.messages);
+        let later = later.filter_map(|message| message["content"].as_str());
+        self.system.as_deref().into_iter().chain([self.user.as_str()]).chain(later)
+    }
 }
 
 /// Who a prompt is put to.
@@ -73,7 +93,7 @@ impl Request {
     }
 
     pub(crate) fn fingerprint_without(&self, left_out: &Omissions) -> String {
-        let Prompt { system, user, png, max_tokens, temperature, schema } = &self.prompt;
+        let Prompt { system, user, png, max_tokens, temperature, schema, tool_use } = &self.prompt;
         let Target { model, adapter, adapter_revision, reasoning_effort } = &self.target;
         let image = png.as_deref().filter(|_| !left_out.contains(&Omission::Image)).map(sha256);
         let mut parts = vec![
@@ -89,6 +109,7 @@ impl Request {
         ];
         // Stored caches are keyed by those nine, so a further part is there only if it is in use.
         parts.extend(reasoning_effort.iter().map(|effort| json!({"reasoning_effort": effort})));
+        parts.extend(tool_use.iter().map(|used| json!({"tool_use": used})));
         parts.extend((!left_out.is_empty()).then(|| json!({"left_out": left_out})));
         sha256(Value::from(parts).to_string().as_bytes())
     }

@@ -7,8 +7,10 @@ use stocker_policy::features::{Features, features};
 use stocker_policy::portfolio::features::{Row, rows};
 use stocker_schema::portfolio::{Asset, PortfolioAction, PortfolioObservation};
 use stocker_schema::{MarketObservation, TradeAction};
+use stocker_train::baseline;
 
-use crate::convert::{from_python, refusal, to_python};
+use crate::convert::{from_python, refusal, reset_options, to_python};
+use crate::env::Dataset;
 
 /// The order in a moderator's reply, as the council reads it. Raises `ValueError` if there is none.
 ///
@@ -65,6 +67,19 @@ pub(crate) fn action_toward<'py>(
         .for_each(|(weight, _)| *weight = 0.0);
     terms.limit(&mut weights);
     to_python(py, &PortfolioAction::weights(assets.iter().map(Asset::ticker).zip(weights)))
+}
+
+/// A client's episode that begins with the actions `given`, and that `compliant` plays to its end.
+/// It has all the `actions` and the last `info`. Held-out episodes are refused.
+#[pyfunction]
+pub(crate) fn baseline_episode<'py>(
+    dataset: &Dataset,
+    options: &Bound<'py, PyAny>,
+    given: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let given: Vec<PortfolioAction> = from_python(given)?;
+    let finished = baseline::finish(&dataset.catalog, &reset_options(options)?, &given);
+    to_python(options.py(), &finished.map_err(refusal)?)
 }
 
 /// The mean of independent values, with its 95% t-interval.

@@ -8,13 +8,15 @@ mod evaluation;
 mod examples;
 mod functions;
 mod moderator;
+mod text;
 mod vector;
 
 #[pyo3::pymodule]
 mod _native {
     use pyo3::prelude::*;
-    use pyo3::types::PyTuple;
+    use pyo3::types::{IntoPyDict, PyTuple};
     use stocker_policy::features;
+    use stocker_schema::mandate::Rubric;
 
     #[pymodule_export]
     use crate::auction::{auction_features_of, dtx_examples, dtx_predict, quote_toward};
@@ -26,10 +28,13 @@ mod _native {
     use crate::examples::Examples;
     #[pymodule_export]
     use crate::functions::{
-        action_toward, features_of, interval, portfolio_features_of, read_order, run_command,
+        action_toward, baseline_episode, features_of, interval, portfolio_features_of, read_order,
+        run_command,
     };
     #[pymodule_export]
     use crate::moderator::Moderator;
+    #[pymodule_export]
+    use crate::text::TextView;
     #[pymodule_export]
     use crate::vector::VectorEnv;
 
@@ -49,6 +54,9 @@ mod _native {
             "DTX_FEATURE_NAMES",
             PyTuple::new(module.py(), stocker_auction::features::NAMES)?,
         )?;
+        let parts = Rubric::default().parts().map(|(name, _)| name);
+        let weights = parts.into_iter().zip(Rubric::WEIGHTS).into_py_dict(module.py())?;
+        module.add("RUBRIC_WEIGHTS", weights)?;
         module.add("FEATURE_VERSION", features::VERSION)?;
         module.add("FEATURE_BOUND", features::BOUND)?;
         module.add("SEEDS_IN_A_SPLIT", stocker_env::SEEDS_IN_A_SPLIT)

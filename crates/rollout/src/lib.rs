@@ -13,6 +13,7 @@ mod replay;
 mod rollout;
 mod seated;
 mod simulated_filter;
+mod tools;
 
 pub use agent::{Agent, FnAgent, Turn, Watched};
 pub use environment::{Environment, Local};
@@ -25,3 +26,4 @@ pub use replay::{LoggedEpisode, ReplayError, logged_tasks, parse_log, verify};
 pub use rollout::rollout;
 pub use seated::{CouncilGame, Seated, Unasked, Vote};
 pub use simulated_filter::{filter_for, portfolio_filter_for};
+pub use tools::{ToolPlay, play_with_tools};

@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 
 use futures_util::future::join_all;
-use stocker_council::{Council, CouncilError, Identity, Plan, Role};
+use stocker_council::{Council, CouncilError, Identity, Plan, Role, auction_day, portfolio_day};
 use stocker_env::{Auction, ChartData, Game, Move, Observation, Portfolio, Stock};
 use stocker_market::Bar;
 use stocker_policy::portfolio::Memory;
 use stocker_schema::auction::{AuctionDecision, AuctionObservation};
 use stocker_schema::portfolio::{Asset, PortfolioDecision, PortfolioObservation, StockVote};
 use stocker_schema::{
-    CouncilDecision, Decision, Detail, MarketObservation, PastBar, Protocol, ResetOptions,
-    SpecialistVote,
+    CouncilDecision, Decision, Detail, MarketObservation, MarketView, PastBar, Protocol,
+    ResetOptions, SpecialistVote,
 };
 
 use crate::agent::{Agent, Turn};
@@ -39,6 +39,9 @@ pub trait CouncilGame: Game {
     fn identity(
         council: &Council,
     ) -> impl Future<Output = Result<Option<Identity>, CouncilError>> + Send;
+
+    /// The step, as the cache, the messages and the model's cutoff see it.
+    fn day(seen: &Observation<Self>) -> MarketView;
 
     /// The observation as the moderator is told it. It must be given every step, in order.
     fn recall<'a>(
@@ -103,6 +106,10 @@ impl CouncilGame for Stock {
         options.clone()
     }
 
+    fn day(seen: &MarketObservation) -> MarketView {
+        MarketView::clone(&seen.market)
+    }
+
     async fn identity(council: &Council) -> Result<Option<Identity>, CouncilError> {
         council.identity().await
     }
@@ -142,6 +149,10 @@ impl CouncilGame for Portfolio {
     fn options_for(council: &Council, options: &ResetOptions) -> ResetOptions {
         let history = council.wants_chart().then_some(ChartData::BARS as u64);
         ResetOptions { detail: Some(Detail::Full), history, ..options.clone() }
+    }
+
+    fn day(seen: &PortfolioObservation) -> MarketView {
+        portfolio_day(seen)
     }
 
     fn recall<'a>(
@@ -202,6 +213,10 @@ impl CouncilGame for Auction {
 
     fn options_for(_: &Council, options: &ResetOptions) -> ResetOptions {
         options.clone()
+    }
+
+    fn day(seen: &AuctionObservation) -> MarketView {
+        auction_day(seen)
     }
 
     async fn identity(council: &Council) -> Result<Option<Identity>, CouncilError> {

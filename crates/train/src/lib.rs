@@ -1,6 +1,8 @@
-//! What trainers need: examples for a moderator and for `dtx`, and many episodes at once.
+//! What trainers need: examples, a teacher, each game as text, and many episodes at once.
 
+pub mod baseline;
 pub mod dtx;
 pub mod examples;
+pub mod text;
 pub mod traces;
 pub mod vector;

@@ -3,7 +3,6 @@
 import argparse
 import shutil
 from dataclasses import asdict, fields, replace
-from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,7 +11,16 @@ from stocker import __version__
 from stocker._cli import UserError, note, run_main
 from stocker._runs import MANIFEST, claim_folder, read_json, write_json
 from stocker.train.examples import Decisions, prompts_folder
-from stocker.train.settings import FORMAT_VERSION, PLAYED_BY_EVAL, PRESETS, SINCE_VERSION_2, Settings, flag, stored_settings
+from stocker.train.mandates import MandateDays
+from stocker.train.settings import (
+    FORMAT_VERSION,
+    PLAYED_BY_EVAL,
+    PRESETS,
+    SINCE_VERSION_2,
+    Settings,
+    flag,
+    stored_settings,
+)
 
 COMPARISON = "comparison.json"
 LIBRARIES = ("torch", "transformers", "trl", "peft")
@@ -76,7 +84,8 @@ def train(settings: Settings, out: Path, save_every: int) -> None:
     if settings.vllm and not find_spec("vllm"):
         raise UserError("--vllm needs vLLM; install openenv-stocker[vllm]")
     processes = PartialState(cpu=settings.cpu)
-    decisions = Decisions(settings, processes.num_processes)
+    kind = MandateDays if settings.trains_on_mandates() else Decisions
+    decisions = kind(settings, processes.num_processes)
 
     from stocker.train import model, stages
 
@@ -97,34 +106,40 @@ def train(settings: Settings, out: Path, save_every: int) -> None:
         note(f"It was trained on its own prompts, so play it with --prompts {out / 'prompts'}.")
 
 
-def judge(decisions: Decisions, out: Path) -> None:
+def judge(decisions: Decisions | MandateDays, out: Path) -> None:
     from stocker.train import compare, episodes
-    from stocker.train.replies import Replies
+    from stocker.train.replies import loader
 
     settings, results = decisions.settings, out / COMPARISON
-    trained = cache(lambda: Replies(settings, out / settings.last_stage()))
-    if not results.exists():
-        write_json(results, compare.compare(decisions, out, trained()))
-    print(compare.describe(read_json(results, compare.FORMAT_VERSION)), flush=True)
+    model = loader(settings, out)
+    if isinstance(decisions, Decisions):
+        if not results.exists():
+            write_json(results, compare.compare(decisions, out, model))
+        print(compare.describe(read_json(results, compare.FORMAT_VERSION)), end="\n\n", flush=True)
     if settings.test_episodes and settings.votes_of:
         note(f"No whole episode was played: {PLAYED_BY_EVAL}.")
     elif settings.test_episodes:
         note(f"playing {settings.test_episodes} held-out episodes")
-        print(f"\n{episodes.play(settings, out, trained())}")
+        stages = episodes.stages_to_play(settings)
+        print(episodes.play(settings, out, {stage: model(stage) for stage in stages}))
 
 
-def claim(decisions: Decisions, out: Path, devices: int) -> None:
+def claim(decisions: Decisions | MandateDays, out: Path, devices: int) -> None:
     run = asdict(decisions.settings) | {
         # A manifest that lacks it is of a run without one.
         "reasoning_effort": decisions.settings.reasoning_effort or None,
         "devices": devices,
         "data_sha256": decisions.dataset.sha256(),
-        "prompt_sha256": decisions.examples.prompt_sha256(),
+        "prompt_sha256": decisions.prompt_sha256(),
     }
     if is_of_version_1(out):
-        run = {name: value for name, value in run.items() if (name, value) not in SINCE_VERSION_2.items()}
+        run = {
+            name: value
+            for name, value in run.items()
+            if (name, value) not in SINCE_VERSION_2.items()
+        }
     versions = {"stocker": __version__} | {name: version(name) for name in LIBRARIES}
-    left_out = decisions.examples.left_out()
+    left_out = decisions.left_out()
     manifest = claim_folder(out, FORMAT_VERSION, run, versions=versions, left_out=list(left_out))
     # The cache may have been filled again since an unfinished run began, which then uses both.
     recorded = manifest.get("left_out", [])

@@ -1,6 +1,7 @@
 """Puts the same held-out decisions to the base model, each adapter and the rule policies."""
 
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 
@@ -10,7 +11,7 @@ from stocker._runs import Json
 from stocker._table import points, table
 from stocker.train import influence
 from stocker.train.examples import Decisions
-from stocker.train.replies import Replies
+from stocker.train.replies import Replies, loader
 
 FORMAT_VERSION = 1
 # A reward is twice the logarithm of growth in wealth.
@@ -18,17 +19,17 @@ REWARD_SCALE = 2
 RIVALS = ("buy-and-hold", "base", "sft")
 
 
-def compare(decisions: Decisions, out: Path, trained: Replies | None = None) -> Json:
-    """`trained` is the last stage's model, if it is loaded already."""
+def compare(decisions: Decisions, out: Path, load: Callable[[str], Replies] | None = None) -> Json:
+    """`load` gives a stage's model, for a caller that has more to ask of the last one."""
     numbers, settings = decisions.held_out, decisions.settings
-    trained = trained or Replies(settings, out / settings.last_stage())
+    load = load or loader(settings, out)
     rules = {"buy-and-hold": "buy", "mock": "mock"}
     if settings.is_tested_in_simulation():
         rules["filter"] = "filter"
     replies = {
         name: [decisions.reply(number, policy) for number in numbers]
         for name, policy in rules.items()
-    } | _models_replies(decisions, out, trained)
+    } | _models_replies(decisions, out, load)
     rewards = {name: decisions.examples.score(numbers, texts) for name, texts in replies.items()}
     gains = {name: [value / REWARD_SCALE for value in parts[2]] for name, parts in rewards.items()}
 
@@ -56,24 +57,24 @@ def compare(decisions: Decisions, out: Path, trained: Replies | None = None) -> 
     return {
         "format_version": FORMAT_VERSION,
         "source": settings.test_source,
-        "split": settings.test_split if settings.is_tested_in_simulation() else settings.test_source,
+        "split": settings.test_split
+        if settings.is_tested_in_simulation()
+        else settings.test_source,
         "decisions": len(numbers),
         "days": settings.holds + 1,
         "policies": [figures(name) for name in replies],
-        "influence": influence.influence(decisions, trained),
+        "influence": influence.influence(decisions, load(settings.last_stage())),
     }
 
 
-def _models_replies(decisions: Decisions, out: Path, trained: Replies) -> dict[str, list[str]]:
-    settings = decisions.settings
+def _models_replies(
+    decisions: Decisions, out: Path, load: Callable[[str], Replies]
+) -> dict[str, list[str]]:
     chats = [decisions.examples[number]["messages"] for number in decisions.held_out]
     replies = {}
     for name in ("base", *(stage for stage in ("sft", "grpo") if (out / stage).is_dir())):
         note(f"asking {name} for {len(chats)} held-out decisions")
-        adapter = None if name == "base" else out / name
-        model = trained if name == settings.last_stage() else Replies(settings, adapter)
-        replies[name] = model.to_each(chats, decisions.max_tokens())
-        del model
+        replies[name] = load(name).to_each(chats, decisions.max_tokens())
     return replies
 
 

@@ -1,67 +1,74 @@
-"""Whole held-out episodes of a trained moderator, with the verdict of `stocker eval`."""
+"""Whole held-out episodes of a run's adapters, with the verdict of `stocker eval`."""
 
 import hashlib
 import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from stocker import _native
 from stocker._cli import parse_options, refusals
 from stocker._runs import Json
 from stocker._table import points, table
 from stocker.evaluation import Result, evaluate
+from stocker.train import players
 from stocker.train.replies import Replies
 from stocker.train.settings import Settings
 
-UNREADABLE = "unreadable: "
 # The more that are played side by side, the fuller are the model's batches.
 MOST_AT_ONCE = 500
 
 
-def play(settings: Settings, run: Path, replies: Replies) -> str:
-    """Plays the adapter of `run` with the offline rules' votes, and says what came of it."""
-    prompts = run / "prompts"
-    moderator = _native.Moderator(prompts if prompts.is_dir() else None)
+def stages_to_play(settings: Settings) -> list[str]:
+    """A moderator's warm-up is judged on single decisions, and a mandate's has no such test."""
+    both = settings.trains_on_mandates() and settings.sft_steps and settings.grpo_steps
+    return ["sft", "grpo"] if both else [settings.last_stage()]
 
-    async def act(observation: Json) -> Json:
-        question = moderator.question(observation)
-        reply = await replies.to(question["messages"], question["max_tokens"])
-        try:
-            order = _native.read_order(reply, observation)
-        except ValueError:
-            return {"side": "hold", "quantity": 0, "notes": UNREADABLE + reply}
-        return {"side": order["side"], "quantity": order["quantity"]}
 
-    source, name = settings.test_source, name_of(run / settings.last_stage())
+def play(settings: Settings, run: Path, models: Mapping[str, Replies]) -> str:
+    """Plays each stage's model on the settings' test, and says what came of it."""
+    source, on_mandates = settings.test_source, settings.trains_on_mandates()
+    agents = {
+        _name_of(run / stage): players.manager(one) if on_mandates else players.moderator(run, one)
+        for stage, one in models.items()
+    }
     if settings.is_tested_in_simulation():
-        market: Json = {"task": source, "split": settings.test_split, "policies": ["mock", "filter"]}
+        rules = ["random", "filter", "compliant"] if on_mandates else ["mock", "filter"]
+        market: Json = {"task": source, "split": settings.test_split, "policies": rules}
         out = run / "episodes" / f"{source}-{settings.test_split}"
     else:
-        market, out = {"split": source, "mask": True, "policies": ["mock"]}, run / "episodes" / source
+        market = {"split": source, "mask": True, "policies": ["mock"]}
+        out = run / "episodes" / source
     with refusals(), warnings.catch_warnings():
         # Another adapter has another name, so it cannot resume this one's episodes.
         warnings.filterwarnings("ignore", message=".* were begun before")
         result = evaluate(
-            act,
-            name=name,
+            agents,
             data=settings.data or None,
             out=out,
             concurrency=min(settings.test_episodes, MOST_AT_ONCE),
             episodes=settings.test_episodes,
             **market | parse_options(settings.options),
         )
-    return f"{describe(result, name)}\nThe report is {out / 'report.html'}"
+    competitors = [row for row in result.summary["policies"] if row["role"] == "competitor"]
+    lines = [
+        result.summary["evaluated"],
+        _client_table(competitors) if on_mandates else _gain_table(competitors),
+        *(_unreadable(result, name) for name in agents),
+        *(f"warning: {warning}" for warning in result.summary["warnings"]),
+        result.summary["conclusion"],
+        f"The report is {out / 'report.html'}",
+    ]
+    return "\n".join(lines)
 
 
-def name_of(adapter: Path) -> str:
+def _name_of(adapter: Path) -> str:
     digest = hashlib.sha256((adapter / "adapter_model.safetensors").read_bytes()).hexdigest()
-    return f"moderator-{digest[:8]}"
+    return f"{adapter.name}-{digest[:8]}"
 
 
-def describe(result: Result, name: str) -> str:
-    policies = {row["name"]: row for row in result.summary["policies"]}
-    reference = policies["filter"]["vs_buy_and_hold"] if "filter" in policies else None
+def _gain_table(policies: Sequence[Json]) -> str:
+    gain = next((row["vs_buy_and_hold"] for row in policies if row["name"] == "filter"), None)
     # A share of a gain that may be none means nothing.
-    whole = reference["mean"] if reference and (reference["ci_low"] or 0) > 0 else None
+    whole = gain["mean"] if gain and (gain["ci_low"] or 0) > 0 else None
     rows = [
         [
             row["name"],
@@ -70,18 +77,26 @@ def describe(result: Result, name: str) -> str:
             f"{row['vs_buy_and_hold']['mean'] / whole:.0%}" if whole else "n/a",
             "yes" if row["edge"] else "no",
         ]
-        for row in policies.values()
-        if row["role"] == "competitor"
+        for row in policies
     ]
-    header = ["policy", "vs cash", "vs buy-and-hold", "of filter's gain", "edge"]
-    notes = result.steps.loc[result.steps["policy"] == name, "notes"]
-    unreadable = sum(isinstance(note, str) and note.startswith(UNREADABLE) for note in notes)
-    return "\n".join(
+    return table([["policy", "vs cash", "vs buy-and-hold", "of filter's gain", "edge"], *rows])
+
+
+def _client_table(policies: Sequence[Json]) -> str:
+    parts = ("total", "compliance", "milestones", "mode")
+    rows = [
         [
-            result.summary["evaluated"],
-            table([header, *rows]),
-            f"{unreadable} of {len(notes)} replies could not be read, and were holds.",
-            *(f"warning: {warning}" for warning in result.summary["warnings"]),
-            result.summary["conclusion"],
+            row["name"],
+            f"{row['client']['reward']:+.2f}",
+            *(f"{row['client']['rubric'][part]:.2f}" for part in parts),
+            f"{row['client']['success_rate']:.0%}",
         ]
-    )
+        for row in policies
+    ]
+    return table([["policy", "reward", *parts, "success"], *rows])
+
+
+def _unreadable(result: Result, name: str) -> str:
+    notes = result.steps.loc[result.steps["policy"] == name, "notes"]
+    count = sum(isinstance(note, str) and note.startswith(players.UNREADABLE) for note in notes)
+    return f"Of {name}'s {len(notes)} replies, {count} could not be read, and traded nothing."

@@ -1,12 +1,14 @@
 """The decisions that a run trains on and is tested on."""
 
 import json
-from itertools import accumulate, pairwise, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 
 from stocker import _native
 from stocker._cli import parse_options, refusals
 from stocker._runs import Json
+from stocker.train.curriculum import counts
+from stocker.train.rewards import Reward, reward_functions
 from stocker.train.settings import PROMPTS, Settings
 
 # Bars of one episode are alike, so few are taken from each.
@@ -49,21 +51,16 @@ class Decisions:
             prompts = settings.grpo_steps * settings.grpo_prompts * devices
             self.curriculum = [
                 number
-                for source, count in self._stages(prompts)
+                for source, count in counts(settings.curriculum, prompts)
                 for number in self._clearest(source, count)
             ]
+            lessons = settings.sft_steps * settings.sft_batch * devices
             self.warm_up = [
                 number
-                for source, count in self._stages(settings.sft_steps * settings.sft_batch * devices)
+                for source, count in counts(settings.curriculum, lessons)
                 for number in self._add(source, count, held_out=False)
             ]
             self.held_out = self._add(settings.test_source, settings.test_decisions, held_out=True)
-
-    def _stages(self, count: int) -> list[tuple[str, int]]:
-        sources, shares = zip(*self.settings.stages(), strict=True)
-        ends = [round(count * share) for share in accumulate(shares, initial=0)]
-        counts = [end - start for start, end in pairwise(ends)]
-        return list(zip(sources, counts, strict=True))
 
     def _clearest(self, source: str, count: int) -> list[int]:
         """The clearest votes come first. Each four are bearish and bullish, in cash and in stock.
@@ -97,6 +94,15 @@ class Decisions:
                 "options": {"mask": not is_simulated} | parse_options(settings.options) | split,
             }
         )
+
+    def prompt_sha256(self) -> dict[str, str]:
+        return self.examples.prompt_sha256()
+
+    def left_out(self) -> dict[str, str]:
+        return self.examples.left_out()
+
+    def rewards(self) -> list[tuple[Reward, float]]:
+        return [(reward, 1.0) for reward in reward_functions(self.examples)]
 
     def max_tokens(self) -> int:
         """The room that inference gives a reply."""

@@ -34,7 +34,9 @@ def _weights(
         votes = [*example["votes"][:seat], vote, *example["votes"][seat + 1 :]]
         chats.append(decisions.moderator.question(example["observation"], votes)["messages"])
     weights = []
-    for example, reply in zip(examples, replies.to_each(chats, decisions.max_tokens()), strict=True):
+    for example, reply in zip(
+        examples, replies.to_each(chats, decisions.max_tokens()), strict=True
+    ):
         try:
             order = _native.read_order(reply, example["observation"])
         except ValueError:

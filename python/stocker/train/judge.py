@@ -11,7 +11,7 @@ from stocker.train.settings import HELD_OUT_SPLITS, PLAYED_BY_EVAL, stored_setti
 def main() -> None:
     parser = argparse.ArgumentParser(
         "python -m stocker.train.judge",
-        description="Play a run's moderator through whole held-out episodes, in this process.",
+        description="Play a run's adapter through whole held-out episodes, in this process.",
         epilog="The results go to RUN/episodes. Run the same command again to resume.",
     )
     parser.add_argument("run", type=Path, help="the --out of python -m stocker.train")
@@ -28,7 +28,10 @@ def main() -> None:
         help="a simulated task's seeds [default: validation]",
     )
     parser.add_argument(
-        "--episodes", type=within(int, 2, 10**6), default=500, metavar="N", help="[default: 500]"
+        "--episodes",
+        type=within(int, 2, 10**6),
+        metavar="N",
+        help="[default: the run's, or else 500]",
     )
     args = parser.parse_args()
     settings = stored_settings(args.run)
@@ -36,17 +39,19 @@ def main() -> None:
         raise UserError(f"{args.run} holds no finished run of python -m stocker.train")
     if settings.votes_of:
         raise UserError(PLAYED_BY_EVAL)
+    count = args.episodes or settings.test_episodes or 500
     each = [
-        replace(settings, test_source=source, test_split=args.split, test_episodes=args.episodes)
+        replace(settings, test_source=source, test_split=args.split, test_episodes=count)
         for source in args.source or [settings.test_source]
     ]
 
     from stocker.train import episodes
     from stocker.train.replies import Replies
 
-    replies = Replies(settings, args.run / settings.last_stage())
+    stages = episodes.stages_to_play(settings)
+    models = {stage: Replies(settings, args.run / stage) for stage in stages}
     for one in each:
-        print(episodes.play(one, args.run, replies), end="\n\n", flush=True)
+        print(episodes.play(one, args.run, models), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

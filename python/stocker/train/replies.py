@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
@@ -64,3 +64,16 @@ class Replies:
             tokens = self._model.generate(**prompts, max_new_tokens=max_tokens, do_sample=False)
         written = tokens[:, prompts["input_ids"].shape[1] :]
         return list(self._tokenizer.batch_decode(written, skip_special_tokens=True))
+
+
+def loader(settings: Settings, run: Path) -> Callable[[str], Replies]:
+    """Gives the model of `base`, `sft` or `grpo`. Only the latest is kept, as a GPU may hold one."""
+    kept: dict[str, Replies] = {}
+
+    def load(stage: str) -> Replies:
+        if stage not in kept:
+            kept.clear()
+            kept[stage] = Replies(settings, None if stage == "base" else run / stage)
+        return kept[stage]
+
+    return load

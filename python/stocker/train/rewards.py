@@ -9,12 +9,13 @@ from stocker._runs import Json
 NAMES = ("format", "feasibility", "outcome")
 
 Completions = Sequence[Sequence[Json]]
+Reward = Callable[..., list[float]]
 
 
-def reward_functions(examples: _native.Examples) -> list[Callable[..., list[float]]]:
+def reward_functions(examples: _native.Examples) -> list[Reward]:
     """One for each of `NAMES`, so that TRL logs them apart. Rows need an `example` number."""
 
-    def part(index: int) -> Callable[..., list[float]]:
+    def part(index: int) -> Reward:
         def reward(
             completions: Completions,
             example: list[int],

@@ -1,14 +1,16 @@
 """All that decides a training run, and its presets."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from stocker._cli import UserError
 from stocker._runs import MANIFEST, read_json
+from stocker.train.curriculum import shares
 
 TEACHERS = ("balanced", "mock", "filter")
+MANDATE = "mandate_"
 PROMPTS = ("weight", "in-or-out", "short")
 HELD_OUT_SPLITS = ("validation", "test")
 PLAYED_BY_EVAL = (
@@ -18,6 +20,17 @@ PLAYED_BY_EVAL = (
 # Of a run's manifest. Version 1 lacks these settings, and its runs had these values.
 FORMAT_VERSION = 2
 SINCE_VERSION_2 = {"test_split": "test", "test_episodes": 0, "vllm": False}
+# What only a moderator has a choice of.
+ON_MANDATES: dict[str, Any] = {
+    "prompts": "",
+    "teacher": "compliant",
+    "reasons": False,
+    "choice": 1,
+    "futures": 1,
+    "holds": 5,
+    "test_decisions": 400,
+    "votes_of": "",
+}
 
 
 def _setting(help_text: str, *, least: float | None = None, **default: Any) -> Any:  # noqa: ANN401
@@ -34,7 +47,9 @@ class Settings:
     four_bit: bool = _setting("hold the base model in 4 bits")
     target_modules: str = _setting("a pattern for the layers that LoRA adapts")
     rank: int = _setting("LoRA's rank", least=1)
-    prompts: str = _setting(f'a folder of prompts, one of {", ".join(PROMPTS)}, or "" for the built-in ones')
+    prompts: str = _setting(
+        f'a folder of prompts, one of {", ".join(PROMPTS)}, or "" for the built-in ones'
+    )
     teacher: str = _setting(
         "what the warm-up imitates: mock, filter, or balanced, which teaches only the format"
     )
@@ -79,8 +94,12 @@ class Settings:
             least, value = setting.metadata["least"], getattr(self, setting.name)
             if least is not None and not least <= value < math.inf:
                 raise UserError(f"{flag(setting.name)} must be {least} or more")
-        if self.teacher not in TEACHERS:
+        if self.trains_on_mandates():
+            self._check_mandates()
+        elif self.teacher not in TEACHERS:
             raise UserError(f"--teacher must be one of {', '.join(TEACHERS)}")
+        elif self.test_source.startswith(MANDATE):
+            raise UserError(f"a moderator trades one stock, and cannot play {self.test_source}")
         if self.test_split not in HELD_OUT_SPLITS:
             raise UserError(f"--test-split must be one of {', '.join(HELD_OUT_SPLITS)}")
         if not self.is_tested_in_simulation() and self.test_source not in HELD_OUT_SPLITS:
@@ -88,30 +107,37 @@ class Settings:
                 f"{self.test_source} is not held out; test on a task such as sim_easy, or on "
                 "validation or test"
             )
+        if self.test_episodes == 1:
+            raise UserError("--test-episodes must be 0, or 2 or more")
         if self.vllm and self.cpu:
             raise UserError("--vllm needs a GPU, so it cannot go with --cpu")
         if self.sft_steps == self.grpo_steps == 0:
             raise UserError("--sft-steps and --grpo-steps are both 0, so there is nothing to train")
-        self.stages()
+
+    def _check_mandates(self) -> None:
+        sources = [self.test_source, *(source for source, _ in self.stages())]
+        if other := next((one for one in sources if not one.startswith(MANDATE)), None):
+            raise UserError(f"a run on mandates cannot play {other}; see --preset mandate")
+        for name, value in ON_MANDATES.items():
+            if getattr(self, name) != value:
+                raise UserError(f"{flag(name)} does not apply to mandates; see --preset mandate")
+
+    def trains_on_mandates(self) -> bool:
+        return any(source.startswith(MANDATE) for source, _ in self.stages())
 
     def last_stage(self) -> str:
         """The folder of the run's adapter."""
         return "grpo" if self.grpo_steps else "sft"
 
     def is_tested_in_simulation(self) -> bool:
-        return self.test_source.startswith("sim_")
+        return self.test_source.startswith(("sim_", MANDATE))
 
     def stages(self) -> list[tuple[str, float]]:
         """The curriculum's sources, with shares that add up to 1."""
         try:
-            parts = [part.partition(":") for part in self.curriculum.split(",")]
-            stages = [(source.strip(), float(share or 1)) for source, _, share in parts]
-        except ValueError:
-            stages = []
-        if not stages or not all(0 < share < math.inf for _, share in stages):
-            raise UserError("--curriculum must be like sim_easy:3,sim_hard:2,train:1")
-        total = sum(share for _, share in stages)
-        return [(source, share / total) for source, share in stages]
+            return shares(self.curriculum)
+        except ValueError as error:
+            raise UserError(f"--{error}") from error
 
 
 def flag(name: str) -> str:
@@ -179,3 +205,17 @@ PRESETS = {
         futures=64,
     ),
 }
+PRESETS["mandate"] = replace(
+    PRESETS["cpu"],
+    **ON_MANDATES,
+    curriculum="mandate_easy",
+    options='{"assets": 2, "steps": 42}',
+    sft_steps=70,
+    sft_batch=8,
+    grpo_steps=50,
+    grpo_prompts=2,
+    generations=6,
+    grpo_learning_rate=3e-4,
+    test_source="mandate_easy",
+    test_episodes=20,
+)

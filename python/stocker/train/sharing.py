@@ -99,7 +99,9 @@ def share_scores(model: PreTrainedModel) -> None:
         output = plain(**few, fused_lm_head=True)
         for name, values in list(output.items()):
             if values.dim() == 2:
-                output[name] = values.new_zeros(scored.shape).masked_scatter(scored, values[0, owners])
+                output[name] = values.new_zeros(scored.shape).masked_scatter(
+                    scored, values[0, owners]
+                )
         count = inputs.get("num_items_in_batch")
         output.loss = -output.log_probs.sum() / (scored.sum() if count is None else count)
         return output

@@ -3,21 +3,33 @@
 import math
 import shutil
 from pathlib import Path
+from typing import Protocol
 
 from datasets import Dataset
 from transformers import PrinterCallback, Trainer
 from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 
 from stocker._runs import Json
-from stocker.train.examples import Decisions
 from stocker.train.model import keep_in_float32, load_base, load_tokenizer, with_adapter
-from stocker.train.rewards import reward_functions
+from stocker.train.rewards import Reward
 from stocker.train.settings import Settings
 from stocker.train.sharing import share_scores
 from stocker.train.watch import Curves, StopWhenFlat
 
 
-def warm_up(decisions: Decisions, out: Path, save_every: int) -> None:
+class Lessons(Protocol):
+    """What a run trains on."""
+
+    settings: Settings
+
+    def sft_rows(self) -> list[Json]: ...
+    def grpo_rows(self) -> list[Json]: ...
+    def max_tokens(self) -> int: ...
+    def rewards(self) -> list[tuple[Reward, float]]:
+        """Each with its weight. One is named `format`."""
+
+
+def warm_up(decisions: Lessons, out: Path, save_every: int) -> None:
     settings = decisions.settings
     config = SFTConfig(
         **_shared(settings, out / "checkpoints/sft", save_every, settings.sft_batch),
@@ -35,15 +47,18 @@ def warm_up(decisions: Decisions, out: Path, save_every: int) -> None:
     _train(trainer, out / "sft")
 
 
-def reinforce(decisions: Decisions, out: Path, save_every: int) -> None:
+def reinforce(decisions: Lessons, out: Path, save_every: int) -> None:
     settings = decisions.settings
     sequences = settings.grpo_prompts * settings.generations
+    rewards, weights = zip(*decisions.rewards(), strict=True)
+    curves = Curves.of_grpo(out / "grpo.csv", [reward.__name__ for reward in rewards])
     config = GRPOConfig(
         **_shared(settings, out / "checkpoints/grpo", save_every, sequences),
         max_steps=settings.grpo_steps,
         learning_rate=settings.grpo_learning_rate,
         num_generations=settings.generations,
         max_completion_length=decisions.max_tokens(),
+        reward_weights=list(weights),
         # Dividing by a group's deviation would teach how often an order wins, and not how much.
         scale_rewards="none",
         # Without it, a small model settles on one answer before it has learnt to read the votes.
@@ -56,11 +71,11 @@ def reinforce(decisions: Decisions, out: Path, save_every: int) -> None:
     start = out / "sft" if settings.sft_steps else None
     trainer = GRPOTrainer(
         with_adapter(load_base(settings), settings, start),
-        reward_funcs=reward_functions(decisions.examples),
+        reward_funcs=list(rewards),
         args=config,
         train_dataset=Dataset.from_list(decisions.grpo_rows()),
         processing_class=load_tokenizer(settings),
-        callbacks=[Curves.of_grpo(out / "grpo.csv"), StopWhenFlat(settings.patience)],
+        callbacks=[curves, StopWhenFlat(settings.patience)],
     )
     _train(trainer, out / "grpo")
 

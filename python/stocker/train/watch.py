@@ -15,6 +15,7 @@ from stocker._runs import Json, write_whole
 from stocker.train.rewards import NAMES
 
 FLAT_GROUPS = "frac_reward_zero_std"
+FAULTS = {"format": "unreadable", "feasibility": "infeasible"}
 
 
 def _steps(state: TrainerState) -> list[Json]:
@@ -31,9 +32,10 @@ class Curves(TrainerCallback):
         self.columns = columns if isinstance(columns, Mapping) else {key: key for key in columns}
 
     @classmethod
-    def of_grpo(cls, path: Path) -> Self:
-        rewards = {name: f"rewards/{name}/mean" for name in NAMES}
-        faults = {"unreadable": "format_faults", "infeasible": "feasibility_faults"}
+    def of_grpo(cls, path: Path, names: Sequence[str] = NAMES) -> Self:
+        """`names` are those of the reward functions."""
+        rewards = {name: f"rewards/{name}/mean" for name in names}
+        faults = {fault: f"{name}_faults" for name, fault in FAULTS.items() if name in names}
         return cls(path, rewards | faults | {"flat_groups": FLAT_GROUPS, "entropy": "entropy"})
 
     def on_log(self, args: object, state: TrainerState, control: object, **_: Any) -> None:

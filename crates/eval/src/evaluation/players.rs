@@ -92,7 +92,7 @@ impl Players {
             let name = policy.to_string();
             match policy {
                 Policy::Mock => drop(councils.insert(name, Council::mock(spec.parameters.mock))),
-                Policy::Council(adapter) => {
+                Policy::Council(adapter) | Policy::Tools(adapter) => {
                     let client = shared.map_or_else(|| model.client(options.client.clone()), Ok);
                     let client = client.map_err(EvalError::refused)?;
                     shared = Some(Arc::clone(&client));
@@ -142,8 +142,14 @@ impl Players {
         &self,
     ) -> Result<BTreeMap<String, Identity>, RolloutError> {
         let mut identities = BTreeMap::new();
-        for (name, council) in &self.councils {
-            identities.extend(G::identity(council).await?.map(|identity| (name.clone(), identity)));
+        for Entrant { policy, .. } in &self.entrants {
+            let name = policy.to_string();
+            let identity = match (policy, self.councils.get(&name)) {
+                (Policy::Tools(_), Some(council)) => council.tools_identity().await?,
+                (_, Some(council)) => G::identity(council).await?,
+                (_, None) => None,
+            };
+            identities.extend(identity.map(|identity| (name, identity)));
         }
         Ok(identities)
     }
@@ -206,6 +212,7 @@ impl Players {
                 stage.votes.insert(name, votes);
                 Ok(Play { left_out: council.left_out(), ..play })
             }
+            Policy::Tools(_) => stage.play_with_tools(&self.councils[&name]).await,
             Policy::Exec(command) => match self.reused.get(&name) {
                 Some(process) => {
                     attempt.play(&mut *process.lock().await, self.agents.chart, stage).await
@@ -276,7 +283,8 @@ impl Players {
     /// The tokens that each entrant has spent in this process. A council's include its ablations'.
     pub(super) fn tokens(&self) -> Vec<u64> {
         let spent = |entrant: &Entrant| match (&entrant.policy, entrant.without) {
-            (Policy::Council(_), None) => self.councils[&entrant.policy.to_string()]
+            (Policy::Council(_) | Policy::Tools(_), None) => self.councils
+                [&entrant.policy.to_string()]
                 .usage()
                 .values()
                 .map(RoleUsage::tokens)

@@ -26,6 +26,8 @@ pub enum Policy {
     Hindsight,
     /// With the moderator's adapter, if it has one.
     Council(Option<String>),
+    /// A model, or its adapter, that plays by calling the game's tools.
+    Tools(Option<String>),
     /// A shell command.
     Exec(String),
     /// The path of a file of dated decisions.
@@ -54,6 +56,11 @@ impl Policy {
         matches!(self, Self::Mock | Self::Council(_))
     }
 
+    /// It calls the model endpoint.
+    pub fn has_a_model(&self) -> bool {
+        matches!(self, Self::Council(_) | Self::Tools(_))
+    }
+
     /// It is code that Stocker did not write, and that may have changed since an earlier run.
     pub fn is_users_code(&self) -> bool {
         matches!(self, Self::Exec(_) | Self::Agent(_))
@@ -61,7 +68,7 @@ impl Policy {
 
     /// It may know more than its observations hold.
     pub(super) fn could_look_ahead(&self) -> bool {
-        self.is_users_code() || matches!(self, Self::File(_) | Self::Council(_))
+        self.is_users_code() || self.has_a_model() || matches!(self, Self::File(_))
     }
 
     pub(super) fn role(&self) -> Role {
@@ -84,6 +91,7 @@ impl Policy {
                 Self::Filter,
                 Self::Hindsight,
                 Self::Council(None),
+                Self::Tools(None),
             ])
             .chain(Strategy::ALL.iter().copied().map(Self::Robot))
     }
@@ -103,6 +111,8 @@ impl fmt::Display for Policy {
             Self::Hindsight => f.write_str("hindsight"),
             Self::Council(None) => f.write_str("council"),
             Self::Council(Some(adapter)) => write!(f, "council:{adapter}"),
+            Self::Tools(None) => f.write_str("tools"),
+            Self::Tools(Some(adapter)) => write!(f, "tools:{adapter}"),
             Self::Exec(command) => write!(f, "exec:{command}"),
             Self::File(path) => write!(f, "file:{path}"),
             Self::Agent(name) => f.write_str(name),
@@ -116,13 +126,14 @@ impl FromStr for Policy {
     fn from_str(name: &str) -> Result<Self, String> {
         match name.split_once(':').filter(|(_, rest)| !rest.trim().is_empty()) {
             Some(("council", adapter)) => Ok(Self::Council(Some(adapter.to_owned()))),
+            Some(("tools", adapter)) => Ok(Self::Tools(Some(adapter.to_owned()))),
             Some(("exec", command)) => Ok(Self::Exec(command.to_owned())),
             Some(("file", path)) => Ok(Self::File(path.to_owned())),
             Some(("agent", name)) => Ok(Self::Agent(name.to_owned())),
             _ => Self::fixed().find(|policy| policy.to_string() == name).ok_or_else(|| {
                 let names: Vec<_> = Self::fixed().map(String::from).collect();
                 format!(
-                    "must be one of {}, council:ADAPTER, exec:COMMAND or file:PATH",
+                    "must be one of {}, council:ADAPTER, tools:ADAPTER, exec:COMMAND or file:PATH",
                     names.join(", ")
                 )
             }),

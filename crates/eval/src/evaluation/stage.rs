@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use stocker_council::Council;
 use stocker_env::{Catalog, Info, Observation, PlannedEpisode};
-use stocker_rollout::{Agent, Local, Observer, RolloutError, Turn, Vote, rollout};
+use stocker_rollout::{
+    Agent, FnAgent, Local, Observer, RolloutError, ToolPlay, Turn, Vote, play_with_tools, rollout,
+};
 use stocker_schema::{Protocol, ResetOptions};
 
 use super::games::Evaluated;
@@ -47,6 +50,18 @@ impl<G: Evaluated> Stage<G> {
     ) -> Result<Play, RolloutError> {
         let (play, outcome) = self.attempt(agent, options, kept).await;
         outcome.map(|()| play)
+    }
+
+    /// The model needs each trade's result, which no observation holds. So it plays beforehand.
+    pub async fn play_with_tools(&mut self, council: &Council) -> Result<Play, RolloutError> {
+        let (catalog, options) = (Arc::clone(&self.catalog), self.planned.options.clone());
+        let ToolPlay { actions, abstained } =
+            play_with_tools::<G>(council, catalog, &options).await?;
+        let mut actions = actions.into_iter();
+        let mut agent = FnAgent(|_: &Observation<G>| actions.next().unwrap_or_else(G::idle_action));
+        let play = self.play(&mut agent, &options, Kept::Orders).await?;
+        let (abstentions, left_out) = (abstained.len() as u64, council.left_out());
+        Ok(Play { abstentions, abstained, left_out, ..play })
     }
 
     /// The play as far as it went, and why it stopped if that was before its end.

@@ -61,6 +61,10 @@ pub struct Rubric {
 }
 
 impl Rubric {
+    /// In the order of [`Rubric::parts`]. Were risk and costs to weigh more, doing the least that the
+    /// client allows would beat trading well.
+    pub const WEIGHTS: [f64; 7] = [0.35, 0.2, 0.2, 0.05, 0.05, 0.1, 0.05];
+
     /// Each part with its name in JSON, and then the total.
     pub fn parts(&self) -> [(&'static str, f64); 8] {
         [

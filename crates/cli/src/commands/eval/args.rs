@@ -39,7 +39,7 @@ fn spec_flags() -> impl Iterator<Item = &'static str> {
 )]
 pub(crate) struct Args {
     /// cash, buy-and-hold, random, sma-cross, momentum, rsi-reversion, mock, filter, hindsight,
-    /// equal-weight, inverse-volatility, compliant, council, council:ADAPTER, exec:COMMAND or file:PATH.
+    /// equal-weight, inverse-volatility, compliant, council, council:ADAPTER, tools, tools:ADAPTER, exec:COMMAND or file:PATH.
     /// The first two are always played; in an auction, the robots gvwy, zic, shvr, snpr, zip, aa, gdx and dtx are instead
     #[arg(long, value_name = "NAME", num_args = 1.., required_unless_present_any = ["from_manifest", "merge"])]
     pub policy: Vec<Policy>,

@@ -146,13 +146,15 @@ fn players(
 ) -> anyhow::Result<Players> {
     let (model, policies) = (args.model.options(), spec.all_policies());
     let has_a_council = policies.iter().any(|policy| matches!(policy, Policy::Council(_)));
-    let wants_an_adapter =
-        args.model.has_adapter_flag() || has_a_council && model.adapter.is_some();
+    let has_a_model = policies.iter().any(Policy::has_a_model);
+    let wants_an_adapter = args.model.has_adapter_flag() || has_a_model && model.adapter.is_some();
+    let with_the_adapter = [Policy::Council, Policy::Tools].map(|with| with(model.adapter.clone()));
     ensure!(
-        !wants_an_adapter || policies.contains(&Policy::Council(model.adapter.clone())),
-        "name an adapter as --policy council:ADAPTER, not only by --moderator-lora or its variable"
+        !wants_an_adapter || with_the_adapter.iter().any(|policy| policies.contains(policy)),
+        "name an adapter as --policy council:ADAPTER or tools:ADAPTER, not only by --moderator-lora \
+         or its variable"
     );
-    ensure!(has_a_council || !args.model.has_trace(), "--trace needs --policy council");
+    ensure!(has_a_model || !args.model.has_trace(), "--trace needs --policy council or tools");
     let options = CouncilOptions {
         client: args.model.client_options()?,
         stop_if_useless: args.model.stops_if_useless(),

@@ -81,6 +81,7 @@ pub(super) fn toolbox() -> Toolbox<AuctionObservation> {
     let show: Show<AuctionObservation> = |observation, _| json!(observation);
     Toolbox {
         goal: "Trade one unit a round in an auction, at a price as far inside your limit as you can get.",
+        step: "turn",
         views: vec![View {
             name: "get_market",
             description: "Your side and limit, the bids and asks, and the latest trades. Time stands still.",

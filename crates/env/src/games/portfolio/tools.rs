@@ -8,6 +8,7 @@ use crate::toolbox::{Toolbox, View};
 pub(super) fn toolbox() -> Toolbox<PortfolioObservation> {
     Toolbox {
         goal: "Manage a portfolio of stocks, a day at a time, to end with the most money.",
+        step: "day",
         views: vec![
             View {
                 name: "get_market",

@@ -8,6 +8,7 @@ use crate::toolbox::{Toolbox, View};
 pub(super) fn toolbox() -> Toolbox<MarketObservation> {
     Toolbox {
         goal: "Trade one stock, a day at a time, to end with the most money.",
+        step: "day",
         views: vec![
             View {
                 name: "get_market",

@@ -10,9 +10,11 @@ use crate::journal::{Play, StoredMove};
 
 impl Evaluated for Auction {
     fn objection(policy: &Policy, _: &PlannedEpisode) -> Option<&'static str> {
-        let plays =
-            policy.is_users_code() || policy.has_votes() || matches!(policy, Policy::Robot(_));
-        (!plays).then_some("plays no auction; there the policies are the robots, mock, council and agents of your own")
+        let plays = policy.is_users_code()
+            || policy.has_votes()
+            || policy.has_a_model()
+            || matches!(policy, Policy::Robot(_));
+        (!plays).then_some("plays no auction; there the policies are the robots, mock, council, tools and agents of your own")
     }
 
     /// A robot hears of every quote, which no observation holds. So it plays the episode beforehand.

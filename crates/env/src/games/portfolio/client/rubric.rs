@@ -8,9 +8,6 @@ use stocker_schema::mandate::{Milestone, Mode, Phase, Rubric, RuleKind};
 use super::timeline::Timeline;
 use crate::games::portfolio::performance::{max_drawdown, score_of};
 
-/// In the order of [`Rubric::parts`]. Were risk and costs to weigh more, doing the least that the
-/// client allows would beat trading well.
-const WEIGHTS: [f64; 7] = [0.35, 0.2, 0.2, 0.05, 0.05, 0.1, 0.05];
 /// A milestone allows a breach on one step in so many.
 const STEPS_FOR_A_SLIP: usize = 10;
 /// Of the value, on each step. So much in costs and fines halves that part.
@@ -70,8 +67,12 @@ impl Record<'_> {
             mode: self.mode(),
             total: 0.0,
         };
-        rubric.total =
-            rubric.parts().iter().zip(WEIGHTS).map(|((_, part), weight)| part * weight).sum();
+        rubric.total = rubric
+            .parts()
+            .iter()
+            .zip(Rubric::WEIGHTS)
+            .map(|((_, part), weight)| part * weight)
+            .sum();
         rubric
     }
 
