@@ -27,9 +27,9 @@ def role_of(request: dict) -> str:
 
 @contextmanager
 def chat_server(
-    answer: Callable[[dict], str], prompt_tokens: Callable[[dict], int] | None = None
+    answer: Callable[[dict], str | dict], prompt_tokens: Callable[[dict], int] | None = None
 ) -> Iterator[ChatServer]:
-    """`answer` gives the content of the reply to a request, and `prompt_tokens` its usage."""
+    """`answer` gives a reply's content or its whole message, and `prompt_tokens` its usage."""
     seen = ChatServer()
 
     class Handler(BaseHTTPRequestHandler):
@@ -41,7 +41,9 @@ def chat_server(
             seen.requests.append(request)
             usage = {"usage": {"prompt_tokens": prompt_tokens(request)}} if prompt_tokens else {}
             try:
-                self.reply(200, {"choices": [{"message": {"content": answer(request)}}]} | usage)
+                said = answer(request)
+                message = said if isinstance(said, dict) else {"content": said}
+                self.reply(200, {"choices": [{"message": message}]} | usage)
             except Refusal as param:
                 self.reply(400, {"error": {"message": f"{param} is not supported"}})
 

@@ -15,7 +15,7 @@ from stocker._cli import UserError
 from stocker.local import Dataset, Env
 from stocker.train.__main__ import claim
 from stocker.train.examples import Decisions, prompts_folder
-from stocker.train.settings import PRESETS
+from stocker.train.settings import PRESETS, PROMPTS
 from stocker.train.tools import StockerTools, episode_rows
 
 DATASET = Dataset()
@@ -54,12 +54,12 @@ def follow(refusal: pytest.ExceptionInfo, *flags: object, **where: object) -> No
     run(BIN_DIR / "stocker", *str(refusal.value).split("run: stocker ")[1].split(), *flags, **where)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("prompts", ["", *PROMPTS])
 @pytest.mark.parametrize("cached", [False, True])
 def test_a_training_prompt_is_the_one_sent_at_inference(
-    tmp_path: Path, preset: str, cached: bool
+    tmp_path: Path, prompts: str, cached: bool
 ) -> None:
-    folder = prompts_folder(PRESETS[preset])
+    folder = prompts_folder(replace(PRESETS["cpu"], prompts=prompts))
     flags = ["--steps", "2", *(["--prompts", folder] if folder else [])]
     native, recipe = (
         {"prompts": folder},
@@ -134,7 +134,7 @@ def test_training_says_if_the_server_dropped_the_chart_in_silence(
     cached = {"votes_of": MODEL, "cache_dir": str(tmp_path)}
     settings = replace(small, test_decisions=2, options='{"steps": 2}', **cached)
     with chat_server(vote, tokens) as model:
-        for split in ("train", "test"):
+        for split in ("train", "validation"):
             with pytest.raises(UserError, match=f"stocker precache.*--split {split}") as refusal:
                 Decisions(settings)
             follow(refusal, "--steps", "2", env=model.env, cwd=tmp_path)
@@ -194,7 +194,7 @@ def test_a_run_follows_its_curriculum_and_is_tested_on_other_markets() -> None:
         *["sim_hard"] * 8,
         *["train"] * 4,
     ]
-    assert min(decisions.examples[number]["seed"] for number in decisions.held_out) == 2 * 10**9
+    assert min(decisions.examples[number]["seed"] for number in decisions.held_out) == 10**9
     lessons = [row["completion"][0]["content"] for row in decisions.sft_rows()]
     formats, feasibilities, _ = decisions.examples.score(decisions.warm_up, lessons)
     assert formats == feasibilities == [0] * 24
@@ -246,6 +246,36 @@ def test_an_unreadable_or_infeasible_order_ranks_below_every_feasible_one(
         )
         capped, asked = made.score([number] * 2, [reply("buy", limits["buy"]), beyond[1]])[2]
         assert capped == asked
+
+
+@pytest.mark.parametrize("source", ["train", "sim_easy"])
+def test_a_weight_is_scored_as_the_order_that_it_becomes(source: str) -> None:
+    made = examples(source=source, options={"mask": source == "train", "fill": "next_open"})
+    sides = Counter()
+    for number, example in enumerate(made):
+        for weight in (0, 0.3, 1):
+            answer = json.dumps({"target_weight": weight})
+            order = _native.read_order(answer, example["observation"])
+            sides[order["side"]] += 1
+            formats, feasibilities, outcomes = made.score([number] * 2, [answer, json.dumps(order)])
+            assert (formats, feasibilities, outcomes[0]) == ([0, 0], [0, 0], outcomes[1])
+    assert len(sides) == 3
+
+
+@pytest.mark.parametrize(
+    ("prompts", "answers"),
+    [
+        ("in-or-out", ['{"target_weight":1}', '{"target_weight":0}']),
+        (
+            "weight",
+            ['{"target_weight":1.0,"rationale":""}', '{"target_weight":0.0,"rationale":""}'],
+        ),
+    ],
+)
+def test_the_balanced_warm_up_alternates_whatever_the_votes(prompts: str, answers: list) -> None:
+    settings = replace(PRESETS["cpu"], prompts=prompts, grpo_steps=0, test_decisions=2, futures=1)
+    lessons = [row["completion"][0]["content"] for row in Decisions(settings).sft_rows()]
+    assert lessons == answers * 72
 
 
 def test_more_futures_leave_less_luck_in_an_outcome() -> None:

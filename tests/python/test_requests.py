@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from chat_server import Refusal, chat_server, role_of
 from harness import BIN_DIR, run
+from stocker.train.examples import prompts_folder
+from stocker.train.settings import PRESETS
 
 REQUEST = TypeAdapter(CompletionCreateParamsNonStreaming)
 ANSWER = {"signal": 0, "confidence": 0, "side": "hold", "ticker": "AAPL", "year": 2020}
@@ -18,6 +21,11 @@ ANSWER = {"signal": 0, "confidence": 0, "side": "hold", "ticker": "AAPL", "year"
 COMPILER = xgrammar.GrammarCompiler(
     xgrammar.TokenizerInfo([*map(chr, range(128)), "<stop>"], stop_token_ids=[128])
 )
+
+
+def allows(schema: dict, reply: str) -> bool:
+    matcher = xgrammar.GrammarMatcher(COMPILER.compile_json_schema(schema))
+    return matcher.accept_string(reply) and matcher.accept_token(128)
 
 
 def reasoning_model(request: dict) -> str:
@@ -73,10 +81,27 @@ def test_xgrammar_allows_a_neutral_vote_and_no_unlisted_number(
     requests: list[dict], signal: str, confidence: str, is_allowed: bool
 ) -> None:
     request = next(request for request in requests if role_of(request) == "news")
-    schema = json.dumps(request["response_format"]["json_schema"]["schema"])
-    matcher = xgrammar.GrammarMatcher(COMPILER.compile_json_schema(schema))
     vote = f'{{"signal": {signal}, "confidence": {confidence}, "rationale": "flat"}}'
-    assert (matcher.accept_string(vote) and matcher.accept_token(128)) == is_allowed
+    assert allows(request["response_format"]["json_schema"]["schema"], vote) == is_allowed
+
+
+@pytest.mark.parametrize(
+    ("prompts", "allowed", "refused"),
+    [
+        ("in-or-out", '{"target_weight":1}', '{"target_weight":0.5}'),
+        ("weight", '{"target_weight":1.0,"rationale":""}', '{"target_weight":1.5,"rationale":""}'),
+        ("weight", '{"target_weight":0.0,"rationale":""}', '{"side":"hold","rationale":""}'),
+    ],
+)
+def test_xgrammar_allows_the_weights_that_the_warm_up_teaches(
+    tmp_path: Path, prompts: str, allowed: str, refused: str
+) -> None:
+    folder = prompts_folder(replace(PRESETS["cpu"], prompts=prompts))
+    with chat_server(lambda _: allowed) as model:
+        play = ["--task", "sim_easy", "--steps", "1", "--mock-specialists", "--prompts", folder]
+        run(BIN_DIR / "stocker-inference", *play, env=model.env, cwd=tmp_path)
+    schema = model.requests[0]["response_format"]["json_schema"]["schema"]
+    assert [allows(schema, reply) for reply in (allowed, refused)] == [True, False]
 
 
 def test_xgrammar_allows_the_replies_that_a_mandates_traces_teach(tmp_path: Path) -> None:
@@ -87,13 +112,8 @@ def test_xgrammar_allows_the_replies_that_a_mandates_traces_teach(tmp_path: Path
         run(*play, env=model.env, cwd=tmp_path)
     request = model.requests[0]
     assert plain(REQUEST.validate_python(request)) == request
-    grammar = COMPILER.compile_json_schema(request["response_format"]["json_schema"]["schema"])
-
-    def allows(reply: str) -> bool:
-        matcher = xgrammar.GrammarMatcher(grammar)
-        return matcher.accept_string(reply) and matcher.accept_token(128)
-
+    schema = request["response_format"]["json_schema"]["schema"]
     lines = (tmp_path / "traces.jsonl").read_text().splitlines()
     replies = [json.loads(line)["completion"][0]["content"] for line in lines]
-    assert [reply for reply in replies if not allows(reply)] == []
-    assert not allows(replies[0].replace('"weight":0.', '"weight":5.'))
+    assert [reply for reply in replies if not allows(schema, reply)] == []
+    assert not allows(schema, replies[0].replace('"weight":0.', '"weight":5.'))

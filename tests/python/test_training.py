@@ -14,24 +14,20 @@ import pytest
 import torch
 from datasets import Dataset
 from safetensors.torch import load_file
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
-from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
-from trl.chat_template_utils import qwen3_chat_template
+from trl import SFTConfig, SFTTrainer
 
 from commands import ENV, python, read
 from harness import run
 from stocker._cli import UserError
-from stocker.train import stages, watch
+from stocker.train import examples, stages, watch
 from stocker.train.__main__ import train
 from stocker.train.examples import Decisions
-from stocker.train.model import with_adapter
 from stocker.train.rewards import reward_functions
 from stocker.train.settings import PRESETS
-from stocker.train.sharing import share_prompts
-from stocker.train.tools import PortfolioTools, StockerTools, episode_rows
 
-REAL_MODEL = PRESETS["cpu"].model
-SMALL = "--preset cpu --out run --grpo-prompts 1 --test-decisions 4 --save-every 2"
+SMALL = (
+    "--preset cpu --out run --grpo-prompts 1 --test-decisions 4 --test-episodes 0 --save-every 2"
+)
 # The command, killed from within: from outside, the kill could come after its end.
 KILLED = """
 import os, signal
@@ -39,19 +35,6 @@ from stocker.train import __main__, watch
 watch.note = lambda line: line.startswith("sft 3/") and os.kill(os.getpid(), signal.SIGKILL)
 __main__.main()
 """
-
-
-@pytest.fixture(scope="module")
-def tiny(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """The real tokenizer, on a few random weights."""
-    folder = tmp_path_factory.mktemp("tiny")
-    torch.manual_seed(0)
-    shape = {"num_hidden_layers": 1, "hidden_size": 18, "intermediate_size": 16, "head_dim": 2}
-    AutoModelForCausalLM.from_config(
-        AutoConfig.from_pretrained(REAL_MODEL, **shape)
-    ).save_pretrained(folder)
-    AutoTokenizer.from_pretrained(REAL_MODEL).save_pretrained(folder)
-    return folder
 
 
 def adapter(folder: Path) -> dict[str, torch.Tensor]:
@@ -63,9 +46,9 @@ def rows(path: Path) -> list[dict[str, str]]:
 
 
 def test_the_warm_up_and_grpo_each_change_the_adapter(tmp_path: Path) -> None:
-    # Each step shows all three sides and all four kinds of prompt, so some rewards differ.
-    flags = f"{SMALL} --sft-steps 12 --sft-batch 3 --sft-learning-rate 0.005"
-    flags += " --curriculum sim_easy --grpo-prompts 4 --grpo-steps 2"
+    # The warm-up leaves both answers likely, so some rewards differ.
+    flags = f"{SMALL} --sft-steps 12 --sft-batch 2 --sft-learning-rate 0.005"
+    flags += ' --grpo-prompts 4 --grpo-steps 2 --test-episodes 3 --options {"steps":4}'
     ran, out = python("stocker.train", flags, cwd=tmp_path), tmp_path / "run"
 
     warmed, trained = adapter(out / "sft"), adapter(out / "grpo")
@@ -80,6 +63,11 @@ def test_the_warm_up_and_grpo_each_change_the_adapter(tmp_path: Path) -> None:
     names = [row["name"] for row in read(out / "comparison.json")["policies"]]
     assert names == ["buy-and-hold", "mock", "filter", "base", "sft", "grpo"]
     assert "4 held-out decisions of sim_easy" in ran.stdout
+    assert len(read(out / "comparison.json")["influence"]["specialists"]) == 7
+    summary = read(out / "episodes/sim_easy-validation/summary.json")
+    assert summary["episodes"] == 3
+    assert summary["conclusion"] in ran.stdout
+    assert re.search(r"Of grpo-\w{8}'s 12 replies", ran.stdout)
 
 
 def test_a_killed_run_resumes_to_the_same_adapter(
@@ -95,6 +83,7 @@ def test_a_killed_run_resumes_to_the_same_adapter(
         grpo_steps=0,
         grpo_prompts=1,
         test_decisions=4,
+        test_episodes=0,
     )
     # As a kill in the middle of saving would leave it.
     (cut := tmp_path / "run/checkpoints/sft/checkpoint-4").mkdir()
@@ -129,7 +118,7 @@ def test_grpo_resumes_with_the_warmed_up_model_as_its_reference(
     shutil.copytree(tmp_path / "whole", tmp_path / "broken")
     # No reply of random weights can be read, so the real rewards would give no gradient.
     by_length = SimpleNamespace(score=lambda _, replies: [[len(one) / 99 for one in replies]] * 3)
-    monkeypatch.setattr(stages, "reward_functions", lambda _: reward_functions(by_length))
+    monkeypatch.setattr(examples, "reward_functions", lambda _: reward_functions(by_length))
     stages.reinforce(decisions, tmp_path / "whole", 9)
 
     steps = []
@@ -166,6 +155,11 @@ def test_rewards_that_never_vary_stop_the_run(tiny: Path, tmp_path: Path) -> Non
         ("--curriculum sim_easy:x", "--curriculum must be like"),
         ("--generations 1", "--generations must be 2 or more"),
         ("--options [1]", "must be a JSON object"),
+        ("--test-split train", "--test-split must be one of"),
+        ("--test-source train", "train is not held out"),
+        ("--vllm", "--vllm needs a GPU"),
+        ("--curriculum sim_easy,mandate_easy", "a run on mandates cannot play sim_easy"),
+        ("--preset mandate", "--test-decisions does not apply to mandates"),
     ],
 )
 def test_a_wrong_setting_is_refused_and_leaves_nothing(
@@ -173,45 +167,6 @@ def test_a_wrong_setting_is_refused_and_leaves_nothing(
 ) -> None:
     assert cause in python("stocker.train", f"{SMALL} {flags}", cwd=tmp_path, status=1).stderr
     assert not any(tmp_path.iterdir())
-
-
-def test_sharing_prompts_changes_no_logit_gradient_or_reply(tiny: Path) -> None:
-    torch.manual_seed(0)
-    prompts = torch.randint(9, 999, (2, 7))[[0, 1, 1, 0, 0]]
-    ids = torch.hstack([prompts, torch.randint(9, 999, (5, 3))])
-    mask = torch.ones_like(ids)
-    mask[[1, 2], :2] = 0
-    results, tokens_read = [], []
-    for shares in (False, True):
-        model = AutoModelForCausalLM.from_pretrained(tiny, dtype=torch.float64)
-        if shares:
-            share_prompts(model)
-        sizes = []
-        model.get_input_embeddings().register_forward_pre_hook(
-            lambda _, inputs, sizes=sizes: sizes.append(inputs[0].numel())
-        )
-        logits = model(input_ids=ids, attention_mask=mask).logits[:, 2:]
-        logits.square().mean().backward()
-        tokens_read.append(sum(sizes))
-        said = model.generate(
-            input_ids=prompts,
-            attention_mask=mask[:, :7],
-            max_new_tokens=3,
-            output_logits=True,
-            return_dict_in_generate=True,
-        )
-        results.append([logits, said.logits, [weights.grad for weights in model.parameters()]])
-    torch.testing.assert_close(*results, rtol=1e-4, atol=1e-7)
-    assert tokens_read == [5 * 10, 2 * 7 + 5 * 3]
-
-
-def test_the_gemma_preset_adapts_the_language_model_alone() -> None:
-    config = AutoConfig.for_model("gemma4", vision_config={}, audio_config={})
-    with torch.device("meta"):
-        model = with_adapter(AutoModelForCausalLM.from_config(config), PRESETS["gemma"], None)
-    assert any("vision_tower" in name for name, _ in model.named_parameters())
-    trained = [name for name, weights in model.named_parameters() if weights.requires_grad]
-    assert {"language_model" in name for name in trained} == {True}
 
 
 def test_trl_learns_only_the_replies_of_a_mandates_traces(tiny: Path, tmp_path: Path) -> None:
@@ -232,51 +187,3 @@ def test_trl_learns_only_the_replies_of_a_mandates_traces(tiny: Path, tmp_path: 
     (labels,) = trainer.data_collator([trainer.train_dataset[59]])["labels"]
     learnt = trainer.processing_class.decode(labels[labels >= 0], skip_special_tokens=True)
     assert json.loads(learnt)["mode"] == "hold"
-
-
-@pytest.mark.parametrize(
-    ("tools", "task", "steps", "action"),
-    [
-        (StockerTools, "sim_easy", 3, {"side": "buy", "quantity": 9}),
-        (PortfolioTools, "mandate_easy", 42, {"target_weights": {}, "mode": "build"}),
-    ],
-)
-def test_trl_plays_an_episode_through_the_tools(
-    tiny: Path, tmp_path: Path, tools: type, task: str, steps: int, action: dict
-) -> None:
-    tokenizer = AutoTokenizer.from_pretrained(tiny, chat_template=qwen3_chat_template)
-    model = AutoModelForCausalLM.from_pretrained(tiny, dtype=torch.float32)
-    call = f"<tool_call>\n{json.dumps({'name': 'trade', 'arguments': action})}\n</tool_call>"
-    said = torch.tensor([tokenizer.encode(call + tokenizer.eos_token)])
-    # No model that is small enough calls a tool, so its words are given to it.
-    model.generate = lambda input_ids, **_: torch.hstack(
-        [input_ids, said.expand(len(input_ids), -1)]
-    )
-    (row,) = episode_rows(task, 1, steps=steps)
-    config = GRPOConfig(
-        tmp_path,
-        use_cpu=True,
-        bf16=False,
-        max_steps=1,
-        num_generations=2,
-        per_device_train_batch_size=2,
-        max_tool_calling_iterations=1,
-        logging_steps=1,
-        save_strategy="no",
-        report_to="none",
-    )
-    trainer = GRPOTrainer(
-        model,
-        args=config,
-        train_dataset=Dataset.from_list([row]),
-        processing_class=tokenizer,
-        environment_factory=tools,
-    )
-    trainer.train()
-
-    alone = tools()
-    alone.reset(**row)
-    alone.trade(**action)
-    assert {tool.__name__ for tool in trainer.tools} == {"get_market", "get_portfolio", "trade"}
-    assert trainer.state.log_history[0]["reward"] == pytest.approx(alone.get_reward())
-    assert trainer.state.log_history[0]["tools/failure_frequency"] == 0

@@ -279,3 +279,23 @@ async fn prompts_can_be_replaced_and_a_typo_stops_the_run_at_its_start() {
     sandbox.inference(&format!("{ONE_STEP} --prompts mine")).await.ok();
     assert!(model.take_calls().iter().any(|call| call.prompt() == "Think about AAPL."));
 }
+
+#[tokio::test]
+async fn a_weight_is_logged_as_the_order_that_it_became() {
+    let model = StandIn::start(|call| match call.prompt().starts_with("1 ") {
+        true => call.say(r#"{"target_weight":1}"#),
+        false => call.say(r#"{"target_weight":0}"#),
+    })
+    .await;
+    let sandbox = model.sandbox();
+    sandbox.write("own/moderator.md", "---\nanswer: in-or-out\n---\n{{ step }} {{ ratings }}");
+    let flags = "--task sim_easy --steps 3 --mock-specialists --prompts own";
+    let ran = sandbox.inference(flags).await.all_answered(3);
+    for (line, order) in ran.lines("[STEP]").into_iter().zip(["buy(294)", "sell(294)", "hold(0)"]) {
+        assert_has(line, &format!("action={order} "));
+    }
+    let first = &model.take_calls()[0];
+    assert_has(first.prompt(), "1 chart buy, season buy, trend buy, news buy, forum ");
+    let asked = &first.body["response_format"]["json_schema"]["schema"]["properties"];
+    assert_eq!(*asked, json!({"target_weight": {"type": "integer", "enum": [0, 1]}}));
+}

@@ -35,8 +35,8 @@ def compare(decisions: Decisions, out: Path, load: Callable[[str], Replies] | No
 
     def figures(name: str) -> Json:
         formats, feasibilities, _ = rewards[name]
-        orders = (
-            _native.read_order(text, decisions.examples[number]["observation"])
+        sides = (
+            _side(text, decisions.examples[number]["observation"])
             for number, text, fault in zip(numbers, replies[name], formats, strict=True)
             if not fault
         )
@@ -49,7 +49,7 @@ def compare(decisions: Decisions, out: Path, load: Callable[[str], Replies] | No
             "name": name,
             "unreadable": fmean(value < 0 for value in formats),
             "infeasible": fmean(value < 0 for value in feasibilities),
-            "sides": dict(Counter(order["side"] for order in orders)),
+            "sides": dict(Counter(sides)),
             "vs_holding": _native.interval(gains[name]),
             "versus": versus,
         }
@@ -65,6 +65,14 @@ def compare(decisions: Decisions, out: Path, load: Callable[[str], Replies] | No
         "policies": [figures(name) for name in replies],
         "influence": influence.influence(decisions, load(settings.last_stage())),
     }
+
+
+def _side(reply: str, observation: Json) -> str:
+    """The side that was asked for, feasible or not, or that a weight comes to."""
+    try:
+        return str(_native.read_order(reply)["side"])
+    except ValueError:
+        return str(_native.read_order(reply, observation)["side"])
 
 
 def _models_replies(

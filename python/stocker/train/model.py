@@ -1,6 +1,7 @@
-"""The base model and its adapter."""
+"""The base model with its adapter, and greedy replies from it."""
 
 import gc
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -16,6 +17,7 @@ from transformers import (
 )
 
 from stocker._cli import UserError
+from stocker._runs import Json
 from stocker.train.settings import Settings
 from stocker.train.sharing import share_prompts
 
@@ -71,3 +73,28 @@ def keep_in_float32(model: torch.nn.Module) -> None:
     for name, weights in model.named_parameters():
         if "lora_" in name:
             weights.data = weights.data.float()
+
+
+def greedy_replies(
+    model: PreTrainedModel | PeftModel,
+    tokenizer: PreTrainedTokenizerBase,
+    chats: Sequence[list[Json]],
+    max_tokens: int,
+    batch: int,
+) -> list[str]:
+    """No schema holds the model to the format here, as a server's would."""
+    model.eval()
+    tokenizer.padding_side = "left"
+    replies: list[str] = []
+    for start in range(0, len(chats), batch):
+        prompts = tokenizer.apply_chat_template(
+            list(chats[start : start + batch]),
+            add_generation_prompt=True,
+            padding=True,
+            return_tensors="pt",
+        ).to(model.device)
+        with torch.inference_mode():
+            tokens = model.generate(**prompts, max_new_tokens=max_tokens, do_sample=False)
+        written = tokens[:, prompts["input_ids"].shape[1] :]
+        replies += tokenizer.batch_decode(written, skip_special_tokens=True)
+    return replies

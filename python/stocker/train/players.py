@@ -1,4 +1,4 @@
-"""A run's model as an agent of `stocker.evaluate`. Episodes that run side by side share its batches."""
+"""A run's model as an agent of `stocker.evaluate`. Its episodes share the model's batches."""
 
 from pathlib import Path
 

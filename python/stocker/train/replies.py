@@ -5,11 +5,10 @@ import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import torch
 from peft import PeftModel
 
 from stocker._runs import Json
-from stocker.train.model import load_base, load_tokenizer
+from stocker.train.model import greedy_replies, load_base, load_tokenizer
 from stocker.train.settings import Settings
 
 Chat = list[Json]
@@ -19,16 +18,12 @@ GATHERING_TIME = 0.02
 
 
 class Replies:
-    """No schema holds the model to the format here, as a server's would.
-
-    A greedy reply depends on its prompt alone, so no prompt is put to the model twice.
-    """
+    """A greedy reply depends on its prompt alone, so no prompt is put to the model twice."""
 
     def __init__(self, settings: Settings, adapter: Path | None) -> None:
         self._tokenizer = load_tokenizer(settings)
-        self._tokenizer.padding_side = "left"
         model = load_base(settings)
-        self._model = (PeftModel.from_pretrained(model, adapter) if adapter else model).eval()
+        self._model = PeftModel.from_pretrained(model, adapter) if adapter else model
         self._batch = 4 * settings.micro_batch
         self._known: dict[str, str] = {}
         self._waiting: list[Chat] = []
@@ -37,10 +32,9 @@ class Replies:
         keys = [json.dumps(chat) for chat in chats]
         # Sorted, the prompts of a batch begin alike.
         new = sorted({key for key in keys if key not in self._known})
-        for start in range(0, len(new), self._batch):
-            batch = new[start : start + self._batch]
-            replies = self._generate([json.loads(key) for key in batch], max_tokens)
-            self._known.update(zip(batch, replies, strict=True))
+        asked = [json.loads(key) for key in new]
+        replies = greedy_replies(self._model, self._tokenizer, asked, max_tokens, self._batch)
+        self._known.update(zip(new, replies, strict=True))
         return [self._known[key] for key in keys]
 
     async def to(self, chat: Chat, max_tokens: int) -> str:
@@ -56,18 +50,9 @@ class Replies:
             self.to_each(chats, max_tokens)
         return self._known[key]
 
-    def _generate(self, chats: list[Chat], max_tokens: int) -> list[str]:
-        prompts = self._tokenizer.apply_chat_template(
-            chats, add_generation_prompt=True, padding=True, return_tensors="pt"
-        ).to(self._model.device)
-        with torch.inference_mode():
-            tokens = self._model.generate(**prompts, max_new_tokens=max_tokens, do_sample=False)
-        written = tokens[:, prompts["input_ids"].shape[1] :]
-        return list(self._tokenizer.batch_decode(written, skip_special_tokens=True))
-
 
 def loader(settings: Settings, run: Path) -> Callable[[str], Replies]:
-    """Gives the model of `base`, `sft` or `grpo`. Only the latest is kept, as a GPU may hold one."""
+    """Gives the model of `base`, `sft` or `grpo`. A GPU may hold only the latest."""
     kept: dict[str, Replies] = {}
 
     def load(stage: str) -> Replies:

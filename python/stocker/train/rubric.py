@@ -22,7 +22,7 @@ def _of_environments(environments: Sequence[PortfolioTools], **_: object) -> lis
 
 
 def rubric_rewards(rubrics: Callable[..., Sequence[Rubric]] = _of_environments) -> list[Reward]:
-    """`rubrics` is given all that TRL gives a reward function. By default it asks `PortfolioTools`."""
+    """`rubrics` gets what TRL gives a reward function. By default it asks `PortfolioTools`."""
 
     def part(name: str) -> Reward:
         def reward(**given: object) -> list[float]:

@@ -100,6 +100,13 @@ class Settings:
             raise UserError(f"--teacher must be one of {', '.join(TEACHERS)}")
         elif self.test_source.startswith(MANDATE):
             raise UserError(f"a moderator trades one stock, and cannot play {self.test_source}")
+        self._check_test()
+        if self.vllm and self.cpu:
+            raise UserError("--vllm needs a GPU, so it cannot go with --cpu")
+        if self.sft_steps == self.grpo_steps == 0:
+            raise UserError("--sft-steps and --grpo-steps are both 0, so there is nothing to train")
+
+    def _check_test(self) -> None:
         if self.test_split not in HELD_OUT_SPLITS:
             raise UserError(f"--test-split must be one of {', '.join(HELD_OUT_SPLITS)}")
         if not self.is_tested_in_simulation() and self.test_source not in HELD_OUT_SPLITS:
@@ -109,10 +116,6 @@ class Settings:
             )
         if self.test_episodes == 1:
             raise UserError("--test-episodes must be 0, or 2 or more")
-        if self.vllm and self.cpu:
-            raise UserError("--vllm needs a GPU, so it cannot go with --cpu")
-        if self.sft_steps == self.grpo_steps == 0:
-            raise UserError("--sft-steps and --grpo-steps are both 0, so there is nothing to train")
 
     def _check_mandates(self) -> None:
         sources = [self.test_source, *(source for source, _ in self.stages())]

@@ -16,6 +16,9 @@ from stocker.train.settings import Settings
 from stocker.train.sharing import share_scores
 from stocker.train.watch import Curves, StopWhenFlat
 
+# In tokens, for vLLM.
+LONGEST_PROMPT = 4096
+
 
 class Lessons(Protocol):
     """What a run trains on."""
@@ -67,6 +70,9 @@ def reinforce(decisions: Lessons, out: Path, save_every: int) -> None:
         shuffle_dataset=False,
         use_vllm=settings.vllm,
         vllm_mode="colocate",
+        # It gives its memory back while the model learns, and keeps none for a context never used.
+        vllm_enable_sleep_mode=settings.vllm,
+        vllm_max_model_length=LONGEST_PROMPT + decisions.max_tokens(),
     )
     start = out / "sft" if settings.sft_steps else None
     trainer = GRPOTrainer(

@@ -3,6 +3,7 @@
 mod agents;
 mod decisions;
 mod spans;
+mod tools;
 mod verdict;
 
 use std::path::Path;
