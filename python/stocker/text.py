@@ -47,10 +47,17 @@ class TextEnv:
         self._seen: dict[str, Any] = {}
 
     def reset(self, **options: object) -> list[Message]:
-        """Takes the options of any reset. Gives the instructions and the first step."""
+        """Takes the options of any reset. Gives the instructions and the first step.
+
+        History is masked unless `mask=False`, because a model may remember it.
+        """
         self._episode, env = None, Env(self._dataset)
         seen = env.reset(**options)["observation"]
-        if env.is_held_out() and not self._held_out:
+        if seen["origin"] == "historical" and options.get("mask") is None:
+            seen = env.reset(**options | {"mask": True})["observation"]
+        # A portfolio of real stocks has one id in every split.
+        is_of_train = options.get("task_id") == "portfolio" and options.get("split") == "train"
+        if env.is_held_out() and not is_of_train and not self._held_out:
             raise ValueError(
                 f"{options} is held out; train on the train split or on its seeds, or pass "
                 "held_out=True to measure a model"

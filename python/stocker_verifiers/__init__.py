@@ -43,10 +43,12 @@ class StockerTaskset(vf.Taskset[StockerTask, StockerConfig]):
         config = self.config
         if chosen := config.options.keys() & {"task_id", "split", "seed"}:
             raise ValueError(f"options cannot set {', '.join(sorted(chosen))}; the taskset does")
-        is_history = config.task_id in (None, "portfolio")
-        terms = ({"mask": True} if is_history else {}) | config.options
         for seed in itertools.count():
-            reset = terms | {"task_id": config.task_id, "split": config.split, "seed": seed}
+            reset = config.options | {
+                "task_id": config.task_id,
+                "split": config.split,
+                "seed": seed,
+            }
             instructions, first_step = _env(config.data, reset).reset(**reset)
             data = StockerData(
                 name=f"{config.task_id or 'history'}/{config.split}/{seed}",

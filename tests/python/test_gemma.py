@@ -73,7 +73,7 @@ def test_the_preset_runs_in_four_bits_and_no_update_rounds_away(
     # At the preset's rate, bfloat16 leaves nearly all of these as they were.
     moved = [(trained[name] != warmed[name]).float().mean() for name in warmed if "lora_A" in name]
     assert min(moved) > 0.9
-    assert read(tmp_path / "run/episodes/sim_easy-validation/summary.json")["episodes"] == 2
+    assert read(tmp_path / "run/episodes/sim_easy-validation-2/summary.json")["episodes"] == 2
 
 
 def test_the_flag_for_vllm_reaches_trl(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:

@@ -58,7 +58,7 @@ def test_a_model_in_process_gives_the_orders_that_it_gives_when_served(tmp_path:
             steps["policy"].str.startswith(policy), ["side", "quantity"]
         ].values.tolist()
 
-    own = orders("episodes/sim_easy-validation", "grpo-")
+    own = orders("episodes/sim_easy-validation-6", "grpo-")
     assert own == orders("served", "council")
     assert {side for side, _ in own} == {"buy", "sell", "hold"}
     abstentions = read(tmp_path / "served/summary.json")["policies"][-1]["abstentions"]

@@ -46,10 +46,15 @@ def test_the_days_follow_the_curriculum_and_a_hard_level_recalls_its_mandates() 
     assert all("Mandates: at " in day.prompt[1]["content"] for day in days)
 
 
-@pytest.mark.parametrize("change", [{"options": '{"split": "test"}'}, {"seed": 1000}])
+@pytest.mark.parametrize("change", [{"options": '{"split": "train"}'}, {"seed": 1000}])
 def test_what_is_held_out_is_refused(change: dict) -> None:
     with pytest.raises(UserError, match="held out"):
         MandateDays(replace(SETTINGS, **change))
+
+
+def test_a_test_that_cannot_be_played_is_refused_before_the_training() -> None:
+    with pytest.raises(UserError, match="at least 84"):
+        MandateDays(replace(SETTINGS, test_source="mandate_hard"))
 
 
 def test_a_run_has_a_curve_for_each_part_and_a_result_beside_the_baselines(
@@ -59,7 +64,7 @@ def test_a_run_has_a_curve_for_each_part_and_a_result_beside_the_baselines(
     ran = python("stocker.train", f"{flags} --generations 2 --test-episodes 2", cwd=tmp_path)
     (row,) = csv.DictReader((tmp_path / "run/grpo.csv").read_text().splitlines())
     assert list(row)[1:10] == [*WEIGHTS, "format", "unreadable"]
-    policies = read(tmp_path / "run/episodes/mandate_easy-validation/summary.json")["policies"]
+    policies = read(tmp_path / "run/episodes/mandate_easy-validation-2/summary.json")["policies"]
     names = [policy["name"].split("-")[0] for policy in policies[2:]]
     assert names == ["sft", "grpo", "random", "filter", "compliant"]
     assert "84 replies, 84 could not be read" in ran.stdout

@@ -42,6 +42,8 @@ def test_a_training_run_is_taken_up_again(release: Path, tmp_path: Path) -> None
     # The adapter is PEFT's format, and was not kept. Its folder marks the stage as done.
     (tmp_path / "run/sft").mkdir()
     assert "2 held-out decisions of sim_easy" in resume(release, "train", tmp_path)
+    other = python("stocker.train", "--preset cpu --grpo-steps 0 --out run", cwd=tmp_path, status=1)
+    assert "holds a run with other sft_steps" in other.stderr
 
 
 @each_release

@@ -64,7 +64,7 @@ def test_the_warm_up_and_grpo_each_change_the_adapter(tmp_path: Path) -> None:
     assert names == ["buy-and-hold", "mock", "filter", "base", "sft", "grpo"]
     assert "4 held-out decisions of sim_easy" in ran.stdout
     assert len(read(out / "comparison.json")["influence"]["specialists"]) == 7
-    summary = read(out / "episodes/sim_easy-validation/summary.json")
+    summary = read(out / "episodes/sim_easy-validation-3/summary.json")
     assert summary["episodes"] == 3
     assert summary["conclusion"] in ran.stdout
     assert re.search(r"Of grpo-\w{8}'s 12 replies", ran.stdout)

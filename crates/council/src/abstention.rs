@@ -14,7 +14,7 @@ use stocker_schema::{CouncilDecision, MarketView, Specialist, SpecialistVote};
 use crate::allocation::as_market;
 use crate::question::{Role, day_of};
 use crate::quoting;
-use crate::tool_chat::NO_TOOL_CALL;
+use crate::tool_chat::{CHAT_TOO_LONG, NO_TOOL_CALL};
 
 /// Why a moderator was not asked.
 pub(crate) const NO_VOTES: &str = "no specialist voted";
@@ -239,6 +239,8 @@ fn remedy(reason: &str) -> &'static str {
         "Give a higher --reply-tokens or a lower --reasoning-effort"
     } else if reason == Unreadable::FILTERED.0 {
         "Relax the provider's filter or reword the --prompts"
+    } else if reason == CHAT_TOO_LONG.0 {
+        "Give the server a longer context, or play fewer --steps"
     } else if reason == NO_TOOL_CALL.0 {
         "Read the replies with --trace FILE, and choose a model and a server that can call tools"
     } else {

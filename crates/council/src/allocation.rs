@@ -143,19 +143,23 @@ pub fn read_allocation(
     let action =
         weights.map_or(PortfolioAction::HOLD, |weights| observation.action_toward(weights));
     // A mode that is missing or unknown is none, which earns nothing.
-    let mode =
-        field(&object, "mode").and_then(Value::as_str).filter(|_| observation.client.is_some());
-    let mode =
-        mode.and_then(|mode| mode.trim().to_lowercase().replace(['-', ' '], "_").parse().ok());
+    let mode = mode_in(&object).filter(|_| observation.client.is_some());
     Ok((action.declaring(mode), rationale(&object, 600)))
 }
 
-/// It has no weights, and either no orders or nothing but a mode. Any other key may be a misnamed trade.
+fn mode_in(object: &Object) -> Option<Mode> {
+    field(object, "mode")?.as_str()?.trim().to_lowercase().replace(['-', ' '], "_").parse().ok()
+}
+
+/// It has an empty list of orders or only a mode, and nothing else that might be a misnamed trade.
 fn holds(object: &Object) -> bool {
     let has_no_orders = field(object, "orders").is_some_and(|orders| *orders == json!([]));
-    let has_only_a_mode = field(object, "mode").is_some()
-        && object.len() == 1 + usize::from(field(object, "rationale").is_some());
-    field(object, "target_weights").is_none() && (has_no_orders || has_only_a_mode)
+    let is_only_words = |(key, value): (&String, &Value)| match key.to_lowercase().as_str() {
+        "orders" => has_no_orders,
+        "mode" | "rationale" | "reason" => true,
+        _ => has_no_orders && value.is_string(),
+    };
+    (has_no_orders || mode_in(object).is_some()) && object.iter().all(is_only_words)
 }
 
 fn read_weights(
@@ -231,7 +235,7 @@ mod tests {
             (r#"{"rebalance": true, "target_weights": []}"#, "weights()"),
             (r#"{"target_weights": [0, 0.25]}"#, "weights(B:0.25)"),
             (r#"{"mode": "hold"}"#, "hold()"),
-            (r#"{"orders": [], "why": 1}"#, "hold()"),
+            (r#"{"orders": [], "why": "fees"}"#, "hold()"),
         ];
         for (reply, expected) in cases {
             assert_eq!(read(reply).as_deref(), Ok(expected), "{reply}");
@@ -243,6 +247,8 @@ mod tests {
         let replies = [
             r#"{"rebalance": true}"#,
             r#"{"target_weights": [0.5]}"#,
+            r#"{"mode": "nonsense"}"#,
+            r#"{"orders": [], "weights": [0.5, 0.5]}"#,
             r#"{"mode": "build", "weights": [0.5, 0.5]}"#,
             r#"{"target_weights": {"C": 0.5}}"#,
             r#"{"target_weights": {"A": "NaN"}}"#,

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use stocker_llm::{Client, ClientOptions, Omissions, Unreadable};
+use stocker_llm::{Client, ClientOptions, Omissions, Unreadable, context_is_full};
 use stocker_net::SetupError;
 use stocker_policy::auction::rule_quote;
 use stocker_policy::{RuleModerator, rule_votes};
@@ -16,7 +16,7 @@ use crate::models::{ModelOptions, Models, Usage};
 use crate::probe::{Candidates, Guess, read_guess};
 use crate::prompts::Prompts;
 use crate::question::{Role, request};
-use crate::tool_chat::{NO_TOOL_CALL, ToolCall, ToolChat, read_message};
+use crate::tool_chat::{CHAT_TOO_LONG, NO_TOOL_CALL, ToolCall, ToolChat, read_message};
 use crate::uncalled::Uncalled;
 
 #[derive(Debug)]
@@ -219,8 +219,13 @@ impl Council {
         let Some(models) = self.models() else { return Ok(Err(NO_TOOL_CALL)) };
         let target = models.target_for(Role::Moderator, market).await?;
         let request = request(Role::Moderator, chat.prompt(), target, market);
-        let message = models.ask(Role::Moderator, &request, &read_message).await?;
-        Ok(message.and_then(|message| chat.hear(message)))
+        match models.ask(Role::Moderator, &request, &read_message).await {
+            // In training too, a chat that has outgrown the model ends there.
+            Err(CouncilError::Refused { status, message }) if context_is_full(status, &message) => {
+                Ok(Err(CHAT_TOO_LONG))
+            }
+            message => Ok(message?.and_then(|message| chat.hear(message))),
+        }
     }
 
     /// That quote, if it is known without a call.

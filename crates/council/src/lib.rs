@@ -35,7 +35,7 @@ pub use prompts::Prompts;
 pub use question::{Question, Role};
 pub use quoting::{as_market as auction_day, read_quote};
 pub use reply::{read_action, read_order, read_vote};
-pub use tool_chat::{NO_TOOL_CALL, ToolCall, ToolChat};
+pub use tool_chat::{ToolCall, ToolChat};
 // Released programs import these from here.
 pub use stocker_llm::{Budget, EndpointOptions, Unreadable, Usage as RoleUsage};
 pub use stocker_net::{

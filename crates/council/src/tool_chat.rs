@@ -7,7 +7,9 @@ use stocker_llm::{Prompt, ToolUse, Unreadable};
 const MAX_TOKENS: u32 = 1024;
 
 /// Why a model that is to play with tools gave no move.
-pub const NO_TOOL_CALL: Unreadable = Unreadable("the model ended its turn without a tool call");
+pub(crate) const NO_TOOL_CALL: Unreadable =
+    Unreadable("the model ended its turn without a tool call");
+pub(crate) const CHAT_TOO_LONG: Unreadable = Unreadable("the chat outgrew the model's context");
 
 #[derive(Clone, Debug)]
 pub struct ToolChat {

@@ -63,14 +63,16 @@ const FILTERED: [&str; 6] = [
 ];
 const OUT_OF_TOKENS: [&str; 3] =
     ["output limit was reached", "max completion tokens reached", "must be greater than thinking"];
-/// No other request would mend these.
-const FINAL: [&str; 15] = [
+const CONTEXT_IS_FULL: [&str; 6] = [
     "maximum context",
     "context length",
     "context size",
     "context window",
     "contextwindowexceedederror",
     "too long",
+];
+/// No other request would mend these, nor a full context.
+const FINAL: [&str; 9] = [
     "too large",
     "api key",
     "billing",
@@ -97,6 +99,12 @@ const UNSUPPORTED: [&str; 14] = [
     "missing data required",
     "not a multimodal",
 ];
+
+/// Whether a refusal with this status and message is of a prompt that the model has no room for.
+pub fn context_is_full(status: u16, message: &str) -> bool {
+    let message = message.to_lowercase();
+    matches!(status, 400 | 413 | 422) && CONTEXT_IS_FULL.iter().any(|words| message.contains(words))
+}
 
 impl Part {
     /// The words by which a message points at this part.
@@ -208,7 +216,9 @@ fn by_words(fault: &Fault, sent: &Parts, words: &Words) -> Diagnosis {
         _ if words.has_any(&FILTERED) => Diagnosis::Filtered,
         (403, _) => Diagnosis::Final,
         _ if words.has_any(&OUT_OF_TOKENS) => Diagnosis::OutOfTokens,
-        _ if blames_effort || words.has_any(&FINAL) => Diagnosis::Final,
+        _ if blames_effort || words.has_any(&FINAL) || words.has_any(&CONTEXT_IS_FULL) => {
+            Diagnosis::Final
+        }
         (_, Some(part)) => Diagnosis::Refuses(part),
         _ if named.is_some() || is_generic && fault.param.is_none() => Diagnosis::Unclear(named),
         _ => Diagnosis::Unfamiliar,

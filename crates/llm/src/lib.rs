@@ -31,6 +31,7 @@ pub use answer::{Object, Unreadable, field, find_answer, number};
 pub use audit::Audit;
 pub use cache::{Cache, safe_name};
 pub use client::{Answer, Client, Reader};
+pub use diagnosis::context_is_full;
 pub use error::CallError;
 pub use grammar::closed_object;
 pub use keys::{choose_key, key_variables};

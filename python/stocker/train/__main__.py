@@ -16,10 +16,10 @@ from stocker.train.settings import (
     FORMAT_VERSION,
     PLAYED_BY_EVAL,
     PRESETS,
+    PRESETS_OF_VERSION_1,
     SINCE_VERSION_2,
     Settings,
     flag,
-    stored_settings,
 )
 
 COMPARISON = "comparison.json"
@@ -29,7 +29,7 @@ LIBRARIES = ("torch", "transformers", "trl", "peft")
 def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "python -m stocker.train",
-        description="Train the moderator: a warm-up, GRPO, and a verdict on held-out episodes.",
+        description="Train a moderator, or on mandates: a warm-up, GRPO, and a verdict on held-out episodes.",
         epilog="Run the same command again to resume.",
     )
     parser.add_argument("--out", type=Path, required=True, help="the folder for the run")
@@ -58,12 +58,8 @@ def main() -> None:
     args = parser().parse_args()
     given = {setting.name: getattr(args, setting.name) for setting in fields(Settings)}
     given = {name: value for name, value in given.items() if value is not None}
-    preset = PRESETS[args.preset]
-    if is_of_version_1(args.out):
-        # The presets have changed since, and its command must still resume it.
-        stored = stored_settings(args.out)
-        preset = stored if stored and stored.cpu == given.get("cpu", preset.cpu) else preset
-    settings = replace(preset, **given)
+    presets = PRESETS | (PRESETS_OF_VERSION_1 if is_of_version_1(args.out) else {})
+    settings = replace(presets[args.preset], **given)
     if args.save_every < 1:
         raise UserError("--save-every must be 1 or more")
     train(settings, args.out, args.save_every)

@@ -33,10 +33,11 @@ def play(settings: Settings, run: Path, models: Mapping[str, Replies]) -> str:
     if settings.is_tested_in_simulation():
         rules = ["random", "filter", "compliant"] if on_mandates else ["mock", "filter"]
         market: Json = {"task": source, "split": settings.test_split, "policies": rules}
-        out = run / "episodes" / f"{source}-{settings.test_split}"
+        name = f"{source}-{settings.test_split}"
     else:
         market = {"split": source, "mask": True, "policies": ["mock"]}
-        out = run / "episodes" / source
+        name = source
+    out = run / "episodes" / f"{name}-{settings.test_episodes}"
     with refusals(), warnings.catch_warnings():
         # Another adapter has another name, so it cannot resume this one's episodes.
         warnings.filterwarnings("ignore", message=".* were begun before")
@@ -52,7 +53,7 @@ def play(settings: Settings, run: Path, models: Mapping[str, Replies]) -> str:
     lines = [
         result.summary["evaluated"],
         _client_table(competitors) if on_mandates else _gain_table(competitors),
-        *(_unreadable(result, name) for name in agents),
+        *(_unreadable(result, agent) for agent in agents),
         *(f"warning: {warning}" for warning in result.summary["warnings"]),
         result.summary["conclusion"],
         f"The report is {out / 'report.html'}",

@@ -50,6 +50,9 @@ class MandateDays:
         prompts = settings.grpo_steps * settings.grpo_prompts * devices
         with refusals():
             self.dataset = _native.Dataset(settings.data or None)
+            # A test that cannot be played is refused before the training, and not after it.
+            test = parse_options(settings.options) | {"task_id": settings.test_source}
+            _native.Env(self.dataset).reset(**test)
             self.warm_up = self._days(lessons, 0)
             self.curriculum = self._days(prompts, lessons)
         # Each part's reward function asks about the same replies.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from stocker._cli import UserError
+from stocker._cli import UserError, parse_options
 from stocker._runs import MANIFEST, read_json
 from stocker.train.curriculum import shares
 
@@ -19,7 +19,7 @@ PLAYED_BY_EVAL = (
 )
 # Of a run's manifest. Version 1 lacks these settings, and its runs had these values.
 FORMAT_VERSION = 2
-SINCE_VERSION_2 = {"test_split": "test", "test_episodes": 0, "vllm": False}
+SINCE_VERSION_2: dict[str, Any] = {"test_split": "test", "test_episodes": 0, "vllm": False}
 # What only a moderator has a choice of.
 ON_MANDATES: dict[str, Any] = {
     "prompts": "",
@@ -121,6 +121,8 @@ class Settings:
         sources = [self.test_source, *(source for source, _ in self.stages())]
         if other := next((one for one in sources if not one.startswith(MANDATE)), None):
             raise UserError(f"a run on mandates cannot play {other}; see --preset mandate")
+        if parse_options(self.options).keys() & {"task_id", "split", "seed"}:
+            raise UserError("--options cannot choose a market, which might be held out")
         for name, value in ON_MANDATES.items():
             if getattr(self, name) != value:
                 raise UserError(f"{flag(name)} does not apply to mandates; see --preset mandate")
@@ -206,6 +208,17 @@ PRESETS = {
         kl_weight=0.012,
         micro_batch=16,
         futures=64,
+    ),
+}
+# With these, the command of a run of version 1 still resumes it.
+PRESETS_OF_VERSION_1 = {
+    "gemma": replace(PRESETS["gemma"], **SINCE_VERSION_2, prompts=""),
+    "cpu": replace(
+        PRESETS["cpu"],
+        **SINCE_VERSION_2,
+        prompts="short",
+        curriculum="sim_easy:16,sim_medium:2,sim_hard:1,train:1",
+        sft_steps=48,
     ),
 }
 PRESETS["mandate"] = replace(

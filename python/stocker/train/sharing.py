@@ -92,7 +92,7 @@ def share_scores(model: PreTrainedModel) -> None:
         read = {name: inputs.get(name) for name in ("input_ids", "attention_mask", "position_ids")}
         states = model.get_decoder()(**read, use_cache=False).last_hidden_state[:, :-1][scored]
         pairs = torch.column_stack([states.detach().double(), labels[scored]])
-        distinct, owners = pairs.unique(dim=0, return_inverse=True)
+        distinct, owners = torch.unique(pairs, dim=0, return_inverse=True)
         firsts = owners.new_zeros(len(distinct))
         firsts.scatter_reduce_(0, owners, torch.arange(len(owners)), "amin", include_self=False)
         few = {STATES: states[firsts][None], "shift_labels": labels[scored][firsts][None]}

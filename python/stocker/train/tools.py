@@ -191,7 +191,9 @@ def baseline_chats(rows: Iterable[Json], data: str | None = None) -> list[Json]:
         opening = row["prompt"][-1]["content"] + tools.reset(**row)
         messages: list[Json] = [{"role": "user", "content": opening}]
         for action in _native.baseline_episode(_dataset(data), options, [])["actions"]:
-            looks = [("get_market", {})] if "target_weights" in action else []
+            looks: list[tuple[str, Json]] = (
+                [("get_market", {})] if "target_weights" in action else []
+            )
             for name, arguments in [*looks, ("trade", action)]:
                 call = {"type": "function", "function": {"name": name, "arguments": arguments}}
                 result = getattr(tools, name)(**arguments)

@@ -65,6 +65,28 @@ async fn a_model_that_never_trades_is_not_asked_for_ever() {
 }
 
 #[tokio::test]
+async fn a_chat_that_outgrows_the_context_ends_its_episode_and_not_the_run() {
+    let model = StandIn::start(|call| match turn(call) {
+        0..3 => calling(&[("trade", BUY)]),
+        _ => Reply::error(400, "This model's maximum context length is 2048 tokens."),
+    })
+    .await;
+    let sandbox = model.sandbox();
+    sandbox.stocker(&format!("{RUN} --out run")).await.ok();
+    let summary = sandbox.json("run/summary.json");
+    assert_eq!(figures(&summary)["moderator_abstention_share"], 0.25);
+    assert_has(&summary["warnings"], "outgrew the model's context");
+}
+
+#[tokio::test]
+async fn an_argument_that_was_not_declared_is_refused_as_in_training() {
+    let model =
+        StandIn::start(|_| calling(&[("trade", r#"{"side": "hold", "metadata": {}}"#)])).await;
+    model.sandbox().stocker(&format!("{RUN} --out run")).await.failed(1, "without a trade");
+    assert_has(model.take_calls()[15].prompt(), "unexpected keyword argument 'metadata'");
+}
+
+#[tokio::test]
 async fn calls_beyond_the_last_step_change_nothing() {
     let model = StandIn::start(|_| calling(&[("trade", BUY); 9])).await;
     let sandbox = model.sandbox();

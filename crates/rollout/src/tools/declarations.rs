@@ -16,11 +16,8 @@ pub(super) fn opening<G: Game>(description: &str, seen: &Observation<G>) -> Stri
 
 /// TRL makes this from a method's type hints, so it has no bounds, and every argument is optional.
 pub(super) fn declaration(tool: &Tool) -> Value {
-    let fields = tool.input_schema["properties"].as_object().into_iter().flatten();
-    let arguments: Map<_, _> = fields
-        .filter(|(name, _)| *name != "metadata")
-        .map(|(name, field)| (name.clone(), argument(field)))
-        .collect();
+    let arguments: Map<_, _> =
+        arguments_of(tool).map(|(name, field)| (name.clone(), argument(field))).collect();
     json!({
         "type": "function",
         "function": {
@@ -30,6 +27,12 @@ pub(super) fn declaration(tool: &Tool) -> Value {
             "return": {"type": "string"},
         },
     })
+}
+
+/// The methods that are trained on take no `metadata`.
+pub(super) fn arguments_of(tool: &Tool) -> impl Iterator<Item = (&String, &Value)> {
+    let fields = tool.input_schema["properties"].as_object().into_iter().flatten();
+    fields.filter(|(name, _)| *name != "metadata")
 }
 
 fn argument(field: &Value) -> Value {

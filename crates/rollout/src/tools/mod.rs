@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use stocker_council::{Abstention, Council, ToolCall, ToolChat};
-use stocker_env::{Action, Catalog, EnvError, JsonEnv, Run, Step, TRADE_TOOL, ToolError};
+use stocker_env::{Action, Catalog, EnvError, JsonEnv, Run, Step, TRADE_TOOL};
 use stocker_schema::ResetOptions;
 
-use self::declarations::{declaration, failure, opening};
+use self::declarations::{arguments_of, declaration, failure, opening};
 use crate::error::RolloutError;
 use crate::seated::CouncilGame;
 
@@ -70,12 +70,15 @@ fn run<G: CouncilGame>(env: &JsonEnv) -> Result<&Run<G>, EnvError> {
 /// The error is for the model, which may try again.
 fn carry_out(env: &mut JsonEnv, call: &ToolCall) -> Result<String, String> {
     let arguments: &Value = call.arguments.as_ref().ok_or("the arguments must be a JSON object")?;
+    let tool = env.tools().into_iter().find(|tool| tool.name == call.name);
+    let tool = tool.ok_or_else(|| format!("Tool {} not found.", call.name))?;
+    let mut names = arguments.as_object().into_iter().flat_map(|given| given.keys());
+    if let Some(name) = names.find(|name| !arguments_of(&tool).any(|(known, _)| known == *name)) {
+        return Err(format!("{}() got an unexpected keyword argument '{name}'", tool.name));
+    }
     if call.name == TRADE_TOOL && env.status().is_ok_and(|status| status.done) {
         return Err("the episode is done".to_owned());
     }
-    match env.call_tool(&call.name, arguments) {
-        Ok(result) => Ok(result.to_string()),
-        Err(ToolError::NotFound(_)) => Err(format!("Tool {} not found.", call.name)),
-        Err(ToolError::Env(refusal)) => Err(refusal.to_string()),
-    }
+    let result = env.call_tool(&call.name, arguments);
+    result.map(|result| result.to_string()).map_err(|refusal| refusal.to_string())
 }

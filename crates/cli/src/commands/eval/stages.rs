@@ -155,6 +155,11 @@ fn players(
          or its variable"
     );
     ensure!(has_a_model || !args.model.has_trace(), "--trace needs --policy council or tools");
+    if has_a_model && !has_a_council && model.prompts.is_some() {
+        note(
+            "warning: --prompts has no effect on --policy tools, whose words are those of training",
+        );
+    }
     let options = CouncilOptions {
         client: args.model.client_options()?,
         stop_if_useless: args.model.stops_if_useless(),
