@@ -268,7 +268,7 @@ def test_a_weight_is_scored_as_the_order_that_it_becomes(source: str) -> None:
         ("in-or-out", ['{"target_weight":1}', '{"target_weight":0}']),
         (
             "weight",
-            ['{"target_weight":1.0,"rationale":""}', '{"target_weight":0.0,"rationale":""}'],
+            ['{"target_weight":1,"rationale":""}', '{"target_weight":0.0,"rationale":""}'],
         ),
     ],
 )

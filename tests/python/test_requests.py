@@ -89,7 +89,7 @@ def test_xgrammar_allows_a_neutral_vote_and_no_unlisted_number(
     ("prompts", "allowed", "refused"),
     [
         ("in-or-out", '{"target_weight":1}', '{"target_weight":0.5}'),
-        ("weight", '{"target_weight":1.0,"rationale":""}', '{"target_weight":1.5,"rationale":""}'),
+        ("weight", '{"target_weight":1,"rationale":""}', '{"target_weight":1.5,"rationale":""}'),
         ("weight", '{"target_weight":0.0,"rationale":""}', '{"side":"hold","rationale":""}'),
     ],
 )

@@ -29,7 +29,7 @@ LIBRARIES = ("torch", "transformers", "trl", "peft")
 def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "python -m stocker.train",
-        description="Train a moderator, or on mandates: a warm-up, GRPO, and a verdict on held-out episodes.",
+        description="Train a language model: a warm-up, GRPO, and a verdict on held-out episodes.",
         epilog="Run the same command again to resume.",
     )
     parser.add_argument("--out", type=Path, required=True, help="the folder for the run")

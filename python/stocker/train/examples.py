@@ -147,7 +147,9 @@ class Decisions:
         weight = {"buy": 1.0, "sell": 0.0}.get(policy, weight_after(order, seen))
         if form == "in-or-out":
             return _compact({"target_weight": round(weight)})
-        return _compact({"target_weight": round(weight, 1), "rationale": order["rationale"]})
+        # vLLM's grammar has no 1.0, and llama.cpp's would go on from a bare 0 to any tenth.
+        tenths = 1 if round(weight, 1) == 1 else round(weight, 1)
+        return _compact({"target_weight": tenths, "rationale": order["rationale"]})
 
 
 def _compact(answer: Json) -> str:
