@@ -48,6 +48,10 @@ def load_base(settings: Settings) -> PreTrainedModel:
     )
     if settings.cpu:
         share_prompts(model)
+        # On some CPUs bitsandbytes repacks 4-bit layers for inference, and fails on many shapes.
+        for layer in model.modules():
+            if hasattr(layer, "support_avx512bf16_for_cpu"):
+                layer.support_avx512bf16_for_cpu = False
     return model
 
 
