@@ -1,6 +1,7 @@
 //! The two binaries, `stocker` and `stocker-inference`. This crate only wires the others together.
 
 mod args;
+mod bench;
 mod commands;
 mod draft;
 mod inference;
@@ -11,6 +12,8 @@ mod text_file;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+pub use crate::args::read_council;
+pub use crate::bench::Bench;
 pub use crate::commands::eval::{Host, Request};
 
 /// A step makes dozens of small strings, and the system allocator took a fifth of the time.

@@ -65,7 +65,7 @@ pub(crate) fn note(line: impl Display) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
-fn start_logging() {
+pub(crate) fn start_logging() {
     let asked = variables::get("STOCKER_LOG").map(|level| level.parse::<LevelFilter>());
     let level = asked.clone().and_then(Result::ok).unwrap_or(LevelFilter::INFO);
     // Libraries log headers and frames at their lower levels, and those may hold keys.

@@ -9,10 +9,10 @@ use stocker_llm::Unreadable;
 use stocker_schema::auction::{AuctionDecision, AuctionObservation};
 use stocker_schema::portfolio::{PortfolioDecision, PortfolioObservation};
 use stocker_schema::text::one_line;
-use stocker_schema::{CouncilDecision, MarketView, Specialist, SpecialistVote};
+use stocker_schema::{CouncilDecision, MarketView, SpecialistVote};
 
 use crate::allocation::as_market;
-use crate::question::{Role, day_of};
+use crate::question::{Role, day_of, in_round};
 use crate::quoting;
 use crate::tool_chat::{CHAT_TOO_LONG, NO_TOOL_CALL};
 
@@ -21,6 +21,7 @@ pub(crate) const NO_VOTES: &str = "no specialist voted";
 
 const SPECIALISTS: &str = "the specialists";
 const MODERATOR: &str = "the moderator";
+const RISK_OFFICER: &str = "the risk officer";
 
 /// The share of abstentions from which a run is of no use.
 const USELESS_SHARE: f64 = 0.9;
@@ -78,17 +79,21 @@ impl Abstention {
             day,
             reason: reason_in(rationale).to_owned(),
         };
-        let abstained = decision
-            .votes
-            .iter()
-            .map(|vote| (vote, vote.as_ref()))
-            .filter(|(_, own)| own.abstained);
-        let specialists = abstained.map(|(vote, own)| {
-            named(Role::Specialist(own.name), day_of_vote(vote), &own.rationale)
-        });
-        let moderator =
-            decision.abstained.then(|| named(Role::Moderator, day_of(market), &decision.rationale));
-        specialists.chain(moderator).collect()
+        let mut all = Vec::new();
+        for (round, answers) in decision.answers().iter().enumerate() {
+            for vote in answers.iter().filter(|vote| vote.as_ref().abstained) {
+                let (own, day) = (vote.as_ref(), in_round(day_of_vote(vote), round));
+                all.push(named(Role::Specialist(own.name), day, &own.rationale));
+            }
+        }
+        all.extend(
+            decision.abstained.then(|| named(Role::Moderator, day_of(market), &decision.rationale)),
+        );
+        let review = decision.risk.as_ref().filter(|review| review.abstained);
+        all.extend(
+            review.map(|review| named(Role::RiskOfficer, day_of(market), &review.rationale)),
+        );
+        all
     }
 }
 
@@ -121,6 +126,7 @@ pub struct UselessRun {
 pub struct AbstentionWatch {
     specialists: Mutex<RoleAbstentions>,
     moderator: Mutex<RoleAbstentions>,
+    risk_officer: Mutex<RoleAbstentions>,
 }
 
 #[derive(Debug, Default)]
@@ -162,6 +168,15 @@ impl AbstentionWatch {
         step_number: u64,
     ) -> Result<(), UselessRun> {
         self.check_votes(&decision.votes, step_number)?;
+        if let Some(review) = &decision.risk {
+            let mut seat = self.risk_officer.lock();
+            seat.add_step(
+                step_number,
+                1,
+                review.abstained.then(|| reason_in(&review.rationale)).as_slice(),
+            );
+            seat.check(RISK_OFFICER, step_number >= MODERATOR_JUDGED_FROM)?;
+        }
         let reason = decision.abstained.then(|| reason_in(&decision.rationale));
         if reason == Some(NO_VOTES) {
             return Ok(());
@@ -171,14 +186,15 @@ impl AbstentionWatch {
         seat.check(MODERATOR, step_number >= MODERATOR_JUDGED_FROM)
     }
 
-    /// Counts an episode that a journal holds, in which so many `stocks` were voted on at each step.
-    pub fn add_episode(&self, steps: u64, stocks: usize, abstentions: &[Abstention]) {
-        let (of_moderator, of_specialists): (Vec<_>, Vec<_>) =
-            abstentions.iter().partition(|one| one.role == Role::Moderator.as_str());
-        let seats = [
-            (&self.specialists, stocks * Specialist::ALL.len(), of_specialists),
-            (&self.moderator, 1, of_moderator),
-        ];
+    /// Counts an episode that a journal holds, in which the specialists gave so many `answers` at each step.
+    pub fn add_episode(&self, steps: u64, answers: usize, abstentions: &[Abstention]) {
+        // A journal does not say how often the risk officer was asked.
+        let (of_moderator, of_specialists): (Vec<_>, Vec<_>) = abstentions
+            .iter()
+            .filter(|one| one.role != Role::RiskOfficer.as_str())
+            .partition(|one| one.role == Role::Moderator.as_str());
+        let seats =
+            [(&self.specialists, answers, of_specialists), (&self.moderator, 1, of_moderator)];
         for (seat, members, abstentions) in seats {
             let reasons: Vec<_> = abstentions.iter().map(|one| one.reason.as_str()).collect();
             seat.lock().whole_run.add(steps, members, &reasons);
@@ -188,7 +204,8 @@ impl AbstentionWatch {
     /// Judges a run that was too short to be stopped.
     pub fn check_at_the_end(&self) -> Result<(), UselessRun> {
         self.specialists.lock().check(SPECIALISTS, true)?;
-        self.moderator.lock().check(MODERATOR, true)
+        self.moderator.lock().check(MODERATOR, true)?;
+        self.risk_officer.lock().check(RISK_OFFICER, true)
     }
 }
 
@@ -216,7 +233,7 @@ impl RoleAbstentions {
 impl Count {
     fn add(&mut self, steps: u64, members: usize, reasons: &[&str]) {
         self.steps += steps;
-        self.asked += steps * members as u64;
+        self.asked = self.asked.saturating_add(steps.saturating_mul(members as u64));
         for reason in reasons {
             *self.abstentions.entry((*reason).to_owned()).or_default() += 1;
         }

@@ -13,8 +13,6 @@ use crate::mandates;
 use crate::question::RATIONALE_CHARS;
 use crate::reply::rationale;
 
-/// The name of its prompt.
-pub(crate) const PROMPT: &str = "portfolio_moderator";
 /// What a stock's entry adds to a reply.
 pub(crate) const TOKENS_OF_A_STOCK: u32 = 24;
 /// A reply's weights are in so many steps of the leverage.

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use stocker_llm::closed_object;
-use stocker_schema::{MarketObservation, Side};
+use stocker_schema::{MarketObservation, Order, Side};
 
+use crate::evidence::quoted;
 use crate::question::{RATIONALE_CHARS, tenths};
 
 /// It sets the schema that a server holds the model to. The reader takes every form.
@@ -21,6 +22,25 @@ pub enum AnswerForm {
 }
 
 impl AnswerForm {
+    /// The reply of this form that comes nearest to `order`. It is safe to put in a prompt.
+    pub fn write(self, order: Order, rationale: &str, seen: &MarketObservation) -> String {
+        let (Order { side, quantity }, rationale) = (order, quoted(rationale));
+        let change = if side == Side::Sell { -(quantity as f64) } else { quantity as f64 };
+        let weight = (seen.position as f64 + change) * seen.market.price / seen.portfolio_value;
+        match self {
+            Self::Order => {
+                format!(
+                    r#"{{"side": "{}", "quantity": {quantity}, "rationale": {rationale}}}"#,
+                    side.as_str()
+                )
+            }
+            Self::Weight => {
+                format!(r#"{{"target_weight": {weight:.1}, "rationale": {rationale}}}"#)
+            }
+            Self::InOrOut => format!(r#"{{"target_weight": {weight:.0}}}"#),
+        }
+    }
+
     pub(crate) fn schema(self, seen: &MarketObservation) -> Value {
         let rationale = json!({"type": "string", "maxLength": RATIONALE_CHARS});
         closed_object(match self {

@@ -14,7 +14,7 @@ use crate::question::Role;
 #[derive(Debug)]
 pub struct CachedVotes {
     cache: Cache,
-    target: Target,
+    target: Box<Target>,
     audit: Box<Audit>,
     left_out: Mutex<Omissions>,
 }
@@ -24,7 +24,7 @@ impl CachedVotes {
     pub fn new(folder: PathBuf, model: String) -> Self {
         Self {
             cache: Cache::new(folder),
-            target: Target { model, ..Target::default() },
+            target: Box::new(Target { model, ..Target::default() }),
             audit: Box::default(),
             left_out: Mutex::default(),
         }

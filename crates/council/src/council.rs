@@ -1,23 +1,30 @@
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use serde::{Deserialize, Serialize};
-use stocker_llm::{Client, ClientOptions, Omissions, Unreadable, context_is_full};
+use stocker_llm::{Client, ClientOptions, Omissions, Prompt, Target, Unreadable, context_is_full};
 use stocker_net::SetupError;
 use stocker_policy::auction::rule_quote;
 use stocker_policy::{RuleModerator, rule_votes};
-use stocker_schema::auction::{AuctionAction, AuctionDecision, AuctionObservation};
+use stocker_schema::auction::{AuctionDecision, AuctionObservation};
 use stocker_schema::portfolio::{PortfolioDecision, PortfolioObservation, StockVote};
-use stocker_schema::{CouncilDecision, MarketObservation, MarketView, Order, SpecialistVote};
+use stocker_schema::{CouncilDecision, MarketObservation, MarketView, SpecialistVote};
 
-use crate::deliberation::{AnswerSource, Ruling, Unfinished};
+use crate::answer_form::AnswerForm;
+use crate::config::{CouncilConfig, Procedure};
+use crate::debate::{Rounds, outcome};
+use crate::deliberation::{AnswerSource, Ruling};
 use crate::error::CouncilError;
+use crate::identity::Identity;
+use crate::memory::DecisionMemory;
 use crate::models::{ModelOptions, Models, Usage};
 use crate::probe::{Candidates, Guess, read_guess};
 use crate::prompts::Prompts;
 use crate::question::{Role, request};
+use crate::templates::PromptText;
 use crate::tool_chat::{CHAT_TOO_LONG, NO_TOOL_CALL, ToolCall, ToolChat, read_message};
-use crate::uncalled::Uncalled;
+
+/// Room for a whole prompt.
+const REFLECTION_TOKENS: u32 = 1024;
 
 #[derive(Debug)]
 pub struct Council(Members);
@@ -28,28 +35,13 @@ enum Members {
     Models(Box<Models>),
 }
 
-/// All that decides a council's answers, besides what it is shown.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Identity {
-    pub model: String,
-    pub adapter: Option<String>,
-    pub adapter_revision: Option<String>,
-    pub mock_specialists: bool,
-    pub text_only: bool,
-    pub prompt_sha256: BTreeMap<String, String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reply_tokens: Option<u32>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reasoning_effort: Option<String>,
-}
-
-/// What deciding at one bar would cost.
-#[derive(Debug, Default)]
-pub struct Plan {
-    /// The specialists' requests that are not cached, each with its fingerprint.
-    pub uncached_votes: Vec<(Role, String)>,
-    /// The order, if it is known without a call.
-    pub order: Option<Order>,
+/// A council of a file could not be made.
+#[derive(Debug, thiserror::Error)]
+pub enum SeatingError {
+    #[error(transparent)]
+    Setup(#[from] SetupError),
+    #[error("--mock-specialists cannot go with {0}, since the offline rules have none for it")]
+    NoRule(String),
 }
 
 impl Council {
@@ -60,26 +52,38 @@ impl Council {
         Self(Members::Rules(moderator))
     }
 
-    /// Makes no call yet.
+    /// The built-in council. It makes no call yet.
     pub fn with_models(options: ModelOptions) -> Result<Self, SetupError> {
         let client = options.client(ClientOptions::default())?;
-        Self::with_client(options, client)
+        Ok(Self(Members::Models(Box::new(Models::new(options, CouncilConfig::default(), client)?))))
     }
 
-    /// Councils that share a client share its budget, its endpoint and its cache.
-    pub fn with_client(options: ModelOptions, client: Arc<Client>) -> Result<Self, SetupError> {
-        Ok(Self(Members::Models(Box::new(Models::new(options, client)?))))
-    }
-
-    /// Who answers. Rule votes never pass under a model's name alone.
-    pub fn name(&self) -> String {
-        match self.models().map(|models| &models.options) {
-            None => Self::MOCK.to_owned(),
-            Some(options) if options.mock_specialists => {
-                format!("{}+mock-specialists", options.model)
-            }
-            Some(options) => options.model.clone(),
+    /// What `config` says outranks `options`. Councils that share a client share its budget and its cache.
+    pub fn new(
+        options: ModelOptions,
+        config: CouncilConfig,
+        client: Arc<Client>,
+    ) -> Result<Self, SeatingError> {
+        let Procedure { seats, rounds, .. } = &config.procedure;
+        let added = seats.iter().find(|seat| !seat.is_built_in());
+        let ruleless = added.map(|seat| format!("the seat {}", seat.as_str()));
+        match ruleless.or((*rounds > 0).then(|| "a debate".to_owned())) {
+            Some(what) if options.mock_specialists => Err(SeatingError::NoRule(what)),
+            _ => Ok(Self(Members::Models(Box::new(Models::new(options, config, client)?)))),
         }
+    }
+
+    /// Each model that answers, the moderator's first. Rule votes never pass under a model's name alone.
+    pub fn name(&self) -> String {
+        let Some(models) = self.models() else { return Self::MOCK.to_owned() };
+        let mut names = Vec::new();
+        for member in &models.members {
+            if !names.contains(&member.target.model.as_str()) {
+                names.push(&member.target.model);
+            }
+        }
+        names.extend(models.options.mock_specialists.then_some("mock-specialists"));
+        names.join("+")
     }
 
     /// `None` for the offline rules.
@@ -87,20 +91,24 @@ impl Council {
         self.models().map(|models| &models.options)
     }
 
-    /// Checks the endpoint; `None` for the offline rules.
+    pub fn procedure(&self) -> &Procedure {
+        static BUILT_IN: LazyLock<Procedure> = LazyLock::new(Procedure::default);
+        self.models().map_or(&BUILT_IN, |models| &models.config.procedure)
+    }
+
+    /// How one stock's moderator is asked to answer.
+    pub fn answer_form(&self) -> AnswerForm {
+        self.models().map(|models| models.prompts.answer_form()).unwrap_or_default()
+    }
+
+    /// `None` if it has no prompt of that name.
+    pub fn prompt_text(&self, name: &str) -> Option<&PromptText> {
+        self.models()?.prompts.text(name)
+    }
+
+    /// Checks the endpoints; `None` for the offline rules.
     pub async fn identity(&self) -> Result<Option<Identity>, CouncilError> {
-        let Some(models) = self.models() else { return Ok(None) };
-        let moderator = models.target(Role::Moderator).await?.clone();
-        Ok(Some(Identity {
-            model: moderator.model,
-            adapter: moderator.adapter,
-            adapter_revision: moderator.adapter_revision,
-            mock_specialists: models.options.mock_specialists,
-            text_only: models.options.text_only,
-            prompt_sha256: models.prompts.hashes().clone(),
-            reply_tokens: models.client.options().reply_tokens,
-            reasoning_effort: moderator.reasoning_effort,
-        }))
+        self.identity_with(|prompts| prompts.hashes().clone()).await
     }
 
     /// The same, with the prompts that a portfolio uses.
@@ -122,16 +130,14 @@ impl Council {
         &self,
         hashes: fn(&Prompts) -> BTreeMap<String, String>,
     ) -> Result<Option<Identity>, CouncilError> {
-        let known = self.identity().await?.zip(self.models());
-        Ok(known.map(|(identity, models)| Identity {
-            prompt_sha256: hashes(&models.prompts),
-            ..identity
-        }))
+        let Some(models) = self.models() else { return Ok(None) };
+        Identity::of(models, hashes(&models.prompts)).await.map(Some)
     }
 
     /// Whether a chart is worth drawing.
     pub fn wants_chart(&self) -> bool {
         self.model_options().is_some_and(|options| !options.mock_specialists && !options.text_only)
+            && !self.procedure().chart_readers.is_empty()
     }
 
     pub fn usage(&self) -> Usage {
@@ -143,7 +149,7 @@ impl Council {
         self.models().map(Models::left_out).unwrap_or_default()
     }
 
-    /// The seven votes, asked for all at once.
+    /// The opening votes, asked for all at once.
     pub async fn votes(
         &self,
         market: &MarketView,
@@ -154,16 +160,27 @@ impl Council {
         Ok(votes.into_iter().map(|Ok(vote)| vote).collect())
     }
 
+    /// The debate that follows `opening`, among those seats alone.
+    pub async fn debate(
+        &self,
+        opening: Vec<SpecialistVote>,
+        market: &MarketView,
+        chart: Option<&[u8]>,
+    ) -> Result<Rounds, CouncilError> {
+        let Some(models) = self.models() else { return Ok(vec![opening]) };
+        let Ok(rounds) = models.deliberation(models).debate(opening, market, chart).await?;
+        Ok(rounds)
+    }
+
+    /// A decision on one bar by itself, of which the moderator remembers no earlier one.
     pub async fn decide(
         &self,
         observation: &MarketObservation,
         chart: Option<&[u8]>,
     ) -> Result<CouncilDecision, CouncilError> {
-        let Some(models) = self.models() else {
-            return self.moderate(rule_votes(&observation.market), observation).await;
-        };
-        let Ok((votes, ruling)) = models.deliberation(models).decide(observation, chart).await?;
-        Ok(self.decision(votes, ruling))
+        let opening = self.votes(&observation.market, chart).await?;
+        let rounds = self.debate(opening, &observation.market, chart).await?;
+        self.conclude(rounds, observation, &mut DecisionMemory::default()).await
     }
 
     /// The moderator's order, capped at what is feasible. Without a vote, a model is not asked.
@@ -172,41 +189,58 @@ impl Council {
         votes: Vec<SpecialistVote>,
         observation: &MarketObservation,
     ) -> Result<CouncilDecision, CouncilError> {
+        self.conclude(vec![votes], observation, &mut DecisionMemory::default()).await
+    }
+
+    /// The same after a debate, within the episode that `memory` follows.
+    pub async fn conclude(
+        &self,
+        rounds: Rounds,
+        seen: &MarketObservation,
+        memory: &mut DecisionMemory,
+    ) -> Result<CouncilDecision, CouncilError> {
+        let votes = outcome(&rounds, self.procedure().max_confidence);
         let Ok(ruling) = match &self.0 {
-            Members::Rules(moderator) => {
-                Ok(Ruling::given(moderator.decide(&votes, observation), observation))
-            }
+            Members::Rules(moderator) => Ok(Ruling::given(moderator.decide(&votes, seen), seen)),
             Members::Models(models) => {
-                models.deliberation(&**models).moderate(&votes, observation).await?
+                models.deliberation(&**models).moderate(&votes, seen, memory).await?
             }
         };
-        Ok(self.decision(votes, ruling))
+        Ok(self.decision(votes, rounds, ruling))
     }
 
     /// The moderator's weights, held to the episode's terms. Each stock's votes must stand together.
     pub async fn allocate(
         &self,
-        votes: Vec<StockVote>,
-        observation: &PortfolioObservation,
+        rounds: Rounds<StockVote>,
+        seen: &PortfolioObservation,
+        memory: &mut DecisionMemory,
     ) -> Result<PortfolioDecision, CouncilError> {
+        self.warn_of_the_moderators_prompt();
+        let votes = outcome(&rounds, self.procedure().max_confidence);
         let Ok(ruling) = match &self.0 {
-            Members::Rules(moderator) => {
-                Ok(Ruling::feasible(moderator.allocate(&votes, observation)))
-            }
+            Members::Rules(moderator) => Ok(Ruling::feasible(moderator.allocate(&votes, seen))),
             Members::Models(models) => {
-                models.deliberation(&**models).allocate(&votes, observation).await?
+                models.deliberation(&**models).allocate(&votes, seen, memory).await?
             }
         };
-        Ok(self.decision(votes, ruling))
+        Ok(self.decision(votes, rounds, ruling))
     }
 
     /// The moderator's quote in an auction's seat.
     pub async fn quote(&self, seen: &AuctionObservation) -> Result<AuctionDecision, CouncilError> {
+        self.warn_of_the_moderators_prompt();
+        if let Some(models) = self.models().filter(|_| *self.procedure() != Procedure::default()) {
+            models.client.warn_once(
+                "in an auction the moderator quotes alone, so the council's seats, debate, memory, \
+                 limits and risk officer are not used",
+            );
+        }
         let Ok(ruling) = match self.models() {
             None => Ok(Ruling::feasible(rule_quote(seen))),
             Some(models) => models.deliberation(models).quote(seen).await?,
         };
-        Ok(self.decision(Vec::new(), ruling))
+        Ok(self.decision(Vec::new(), Vec::new(), ruling))
     }
 
     /// The tools that the moderator's model calls next in `chat`, on the day of `market`.
@@ -218,7 +252,7 @@ impl Council {
     ) -> Result<Result<Vec<ToolCall>, Unreadable>, CouncilError> {
         let Some(models) = self.models() else { return Ok(Err(NO_TOOL_CALL)) };
         let target = models.target_for(Role::Moderator, market).await?;
-        let request = request(Role::Moderator, chat.prompt(), target, market);
+        let request = request(Role::Moderator, 0, chat.prompt(), target, market);
         match models.ask(Role::Moderator, &request, &read_message).await {
             // In training too, a chat that has outgrown the model ends there.
             Err(CouncilError::Refused { status, message }) if context_is_full(status, &message) => {
@@ -226,47 +260,6 @@ impl Council {
             }
             message => Ok(message?.and_then(|message| chat.hear(message))),
         }
-    }
-
-    /// That quote, if it is known without a call.
-    pub async fn cached_quote(
-        &self,
-        seen: &AuctionObservation,
-    ) -> Result<Option<AuctionAction>, CouncilError> {
-        let Some(models) = self.models() else { return Ok(Some(rule_quote(seen).0)) };
-        let ruling = models.deliberation(&Uncalled::new(models)).quote(seen).await?;
-        Ok(ruling.ok().map(|ruling| ruling.order))
-    }
-
-    /// The specialists' requests about `market` that are not cached, each with its fingerprint.
-    pub async fn uncached_votes(
-        &self,
-        market: &MarketView,
-        chart: Option<&[u8]>,
-    ) -> Result<Vec<(Role, String)>, CouncilError> {
-        let Some(models) = self.models() else { return Ok(Vec::new()) };
-        let votes = models.deliberation(&Uncalled::new(models)).votes(market, chart).await?;
-        Ok(votes.into_iter().filter_map(Result::err).collect())
-    }
-
-    /// Checks the endpoint and reads the cache, but asks for no completion.
-    pub async fn plan(
-        &self,
-        observation: &MarketObservation,
-        chart: Option<&[u8]>,
-    ) -> Result<Plan, CouncilError> {
-        let Some(models) = self.models() else {
-            let order = Some(self.decide(observation, chart).await?.action);
-            return Ok(Plan { order, ..Plan::default() });
-        };
-        Ok(match models.deliberation(&Uncalled::new(models)).decide(observation, chart).await? {
-            Ok((_, ruling)) => Plan { order: Some(ruling.order), ..Plan::default() },
-            Err(Unfinished { first, others }) => {
-                let votes =
-                    [first].into_iter().chain(others).filter(|(role, _)| *role != Role::Moderator);
-                Plan { uncached_votes: votes.collect(), order: None }
-            }
-        })
     }
 
     /// The base model's guess at the true stock and year; `None` if it makes none.
@@ -282,12 +275,60 @@ impl Council {
         Ok(models.ask(Role::Probe, &request, &read_guess).await?.ok())
     }
 
-    fn decision<V, A>(&self, votes: Vec<V>, ruling: Ruling<A>) -> CouncilDecision<V, A> {
-        let Ruling { order, rationale, abstained } = ruling;
-        CouncilDecision { votes, action: order, rationale, model: self.name(), abstained }
+    /// What `model`, or the moderator's without its adapter, writes in answer to `text`.
+    pub async fn reflect(
+        &self,
+        text: String,
+        model: Option<&str>,
+    ) -> Result<Option<String>, CouncilError> {
+        let Some(models) = self.models() else { return Ok(None) };
+        let moderator = models.target(Role::Moderator).await?;
+        let model = model.unwrap_or(&moderator.model).to_owned();
+        let target = Target { model, server: moderator.server.clone(), ..Target::default() };
+        let prompt = Prompt { user: text, max_tokens: REFLECTION_TOKENS, ..Prompt::default() };
+        let about =
+            MarketView { ticker: "prompts".into(), date: "search".into(), ..Default::default() };
+        let read = |reply: &str| {
+            (!reply.trim().is_empty())
+                .then(|| reply.to_owned())
+                .ok_or(Unreadable("the reply is empty"))
+        };
+        let request = request(Role::Reflection, 0, prompt, &target, &about);
+        Ok(models.ask(Role::Reflection, &request, &read).await?.ok())
     }
 
-    fn models(&self) -> Option<&Models> {
+    fn warn_of_the_moderators_prompt(&self) {
+        let has_one =
+            |models: &&Models| models.config.prompts.files.contains_key(Role::Moderator.as_str());
+        if let Some(models) = self.models().filter(has_one) {
+            models.client.warn_once(
+                "the prompt under [moderator] is for one stock, and is not used; this game reads \
+                 portfolio_moderator.md or auction_trader.md in the folder of prompts",
+            );
+        }
+    }
+
+    fn decision<V, A>(
+        &self,
+        votes: Vec<V>,
+        rounds: Rounds<V>,
+        ruling: Ruling<A>,
+    ) -> CouncilDecision<V, A> {
+        let Ruling { order: action, rationale, abstained, proposed, risk } = ruling;
+        let rounds = if rounds.len() > 1 { rounds } else { Vec::new() };
+        CouncilDecision {
+            votes,
+            action,
+            rationale,
+            model: self.name(),
+            abstained,
+            rounds,
+            proposed,
+            risk,
+        }
+    }
+
+    pub(crate) fn models(&self) -> Option<&Models> {
         match &self.0 {
             Members::Rules(_) => None,
             Members::Models(models) => Some(models),

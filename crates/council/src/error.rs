@@ -1,11 +1,15 @@
 use stocker_llm::CallError;
 
+/// Released programs match the error in full, so this is a remark and no variant.
+pub(crate) const OWN_ENDPOINT: &str =
+    "check the base_url and key_variable that the council's file gives";
+
 /// The council could not decide. No message holds a key or the endpoint's address.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum CouncilError {
     #[error("the model endpoint cannot be reached: {0}")]
     Unreachable(String),
-    #[error("the model endpoint answered {status}: {message}{}", hint(*status))]
+    #[error("the model endpoint answered {status}: {message}{}", hint(*status, message))]
     Refused { status: u16, message: String },
     #[error("the model endpoint is failing: {0}")]
     Failing(String),
@@ -41,8 +45,16 @@ impl From<CallError> for CouncilError {
     }
 }
 
-fn hint(status: u16) -> &'static str {
+impl CouncilError {
+    /// Whether the endpoint that failed is one that a council's file gives, and not the run's own.
+    pub fn is_of_a_councils_file(&self) -> bool {
+        self.to_string().contains(OWN_ENDPOINT)
+    }
+}
+
+fn hint(status: u16, message: &str) -> &'static str {
     match status {
+        _ if status != 402 && message.contains(OWN_ENDPOINT) => "",
         401 | 403 => " (check API_KEY)",
         402 => " (the account is out of credit)",
         300..=399 | 404 => " (check API_BASE_URL and MODEL_NAME)",

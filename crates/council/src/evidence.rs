@@ -50,21 +50,9 @@ pub(crate) fn for_moderator(
     votes: &[SpecialistVote],
     observation: &MarketObservation,
 ) -> Placeholders {
-    let vote_line = |vote: &SpecialistVote, with_rationale: bool| {
-        let (who, signal, confidence) =
-            (vote.name.as_str(), vote.signal.get(), vote.confidence.get());
-        match (vote.abstained, with_rationale) {
-            (true, _) => format!("{who}: no vote"),
-            (false, false) => format!("{who}: signal {signal:+.2}, confidence {confidence:.2}"),
-            (false, true) => format!(
-                "{who}: signal {signal:+.2}, confidence {confidence:.2}, {}",
-                quoted(&clip(&vote.rationale, MAX_RATIONALE_CHARS))
-            ),
-        }
-    };
     BTreeMap::from([
-        ("votes", list(votes, |vote| vote_line(vote, true))),
-        ("signals", list(votes, |vote| vote_line(vote, false))),
+        ("votes", vote_list(votes, true)),
+        ("signals", vote_list(votes, false)),
         ("stances", stances(votes, "strong ")),
         ("ratings", stances(votes, "")),
         ("step", observation.step_number.to_string()),
@@ -76,6 +64,21 @@ pub(crate) fn for_moderator(
         ("invested", format!("{:.0}%", 100.0 * observation.weight())),
         ("max_buy", observation.max_buy.to_string()),
     ])
+}
+
+pub(crate) fn vote_list(votes: &[SpecialistVote], with_rationale: bool) -> String {
+    list(votes, |vote| {
+        let (who, signal, confidence) =
+            (vote.name.as_str(), vote.signal.get(), vote.confidence.get());
+        match (vote.abstained, with_rationale) {
+            (true, _) => format!("{who}: no vote"),
+            (false, false) => format!("{who}: signal {signal:+.2}, confidence {confidence:.2}"),
+            (false, true) => format!(
+                "{who}: signal {signal:+.2}, confidence {confidence:.2}, {}",
+                quoted(&clip(&vote.rationale, MAX_RATIONALE_CHARS))
+            ),
+        }
+    })
 }
 
 /// Votes as analysts' ratings, for a small model, which reads words better than numbers.
@@ -93,6 +96,7 @@ fn stance(vote: &SpecialistVote, emphasis: &str) -> String {
         Specialist::ForumSentiment => "forum",
         Specialist::PeerCommodity => "peers",
         Specialist::Geopolitics => "world",
+        Specialist::Added(_) => vote.name.as_str(),
     };
     let (emphasis, word) = match vote.signal.get() * vote.confidence.get() {
         _ if vote.abstained => ("", "unknown"),

@@ -15,8 +15,11 @@ use stocker_net::SetupError;
 use stocker_schema::{MarketView, Origin};
 use tokio::sync::OnceCell;
 
+use crate::config::CouncilConfig;
 use crate::deliberation::{Answer, AnswerSource, Deliberation};
 use crate::error::CouncilError;
+use crate::listener::{Exchange, tell};
+use crate::member::Member;
 use crate::prompts::Prompts;
 use crate::question::Role;
 
@@ -72,30 +75,49 @@ pub fn explain_omission(omission: Omission) -> &'static str {
 #[derive(Debug)]
 pub(crate) struct Models {
     pub options: ModelOptions,
+    pub config: CouncilConfig,
     pub prompts: Prompts,
+    /// The run's own.
     pub client: Arc<Client>,
-    /// Known once the endpoint has been checked.
-    targets: OnceCell<Targets>,
+    /// Those who are asked in play, the moderator first.
+    pub members: Vec<Member>,
+    /// For any other role.
+    common: Member,
+    /// The moderator's, with its adapter's revision. Known once the endpoints have been checked.
+    checked: OnceCell<Target>,
     usage: Mutex<BTreeMap<Role, Arc<Mutex<RoleUsage>>>>,
     left_out: Mutex<Omissions>,
 }
 
-#[derive(Debug)]
-struct Targets {
-    base: Target,
-    moderator: Target,
-}
-
 impl Models {
-    pub fn new(options: ModelOptions, client: Arc<Client>) -> Result<Self, SetupError> {
+    pub fn new(
+        mut options: ModelOptions,
+        config: CouncilConfig,
+        client: Arc<Client>,
+    ) -> Result<Self, SetupError> {
+        options.adapter = config.adapter.clone().or(options.adapter);
+        let member = |role| Member::new(role, config.model_of(role), &options.model, &client);
+        let seats = config.procedure.seats.iter().filter(|_| !options.mock_specialists);
+        let roles = config.procedure.officers().chain(seats.copied().map(Role::Specialist));
+        let mut members = roles.map(member).collect::<Result<Vec<_>, _>>()?;
+        members[0].target.adapter.clone_from(&options.adapter);
         Ok(Self {
-            prompts: Prompts::load(options.prompts.as_deref())?,
+            prompts: Prompts::of_council(options.prompts.as_deref(), &config)?,
+            common: member(Role::Probe)?,
+            members,
             options,
+            config,
             client,
-            targets: OnceCell::new(),
+            checked: OnceCell::new(),
             usage: Mutex::default(),
             left_out: Mutex::default(),
         })
+    }
+
+    pub fn member(&self, role: Role) -> &Member {
+        // A reflection is written by the moderator's server, which is the likeliest to be strong.
+        let role = if role == Role::Reflection { Role::Moderator } else { role };
+        self.members.iter().find(|member| member.role == role).unwrap_or(&self.common)
     }
 
     pub fn usage(&self) -> Usage {
@@ -115,21 +137,27 @@ impl Models {
     ) -> Result<Result<T, Unreadable>, CouncilError> {
         let (usage, day) =
             (Arc::clone(self.usage.lock().entry(role).or_default()), &request.subject);
-        let answer = self.client.ask(request, read, &usage).await.map_err(|error| match error {
-            // These may be the fault of this one prompt.
-            CallError::Refused { status: status @ (400 | 413 | 422 | 500), message } => {
-                CallError::Refused {
-                    status,
-                    message: format!("{message} (asking {role} on {day})"),
+        let (member, read) =
+            (self.member(role), |reply: &str| Ok((read(reply)?, reply.to_owned())));
+        let answer =
+            member.client.ask(request, &read, &usage).await.map_err(|error| match error {
+                // These may be the fault of this one prompt.
+                CallError::Refused { status: status @ (400 | 413 | 422 | 500), message } => {
+                    CouncilError::Refused {
+                        status,
+                        message: format!("{message} (asking {role} on {day})"),
+                    }
                 }
-            }
-            other => other,
-        })?;
+                other => member.explain(other),
+            })?;
         for omission in answer.left_out {
             self.client.warn_once(explain_omission(omission));
             self.left_out.lock().insert(omission);
         }
-        Ok(answer.value.inspect_err(|why| tracing::warn!("{role} abstains on {day}: {why}")))
+        let reply = answer.value.as_ref().map(|(_, reply)| reply.as_str()).map_err(|why| *why);
+        tell(Exchange { role, prompt: &request.prompt, reply, tokens: answer.tokens });
+        let value = answer.value.map(|(value, _)| value);
+        Ok(value.inspect_err(|why| tracing::warn!("{role} abstains on {day}: {why}")))
     }
 
     pub fn deliberation<'a, S>(&'a self, source: &'a S) -> Deliberation<'a, S> {
@@ -137,8 +165,8 @@ impl Models {
     }
 
     pub async fn target(&self, role: Role) -> Result<&Target, CouncilError> {
-        let targets = self.targets.get_or_try_init(|| self.check_endpoint()).await?;
-        Ok(if role == Role::Moderator { &targets.moderator } else { &targets.base })
+        let moderator = self.checked.get_or_try_init(|| self.check_endpoints()).await?;
+        Ok(if role == Role::Moderator { moderator } else { &self.member(role).target })
     }
 
     fn check_cutoff(&self, market: &MarketView) -> Result<(), CouncilError> {
@@ -150,26 +178,29 @@ impl Models {
         }
     }
 
-    async fn check_endpoint(&self) -> Result<Targets, CouncilError> {
-        let ModelOptions { model, adapter, adapter_revision, mock_specialists, cache, .. } =
-            &self.options;
-        let reasoning_effort = self.client.options().reasoning_effort.clone();
-        let base = Target { model: model.clone(), reasoning_effort, ..Target::default() };
-        let mut moderator = Target { adapter: adapter.clone(), ..base.clone() };
-        let root = self.client.look_up(&moderator).await?;
-        if adapter.is_some() {
-            if !mock_specialists {
-                self.client.look_up(&base).await?;
+    /// Returns the moderator's target.
+    async fn check_endpoints(&self) -> Result<Target, CouncilError> {
+        let mut moderator = self.member(Role::Moderator).target.clone();
+        for (index, member) in self.members.iter().enumerate() {
+            if self.members[..index].iter().any(|earlier| earlier.is_served_as(member)) {
+                continue;
             }
-            moderator.adapter_revision = adapter_revision.clone().or(root);
-            if moderator.adapter_revision.is_none() && cache.is_some() {
-                tracing::warn!(
-                    "the server gives no revision for the adapter; after retraining it, pass \
-                     --adapter-revision, or its old decisions will come from the cache"
-                );
+            let root = member
+                .client
+                .look_up(&member.target)
+                .await
+                .map_err(|error| member.explain(error))?;
+            if member.target.adapter.is_some() {
+                moderator.adapter_revision = self.options.adapter_revision.clone().or(root);
+                if moderator.adapter_revision.is_none() && self.options.cache.is_some() {
+                    tracing::warn!(
+                        "the server gives no revision for the adapter; after retraining it, pass \
+                         --adapter-revision, or its old decisions will come from the cache"
+                    );
+                }
             }
         }
-        Ok(Targets { base, moderator })
+        Ok(moderator)
     }
 }
 

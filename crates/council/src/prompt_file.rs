@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use stocker_net::SetupError;
@@ -54,15 +54,20 @@ impl Default for FrontMatter {
 }
 
 impl FrontMatter {
-    /// Each setting is that of the last file that has it.
-    pub fn of<'a>(files: impl Iterator<Item = &'a PromptFile>) -> Result<Self, PromptFileError> {
+    /// Each setting is that of the last file that has it. They are returned as a file has them, too.
+    pub fn of<'a>(
+        files: impl Iterator<Item = &'a PromptFile>,
+    ) -> Result<(Self, String), PromptFileError> {
         let settings: Mapping = files.flat_map(|file| file.settings.clone()).collect();
-        Ok(yaml_serde::from_value(settings.into())?)
+        let text = format!("---\n{}---\n", yaml_serde::to_string(&settings)?);
+        Ok((yaml_serde::from_value(settings.into())?, text))
     }
 }
 
 #[derive(Debug)]
 pub(crate) struct PromptFile {
+    /// `None` if it is built in.
+    pub path: Option<PathBuf>,
     /// The whole file, however it was saved.
     pub text: String,
     settings: Mapping,
@@ -87,7 +92,20 @@ impl PromptFile {
             return Err(PromptFileError::Temperature);
         }
         let settings: Option<Mapping> = yaml_serde::from_str(yaml)?;
-        Ok(Self { settings: settings.unwrap_or_default(), body: body.trim().to_owned(), text })
+        let (settings, body) = (settings.unwrap_or_default(), body.trim().to_owned());
+        Ok(Self { path: None, settings, body, text })
+    }
+
+    pub fn read(path: &Path) -> Result<Self, SetupError> {
+        let text = std::fs::read_to_string(path).map_err(PromptFileError::Io);
+        let file = text.and_then(|text| Self::parse(&text));
+        let file = file.map_err(|problem| refusal(path.display(), problem))?;
+        Ok(Self { path: Some(path.to_owned()), ..file })
+    }
+
+    /// Whether it has front matter that is more than a description.
+    pub fn has_settings(&self) -> bool {
+        self.settings.keys().any(|key| key != "description")
     }
 
     pub fn sets_the_answer(&self) -> bool {
@@ -98,8 +116,8 @@ impl PromptFile {
 /// The files of `folder` that have one of `names`. One that only seems meant as a prompt is refused.
 pub(crate) fn read_folder(
     folder: &Path,
-    names: &[&'static str],
-) -> Result<BTreeMap<&'static str, PromptFile>, SetupError> {
+    names: &[&str],
+) -> Result<BTreeMap<String, PromptFile>, SetupError> {
     let listed = || names.iter().map(|name| format!("{name}.md")).collect::<Vec<_>>().join(", ");
     let mut files = BTreeMap::new();
     for entry in folder.read_dir().map_err(|error| refusal(folder.display(), error))? {
@@ -111,9 +129,7 @@ pub(crate) fn read_folder(
             names.iter().find(|name| is_text && lower_case.starts_with(&format!("{name}.")));
         let problem = match meant {
             Some(name) if file == format!("{name}.md") => {
-                let text = std::fs::read_to_string(&path).map_err(PromptFileError::Io);
-                let parsed = text.and_then(|text| PromptFile::parse(&text));
-                files.insert(*name, parsed.map_err(|problem| refusal(path.display(), problem))?);
+                files.insert((*name).to_owned(), PromptFile::read(&path)?);
                 continue;
             }
             Some(name) if !folder.join(format!("{name}.md")).exists() => {

@@ -1,81 +1,47 @@
-//! Prompts: Markdown files with YAML front matter and `{{ placeholders }}`.
+//! The question that each member of a council is asked, filled in from its prompt.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use minijinja::{Environment, UndefinedBehavior};
-use stocker_llm::sha256;
 use stocker_net::SetupError;
 use stocker_schema::auction::AuctionObservation;
 use stocker_schema::portfolio::{PortfolioObservation, StockVote};
 use stocker_schema::{MarketObservation, MarketView, Specialist, SpecialistVote};
 
-use crate::allocation;
+use crate::account::Balance;
 use crate::answer_form::AnswerForm;
+use crate::config::{CouncilConfig, Procedure};
 use crate::error::CouncilError;
 use crate::evidence::{self, Placeholders};
+use crate::memory::DecisionMemory;
 use crate::probe::Candidates;
-use crate::prompt_file::{FrontMatter, PromptFile, read_folder, refusal};
+use crate::prompt_file::FrontMatter;
+use crate::prompt_names::{AUCTION_TRADER, DEBATE, MEMORY, PORTFOLIO_MODERATOR, SHARED};
 use crate::question::{Question, Role, vote_schema};
-use crate::quoting;
-
-/// The system message that the specialists share.
-const SHARED: &str = "specialist";
-
-macro_rules! built_in {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../prompts/", $name, ".md")))),*] };
-}
-
-const BUILT_IN: [(&str, &str); 12] = built_in!(
-    "specialist",
-    "chart_pattern",
-    "seasonal_trend",
-    "indicator",
-    "news",
-    "forum_sentiment",
-    "peer_commodity",
-    "geopolitics",
-    "moderator",
-    "portfolio_moderator",
-    "auction_trader",
-    "probe"
-);
+use crate::templates::{PromptText, Templates};
+use crate::{allocation, debate, quoting, risk};
 
 #[derive(Debug)]
 pub struct Prompts {
-    templates: Environment<'static>,
-    front_matter: BTreeMap<&'static str, FrontMatter>,
+    templates: Templates,
+    pub(crate) procedure: Procedure,
     hashes: BTreeMap<String, String>,
-    /// These are kept apart, or their coming would have made every stored run of the stock game another run.
-    portfolio_hash: String,
-    auction_hash: String,
 }
 
 impl Prompts {
     /// The built-in prompts, each changed by the file of its name in `folder` if there is one.
     pub fn load(folder: Option<&Path>) -> Result<Self, SetupError> {
-        let read = |folder| read_folder(folder, &BUILT_IN.map(|(name, _)| name));
-        let users = folder.map(read).transpose()?.unwrap_or_default();
-        let mut templates = Environment::new();
-        templates.set_undefined_behavior(UndefinedBehavior::Strict);
-        let mut prompts = Self {
-            templates,
-            front_matter: BTreeMap::new(),
-            hashes: BTreeMap::new(),
-            portfolio_hash: String::new(),
-            auction_hash: String::new(),
-        };
-        for (name, built_in) in BUILT_IN {
-            let is_specialist =
-                Specialist::ALL.iter().any(|specialist| specialist.as_str() == name);
-            let shared = users.get(SHARED).filter(|_| is_specialist);
-            let added = prompts.add(name, built_in, shared, users.get(name));
-            added.map_err(|problem| refusal(format!("{name}.md"), problem))?;
-        }
-        prompts.portfolio_hash = prompts.hashes.remove(allocation::PROMPT).unwrap_or_default();
-        prompts.auction_hash = prompts.hashes.remove(quoting::PROMPT).unwrap_or_default();
-        Ok(prompts)
+        Self::of_council(folder, &CouncilConfig::default())
+    }
+
+    pub(crate) fn of_council(
+        folder: Option<&Path>,
+        config: &CouncilConfig,
+    ) -> Result<Self, SetupError> {
+        let (templates, procedure) = (Templates::load(folder, config)?, config.procedure.clone());
+        let prompts = Self { templates, procedure, hashes: BTreeMap::new() };
+        Ok(Self { hashes: prompts.hashes_with(Role::Moderator.as_str()), ..prompts })
     }
 
     /// The SHA-256 of each prompt file of the stock game.
@@ -85,40 +51,114 @@ impl Prompts {
 
     /// The same, with the portfolio's moderator in the place of the stock game's.
     pub(crate) fn portfolio_hashes(&self) -> BTreeMap<String, String> {
-        let mut hashes = self.hashes.clone();
-        hashes.remove(Role::Moderator.as_str());
-        hashes.insert(allocation::PROMPT.to_owned(), self.portfolio_hash.clone());
-        hashes
+        self.hashes_with(PORTFOLIO_MODERATOR)
     }
 
     /// Of the one prompt that an auction uses.
     pub(crate) fn auction_hashes(&self) -> BTreeMap<String, String> {
-        BTreeMap::from([(quoting::PROMPT.to_owned(), self.auction_hash.clone())])
+        self.hashes_of([AUCTION_TRADER])
     }
 
-    /// The specialists' questions, in vote order. Only `chart_pattern` is shown the chart.
+    /// Only those in use are listed, or each new prompt would make every stored run another run.
+    fn hashes_with(&self, moderator: &'static str) -> BTreeMap<String, String> {
+        let Procedure { seats, rounds, memory, has_risk_officer, .. } = &self.procedure;
+        let switched = [
+            (*rounds > 0, DEBATE),
+            (*memory > 0, MEMORY),
+            (*has_risk_officer, Role::RiskOfficer.as_str()),
+        ];
+        let switched = switched.into_iter().filter_map(|(is_on, name)| is_on.then_some(name));
+        let always = [SHARED, moderator, Role::Probe.as_str()];
+        self.hashes_of(seats.iter().map(|seat| seat.as_str()).chain(always).chain(switched))
+    }
+
+    fn hashes_of(&self, names: impl IntoIterator<Item = &'static str>) -> BTreeMap<String, String> {
+        let hash = |name: &str| Some((name.to_owned(), self.templates.get(name)?.sha256.clone()));
+        names.into_iter().filter_map(hash).collect()
+    }
+
+    pub(crate) fn text(&self, name: &str) -> Option<&PromptText> {
+        self.templates.get(name).map(|prompt| &prompt.text)
+    }
+
+    /// The specialists' questions, in vote order. By default only `chart_pattern` is shown the chart.
     pub fn for_specialists(
         &self,
         market: &MarketView,
         chart: Option<&[u8]>,
     ) -> Result<Vec<Question>, CouncilError> {
+        Ok(self
+            .for_seats(&self.procedure.seats, market, chart)?
+            .into_iter()
+            .map(|(_, one)| one)
+            .collect())
+    }
+
+    pub(crate) fn for_seats(
+        &self,
+        seats: &[Specialist],
+        market: &MarketView,
+        chart: Option<&[u8]>,
+    ) -> Result<Vec<(Specialist, Question)>, CouncilError> {
         let values = evidence::for_specialists(market);
-        let system = self.render(SHARED, &values)?;
-        let question = |name| {
-            let question = self.question(Role::Specialist(name), &values, vote_schema())?;
-            Ok(Question {
-                system: question.system.or_else(|| Some(system.clone())),
-                png: chart.filter(|_| name == Specialist::ChartPattern).map(Arc::from),
-                ..question
-            })
+        let shared = self.templates.render(SHARED, &values)?;
+        let question = |seat: &Specialist| {
+            let question = self.question(Role::Specialist(*seat), &values, vote_schema())?;
+            let system = question.system.or_else(|| Some(shared.clone()));
+            let png = chart.filter(|_| self.procedure.chart_readers.contains(seat)).map(Arc::from);
+            Ok((*seat, Question { system, png, ..question }))
         };
-        Specialist::ALL.into_iter().map(question).collect()
+        seats.iter().map(question).collect()
+    }
+
+    /// Each seat of `standing` is asked its own question again, with those votes after it.
+    pub(crate) fn for_debate(
+        &self,
+        standing: &[SpecialistVote],
+        round: usize,
+        market: &MarketView,
+        chart: Option<&[u8]>,
+    ) -> Result<Vec<(Specialist, Question)>, CouncilError> {
+        let seats: Vec<_> = standing.iter().map(|vote| vote.name).collect();
+        let with_votes = |(seat, question)| {
+            Ok((
+                seat,
+                self.followed_by(question, DEBATE, &debate::placeholders(seat, standing, round))?,
+            ))
+        };
+        self.for_seats(&seats, market, chart)?.into_iter().map(with_votes).collect()
+    }
+
+    /// A moderator's question, with its last decisions after it if it has any.
+    pub(crate) fn with_memory(
+        &self,
+        question: Question,
+        memory: &DecisionMemory,
+        now: Balance,
+    ) -> Result<Question, CouncilError> {
+        match memory.recall(now) {
+            Some(values) => self.followed_by(question, MEMORY, &values),
+            None => Ok(question),
+        }
+    }
+
+    pub(crate) fn for_risk_officer(&self, values: &Placeholders) -> Result<Question, CouncilError> {
+        self.question(Role::RiskOfficer, values, risk::schema())
+    }
+
+    fn followed_by(
+        &self,
+        question: Question,
+        prompt: &str,
+        values: &Placeholders,
+    ) -> Result<Question, CouncilError> {
+        let user = format!("{}\n\n{}", question.user, self.templates.render(prompt, values)?);
+        Ok(Question { user, ..question })
     }
 
     /// How the moderator is asked to answer.
     pub fn answer_form(&self) -> AnswerForm {
-        let settings = self.front_matter.get(Role::Moderator.as_str());
-        settings.and_then(|settings| settings.answer).unwrap_or_default()
+        self.settings(Role::Moderator.as_str()).answer.unwrap_or_default()
     }
 
     pub fn for_moderator(
@@ -137,11 +177,11 @@ impl Prompts {
     ) -> Result<Question, CouncilError> {
         let (values, schema) =
             (allocation::placeholders(votes, observation), allocation::schema(observation));
-        let question = self.question_from(allocation::PROMPT, Role::Moderator, &values, schema)?;
+        let question = self.question_from(PORTFOLIO_MODERATOR, Role::Moderator, &values, schema)?;
         let mandates = &values["mandates"];
         if !question.system.iter().chain([&question.user]).any(|text| text.contains(mandates)) {
             let problem = "does not show the client's mandates; add {{ mandates }} to it";
-            return Err(CouncilError::Prompt(format!("{}.md {problem}", allocation::PROMPT)));
+            return Err(CouncilError::Prompt(format!("{PORTFOLIO_MODERATOR}.md {problem}")));
         }
         let for_stocks =
             allocation::TOKENS_OF_A_STOCK.saturating_mul(observation.assets.len() as u32);
@@ -150,7 +190,7 @@ impl Prompts {
 
     pub fn for_auction_trader(&self, seen: &AuctionObservation) -> Result<Question, CouncilError> {
         self.question_from(
-            quoting::PROMPT,
+            AUCTION_TRADER,
             Role::Moderator,
             &quoting::placeholders(seen),
             quoting::schema(seen),
@@ -187,95 +227,18 @@ impl Prompts {
         values: &Placeholders,
         schema: serde_json::Value,
     ) -> Result<Question, CouncilError> {
-        let user = self.render(prompt, values)?;
+        let user = self.templates.render(prompt, values)?;
         if user.trim().is_empty() {
             return Err(CouncilError::Prompt(format!("{prompt}.md gives an empty message")));
         }
-        let FrontMatter { system, max_tokens, temperature, .. } =
-            self.front_matter.get(prompt).cloned().unwrap_or_default();
-        let system = system.map(|_| self.render(&system_of(prompt), values)).transpose()?;
+        let FrontMatter { system, max_tokens, temperature, .. } = self.settings(prompt);
+        let system = system.map(|_| self.templates.render_system(prompt, values)).transpose()?;
         Ok(Question { role, system, user, png: None, max_tokens, temperature, schema })
     }
 
-    fn render(&self, name: &str, values: &Placeholders) -> Result<String, CouncilError> {
-        let text = self.templates.get_template(name).and_then(|template| template.render(values));
-        text.map_err(|error| CouncilError::Prompt(error.to_string()))
+    fn settings(&self, prompt: &str) -> FrontMatter {
+        self.templates.get(prompt).map(|prompt| prompt.settings.clone()).unwrap_or_default()
     }
-
-    /// A user's file without text changes only settings. Its own outrank those of the `shared` file.
-    fn add(
-        &mut self,
-        name: &'static str,
-        built_in: &str,
-        shared: Option<&PromptFile>,
-        users: Option<&PromptFile>,
-    ) -> Result<(), Box<dyn std::error::Error>> {
-        let built_in = PromptFile::parse(built_in)?;
-        let replacement = users.filter(|file| !file.body.is_empty());
-        let kept = replacement.is_none().then_some(&built_in);
-        let front_matter = FrontMatter::of([kept, shared, users].into_iter().flatten())?;
-        match users.filter(|file| file.sets_the_answer()) {
-            Some(_) if name != Role::Moderator.as_str() => {
-                return Err("only moderator.md takes the key answer".into());
-            }
-            Some(_) if kept.is_some() && front_matter.answer != Some(AnswerForm::Order) => {
-                return Err(
-                    "the built-in text asks for an order, so this answer needs a text".into()
-                );
-            }
-            _ => {}
-        }
-        self.add_template(name, name.to_owned(), &replacement.unwrap_or(&built_in).body)?;
-        match &front_matter.system {
-            Some(_) if name == SHARED => {
-                return Err("its text is the system message, so it takes no key system".into());
-            }
-            Some(system) => self.add_template(name, system_of(name), system)?,
-            None => {}
-        }
-        self.front_matter.insert(name, front_matter);
-        let texts: String = [kept, users].into_iter().flatten().map(|file| &*file.text).collect();
-        self.hashes.insert(name.to_owned(), sha256(texts.as_bytes()));
-        Ok(())
-    }
-
-    /// Adds a text of the prompt `prompt`, and tries it on that prompt's placeholders.
-    fn add_template(
-        &mut self,
-        prompt: &str,
-        name: String,
-        text: &str,
-    ) -> Result<(), Box<dyn std::error::Error>> {
-        // The templates would drop a last line end, which a system message may have.
-        self.templates.add_template_owned(name.clone(), format!("{text}\n"))?;
-        let sample = if prompt == Role::Moderator.as_str() {
-            evidence::for_moderator(&[], &MarketObservation::default())
-        } else if prompt == allocation::PROMPT {
-            allocation::placeholders(&[], &PortfolioObservation::default())
-        } else if prompt == quoting::PROMPT {
-            quoting::placeholders(&AuctionObservation::default())
-        } else if prompt == Role::Probe.as_str() {
-            evidence::for_probe(&MarketView::default(), &Candidates::default())
-        } else {
-            evidence::for_specialists(&MarketView::default())
-        };
-        let template = self.templates.get_template(&name)?;
-        let used = template.undeclared_variables(false);
-        if let Some(unknown) = used.iter().filter(|used| !sample.contains_key(used.as_str())).min()
-        {
-            let known = sample.into_keys().collect::<Vec<_>>().join(", ");
-            return Err(
-                format!("unknown placeholder {unknown}; this prompt may use {known}").into()
-            );
-        }
-        template.render(&sample)?;
-        Ok(())
-    }
-}
-
-/// The name of the template of a prompt's own system message.
-fn system_of(prompt: &str) -> String {
-    format!("{prompt}'s system")
 }
 
 #[cfg(test)]
@@ -362,6 +325,10 @@ mod tests {
             ("news.md", "{% if price == 'x' %}{{ typo }}{% endif %}", "unknown placeholder typo"),
             ("moderator.md", "{{ headlines }}", "unknown placeholder headlines"),
             ("news.md", "{{ ticker", "syntax error"),
+            ("news.md", "---\nmax_tokens: 9\n---\ncash\n{{ cash }}", "sector, ticker (line 5)"),
+            ("news.md", "---\n---\n\nx\n{% iff %}", "iff (line 5)"),
+            ("debate.md", "{{ position }}", "unknown placeholder position"),
+            ("memory.md", "---\nmax_tokens: 9\n---\nx", "it takes no settings"),
             ("news.md", "---\ntop_k: 3\n---\nx", "top_k"),
             ("news.md", "---\nmax_tokens: 3\nx", "no closing"),
             ("news.md", "---\nmax_tokens: 0\n---\nx", "max_tokens must be 1 or more"),

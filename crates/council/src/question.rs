@@ -16,6 +16,9 @@ pub enum Role {
     Specialist(Specialist),
     Moderator,
     Probe,
+    RiskOfficer,
+    /// It writes better prompts, in a search for them.
+    Reflection,
 }
 
 impl Role {
@@ -24,6 +27,8 @@ impl Role {
             Self::Specialist(name) => name.as_str(),
             Self::Moderator => "moderator",
             Self::Probe => "probe",
+            Self::RiskOfficer => "risk_officer",
+            Self::Reflection => "reflection",
         }
     }
 }
@@ -53,28 +58,53 @@ impl Question {
     }
 
     pub(crate) fn put_to(self, target: &Target, market: &MarketView) -> Request {
+        self.put_in_round(0, target, market)
+    }
+
+    /// Round 0 is that of the opening votes.
+    pub(crate) fn put_in_round(
+        self,
+        round: usize,
+        target: &Target,
+        market: &MarketView,
+    ) -> Request {
         let Self { role, system, user, png, max_tokens, temperature, schema } = self;
         let prompt = Prompt { system, user, png, max_tokens, temperature, schema, tool_use: None };
-        request(role, prompt, target, market)
+        request(role, round, prompt, target, market)
     }
 }
 
-/// A cache file holds one role's day. The moderator has many portfolios, and a file for each.
-pub(crate) fn request(role: Role, prompt: Prompt, target: &Target, market: &MarketView) -> Request {
-    let mut request = Request {
-        role: role.to_string(),
-        subject: day_of(market),
-        prompt,
-        target: target.clone(),
-        cache_file: Default::default(),
-    };
-    let mut name = format!("{}__{}", safe_name(&market.ticker), safe_name(&market.date));
-    if role == Role::Moderator {
-        name = format!("{name}__{:.10}", request.fingerprint());
+/// A cache file holds one role's day. A question that follows from other answers has many forms on
+/// a day, and a file for each.
+pub(crate) fn request(
+    role: Role,
+    round: usize,
+    mut prompt: Prompt,
+    target: &Target,
+    market: &MarketView,
+) -> Request {
+    // These two are the prompt's, so that a server's refusal of them is met as usual.
+    let mut target = target.clone();
+    if let Some(temperature) = target.extra_fields.remove("temperature") {
+        prompt.temperature = temperature.as_f64();
+    }
+    if let Some(limit) = target.extra_fields.remove("max_tokens").as_ref().and_then(Value::as_u64) {
+        prompt.max_tokens = limit as u32;
     }
     let variant = target.adapter.as_deref().map_or_else(|| "base".to_owned(), safe_name);
+    let subject = in_round(day_of(market), round);
+    let mut request =
+        Request { role: role.to_string(), subject, prompt, target, cache_file: Default::default() };
+    let mut name = format!("{}__{}", safe_name(&market.ticker), safe_name(&market.date));
+    if round > 0 || !matches!(role, Role::Specialist(_) | Role::Probe) {
+        name = format!("{name}__{:.10}", request.fingerprint());
+    }
     request.cache_file = [role.as_str(), &variant, &format!("{name}.json")].iter().collect();
     request
+}
+
+pub(crate) fn in_round(day: String, round: usize) -> String {
+    if round == 0 { day } else { format!("{day}, round {round}") }
 }
 
 /// The stock and the date, as messages name them.

@@ -12,8 +12,6 @@ use crate::evidence::Placeholders;
 use crate::question::RATIONALE_CHARS;
 use crate::reply::rationale;
 
-/// The name of its prompt.
-pub(crate) const PROMPT: &str = "auction_trader";
 /// Of each side of the book.
 const LEVELS_SHOWN: usize = 10;
 

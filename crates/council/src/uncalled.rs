@@ -36,7 +36,7 @@ impl AnswerSource for Uncalled<'_> {
         read: Reader<'_, T>,
     ) -> Result<Answer<T, Self::Missing>, CouncilError> {
         let _turn = self.turn.lock().await;
-        let cached = self.models.client.cached(request, read).await;
+        let cached = self.models.member(role).client.cached(request, read).await;
         Ok(cached.map_or_else(|| Answer::Missing((role, request.fingerprint())), Answer::Given))
     }
 }

@@ -29,6 +29,8 @@ pub(crate) struct Entry {
     pub prompt_was_cut: bool,
     #[serde(default)]
     pub prompt_tokens: u64,
+    #[serde(default)]
+    pub completion_tokens: u64,
 }
 
 impl Entry {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use stocker_net::SetupError;
+use stocker_net::{Secret, SetupError};
 use tokio::sync::OnceCell;
 
 use crate::answer::Unreadable;
@@ -21,7 +21,8 @@ use crate::offer::Offer;
 use crate::options::{ClientOptions, EndpointOptions};
 use crate::request::{Omission, Omissions, Request, Target};
 use crate::trace::Source;
-use crate::usage::Usage;
+use crate::transport::api_root;
+use crate::usage::{Meter, Usage};
 
 /// A reply that cannot be read is asked for once more.
 const ATTEMPTS: usize = 2;
@@ -38,14 +39,19 @@ pub struct Answer<T> {
     /// An error is the model's failure, and not the endpoint's: an abstention.
     pub value: Result<T, Unreadable>,
     pub left_out: Omissions,
+    /// Of the prompt and the reply that gave it, whenever that call was made.
+    pub tokens: u64,
 }
 
 /// All who share one share its budget, its calls in flight, and what it has learnt of each model.
 #[derive(Debug)]
 pub struct Client {
     endpoint: Endpoint,
+    address: EndpointOptions,
     options: ClientOptions,
-    cache: Option<Cache>,
+    cache: Option<Arc<Cache>>,
+    /// The clients of other servers or keys that have been asked of it.
+    others: Mutex<Vec<Arc<Self>>>,
     in_flight: Mutex<HashMap<String, Weak<InFlightCall>>>,
     /// By the name that is sent.
     models: Mutex<HashMap<String, Arc<Model>>>,
@@ -67,10 +73,52 @@ impl Client {
         options: ClientOptions,
         cache: Option<Cache>,
     ) -> Result<Self, SetupError> {
+        let meter = Arc::new(Meter::new(endpoint.budget));
+        Self::sharing(endpoint.clone(), options, cache.map(Arc::new), meter)
+    }
+
+    /// The one client for that server and key. It shares this one's budget, cache and trace.
+    pub fn at(
+        self: &Arc<Self>,
+        base_url: &str,
+        key: Option<Secret>,
+    ) -> Result<Arc<Self>, SetupError> {
+        let mut others = self.others.lock();
+        let fits = |client: &&Arc<Self>| client.calls(base_url) && client.address.api_key == key;
+        if let Some(known) = [self].into_iter().chain(others.iter()).find(fits) {
+            return Ok(Arc::clone(known));
+        }
+        let address =
+            EndpointOptions { base_url: base_url.to_owned(), api_key: key, ..self.address.clone() };
+        let meter = Arc::clone(&self.endpoint.meter);
+        let client =
+            Arc::new(Self::sharing(address, self.options.clone(), self.cache.clone(), meter)?);
+        others.push(Arc::clone(&client));
+        Ok(client)
+    }
+
+    /// The same, for its own server.
+    pub fn with_key(self: &Arc<Self>, key: Secret) -> Result<Arc<Self>, SetupError> {
+        self.at(&self.address.base_url, Some(key))
+    }
+
+    /// Whether `base_url` is its server, however it is spelt.
+    pub fn calls(&self, base_url: &str) -> bool {
+        api_root(base_url) == api_root(&self.address.base_url)
+    }
+
+    fn sharing(
+        address: EndpointOptions,
+        options: ClientOptions,
+        cache: Option<Arc<Cache>>,
+        meter: Arc<Meter>,
+    ) -> Result<Self, SetupError> {
         Ok(Self {
-            endpoint: Endpoint::new(endpoint, &options)?,
+            endpoint: Endpoint::new(&address, &options, meter)?,
+            address,
             options,
             cache,
+            others: Mutex::default(),
             in_flight: Mutex::default(),
             models: Mutex::default(),
             warnings: Mutex::default(),
@@ -134,11 +182,11 @@ impl Client {
     ) -> Result<Answer<T>, CallError> {
         let (flight, mut called) = (self.join_call(request), false);
         let fetch = self.fetch(request, read, usage, &mut called);
-        let Answer { value, left_out } = flight.get_or_try_init(|| fetch).await?.clone();
+        let Answer { value, left_out, tokens } = flight.get_or_try_init(|| fetch).await?.clone();
         let mut usage = usage.lock();
         usage.cache_hits += u64::from(value.is_ok() && !called);
         usage.abstentions += u64::from(value.is_err());
-        Ok(Answer { value: value.and_then(|reply| read(&reply)), left_out })
+        Ok(Answer { value: value.and_then(|reply| read(&reply)), left_out, tokens })
     }
 
     /// The answer, if it is known without a call.
@@ -195,7 +243,8 @@ impl Client {
                     sent_image,
                     reply.prompt_tokens,
                 ));
-                return Ok(Answer { value: Err(why), left_out });
+                let tokens = reply.prompt_tokens.saturating_add(reply.completion_tokens);
+                return Ok(Answer { value: Err(why), left_out, tokens });
             }
         }
     }
@@ -299,6 +348,7 @@ impl Client {
             left_out: offer.left_out(),
             prompt_was_cut: false,
             prompt_tokens: reply.prompt_tokens,
+            completion_tokens: reply.completion_tokens,
         };
         let answer = model.answer(request, entry.clone());
         entry.prompt_was_cut = answer.left_out.contains(&Omission::PartOfPrompt);
@@ -336,6 +386,10 @@ impl Client {
 
 impl Model {
     fn answer(&self, request: &Request, entry: Entry) -> Answer<String> {
-        Answer { left_out: entry.omissions(&request.prompt, &self.audit), value: Ok(entry.reply) }
+        Answer {
+            left_out: entry.omissions(&request.prompt, &self.audit),
+            tokens: entry.prompt_tokens.saturating_add(entry.completion_tokens),
+            value: Ok(entry.reply),
+        }
     }
 }

@@ -32,7 +32,7 @@ pub(crate) struct Endpoint {
     retries: usize,
     patience: Duration,
     throttle: Throttle,
-    pub meter: Meter,
+    pub meter: Arc<Meter>,
     pub trace: Option<Arc<Trace>>,
     /// Until the server has sent something, a refused connection means a wrong address.
     was_reached: AtomicBool,
@@ -61,13 +61,17 @@ impl Failure {
 }
 
 impl Endpoint {
-    pub fn new(endpoint: &EndpointOptions, options: &ClientOptions) -> Result<Self, SetupError> {
+    pub fn new(
+        endpoint: &EndpointOptions,
+        options: &ClientOptions,
+        meter: Arc<Meter>,
+    ) -> Result<Self, SetupError> {
         Ok(Self {
             transport: Transport::new(endpoint)?,
             retries: endpoint.retries,
             patience: options.patience,
             throttle: Throttle::new(endpoint.max_in_flight),
-            meter: Meter::new(endpoint.budget),
+            meter,
             trace: options.trace.clone(),
             was_reached: AtomicBool::new(false),
             last_answered: Mutex::default(),

@@ -34,14 +34,19 @@ pub fn key_variables() -> impl Iterator<Item = &'static str> {
     ["API_KEY"].into_iter().chain(shared).chain(own)
 }
 
+/// The variable from which the tools of the company at `base_url` read its key.
+pub fn own_variable(base_url: &str) -> Option<&'static str> {
+    let url = web_url(base_url)?;
+    let host = format!(".{}", url.domain()?);
+    let is_host = |domain: &str| host.trim_end_matches('.').ends_with(&format!(".{domain}"));
+    OWN_VARIABLES.iter().find(|(domain, _)| is_host(domain)).map(|(_, name)| *name)
+}
+
 /// The key for `base_url`: `API_KEY`, else the host's own variable, else `HF_TOKEN`, else
 /// `OPENAI_API_KEY`. People put any host's key in those two, but a key that is plainly the Hub's or
 /// OpenAI's is never sent to another company.
 pub fn choose_key(base_url: &str, variable: impl Fn(&str) -> Option<String>) -> Option<Secret> {
-    let url = web_url(base_url);
-    let host = format!(".{}", url.as_ref().and_then(|url| url.domain()).unwrap_or_default());
-    let is_host = |domain: &str| host.trim_end_matches('.').ends_with(&format!(".{domain}"));
-    let own = OWN_VARIABLES.iter().find(|(domain, _)| is_host(domain)).map(|(_, name)| *name);
+    let own = own_variable(base_url);
     let key = |name: &str| Secret::new(&variable(name)?);
     let shared = |(name, beginnings): (&str, &[&str])| {
         let is_foreign =

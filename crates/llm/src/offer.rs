@@ -107,5 +107,8 @@ fn body(request: &Request, sent: &Parts, limit: u32) -> Value {
     if sent.contains(&Part::LoraRequest) {
         body["lora_request"] = json!({"name": target.adapter});
     }
+    for (name, value) in &target.extra_fields {
+        body[name] = value.clone();
+    }
     body
 }

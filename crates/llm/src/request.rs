@@ -1,6 +1,6 @@
 //! One question to a model, apart from how it travels.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -48,6 +48,10 @@ pub struct Target {
     pub adapter: Option<String>,
     pub adapter_revision: Option<String>,
     pub reasoning_effort: Option<String>,
+    /// Tells its server from the run's own, which may give another model the same name.
+    pub server: Option<String>,
+    /// More fields of the body, such as `top_p`. They are never left out.
+    pub extra_fields: BTreeMap<String, Value>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -94,7 +98,8 @@ impl Request {
 
     pub(crate) fn fingerprint_without(&self, left_out: &Omissions) -> String {
         let Prompt { system, user, png, max_tokens, temperature, schema, tool_use } = &self.prompt;
-        let Target { model, adapter, adapter_revision, reasoning_effort } = &self.target;
+        let Target { model, adapter, adapter_revision, reasoning_effort, server, extra_fields } =
+            &self.target;
         let image = png.as_deref().filter(|_| !left_out.contains(&Omission::Image)).map(sha256);
         let mut parts = vec![
             json!(model),
@@ -110,6 +115,8 @@ impl Request {
         // Stored caches are keyed by those nine, so a further part is there only if it is in use.
         parts.extend(reasoning_effort.iter().map(|effort| json!({"reasoning_effort": effort})));
         parts.extend(tool_use.iter().map(|used| json!({"tool_use": used})));
+        parts.extend(server.iter().map(|server| json!({"server": server})));
+        parts.extend((!extra_fields.is_empty()).then(|| json!({"extra_fields": extra_fields})));
         parts.extend((!left_out.is_empty()).then(|| json!({"left_out": left_out})));
         sha256(Value::from(parts).to_string().as_bytes())
     }

@@ -77,12 +77,7 @@ impl Transport {
             }
         }
         let key = options.api_key.iter().map(|key| key.expose().to_owned());
-        let in_query = root.query_pairs().filter(|(name, _)| name.to_lowercase().ends_with("key"));
-        let secrets = key
-            .chain(root.password().map(str::to_owned))
-            .chain(in_query.map(|(_, value)| value.into_owned()))
-            .filter(|secret| !secret.is_empty())
-            .collect();
+        let secrets = key.chain(secrets_in(&root)).filter(|secret| !secret.is_empty()).collect();
         Ok(Self { client: http_client(&root, options.timeout)?, root, headers, secrets })
     }
 
@@ -110,6 +105,12 @@ impl Transport {
     }
 }
 
+/// A password, and any key in the query.
+pub fn secrets_in(url: &Url) -> impl Iterator<Item = String> {
+    let in_query = url.query_pairs().filter(|(name, _)| name.to_lowercase().ends_with("key"));
+    url.password().map(str::to_owned).into_iter().chain(in_query.map(|(_, key)| key.into_owned()))
+}
+
 fn without_word(text: &str, word: &str) -> String {
     let joins = |next: Option<char>| next.is_some_and(|c| c.is_alphanumeric() || c == '_');
     let (mut kept, mut from) = (String::new(), 0);
@@ -124,7 +125,7 @@ fn without_word(text: &str, word: &str) -> String {
 }
 
 /// Adds `/v1`, unless the path names a version or a deployment, or is that of the chat route.
-fn api_root(base_url: &str) -> Option<Url> {
+pub fn api_root(base_url: &str) -> Option<Url> {
     let mut url = web_url(base_url)?;
     let path = url.path().trim_end_matches('/');
     let is_version =

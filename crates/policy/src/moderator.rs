@@ -40,6 +40,7 @@ impl Weights {
             Specialist::ForumSentiment => self.forum_sentiment,
             Specialist::PeerCommodity => self.peer_commodity,
             Specialist::Geopolitics => self.geopolitics,
+            Specialist::Added(_) => 1.0,
         }
     }
 }

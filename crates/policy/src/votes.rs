@@ -27,6 +27,7 @@ pub(crate) fn rule_vote(name: Specialist, market: &MarketView) -> SpecialistVote
         Specialist::ForumSentiment => posts(market).or_else(|| attention(market)),
         Specialist::PeerCommodity => peers(market),
         Specialist::Geopolitics => macro_events(market).or_else(|| market_fear(market)),
+        Specialist::Added(_) => None,
     };
     match reading {
         Some(Reading { signal, confidence, rationale }) => {
@@ -188,6 +189,7 @@ mod tests {
                     source,
                 });
             }
+            Specialist::Added(_) => unreachable!(),
         }
         view
     }

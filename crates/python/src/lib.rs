@@ -2,6 +2,7 @@
 //! `python/stocker/_native.pyi` has the types, and a test keeps the two in step.
 
 mod auction;
+mod bench;
 mod convert;
 mod env;
 mod evaluation;
@@ -20,6 +21,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::auction::{auction_features_of, dtx_examples, dtx_predict, quote_toward};
+    #[pymodule_export]
+    use crate::bench::{Bench, BudgetSpent, council_text};
     #[pymodule_export]
     use crate::env::{Dataset, Env};
     #[pymodule_export]

@@ -1,8 +1,10 @@
 //! The lines that graders parse. Each is one line, whatever text went into it.
 
+use std::fmt::Display;
+
 use serde::Serialize;
 use stocker_schema::text::{json_line, one_line};
-use stocker_schema::{CouncilDecision, Protocol};
+use stocker_schema::{CouncilDecision, Protocol, RiskReview};
 
 use crate::record::{EpisodeRecord, StepRecord};
 
@@ -31,7 +33,7 @@ impl LogFormat {
         format!("[STEP] step={number} action={action} reward={reward} done={done} error={error}")
     }
 
-    pub fn council<V: Serialize, A>(
+    pub fn council<V: Serialize, A: Display>(
         self,
         number: usize,
         decision: &CouncilDecision<V, A>,
@@ -42,9 +44,21 @@ impl LogFormat {
             rationale: &'a str,
             #[serde(skip_serializing_if = "std::ops::Not::not")]
             abstained: bool,
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            rounds: &'a [Vec<V>],
+            #[serde(skip_serializing_if = "Option::is_none")]
+            proposed: Option<String>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            risk: Option<&'a RiskReview>,
         }
-        let CouncilDecision { votes, rationale, abstained, .. } = decision;
-        let payload = json_line(&Payload { votes, rationale, abstained: *abstained });
+        let payload = json_line(&Payload {
+            votes: &decision.votes,
+            rationale: &decision.rationale,
+            abstained: decision.abstained,
+            rounds: &decision.rounds,
+            proposed: decision.proposed.as_ref().map(A::to_string),
+            risk: decision.risk.as_ref(),
+        });
         format!("[COUNCIL] step={number} payload={payload}")
     }
 

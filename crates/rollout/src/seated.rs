@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use futures_util::future::join_all;
-use stocker_council::{Council, CouncilError, Identity, Plan, Role, auction_day, portfolio_day};
+use stocker_council::{
+    Council, CouncilError, DecisionMemory, Identity, Plan, Role, Rounds, auction_day, portfolio_day,
+};
 use stocker_env::{Auction, ChartData, Game, Move, Observation, Portfolio, Stock};
 use stocker_market::Bar;
 use stocker_policy::portfolio::Memory;
@@ -51,17 +53,28 @@ pub trait CouncilGame: Game {
         Cow::Borrowed(seen)
     }
 
-    /// They do not depend on the account.
+    /// The opening votes. They do not depend on the account.
     fn votes(
         council: &Council,
         observation: &Observation<Self>,
         chart: Option<&[u8]>,
     ) -> impl Future<Output = Result<Vec<Vote<Self>>, RolloutError>> + Send;
 
+    /// The debate among the seats of `opening`, which does not depend on the account either.
+    fn debate(
+        _council: &Council,
+        opening: Vec<Vote<Self>>,
+        _observation: &Observation<Self>,
+        _chart: Option<&[u8]>,
+    ) -> impl Future<Output = Result<Rounds<Vote<Self>>, RolloutError>> + Send {
+        async { Ok(vec![opening]) }
+    }
+
     fn moderate(
         council: &Council,
-        votes: Vec<Vote<Self>>,
+        rounds: Rounds<Vote<Self>>,
         observation: &Observation<Self>,
+        memory: &mut DecisionMemory,
     ) -> impl Future<Output = Result<Decision<Self::Protocol>, CouncilError>> + Send;
 
     /// Checks the endpoint and reads the cache, but asks for no completion.
@@ -69,22 +82,39 @@ pub trait CouncilGame: Game {
         council: &Council,
         observation: &Observation<Self>,
         chart: Option<&[u8]>,
+        memory: &mut DecisionMemory,
     ) -> impl Future<Output = Result<Unasked<Self>, RolloutError>> + Send;
 }
 
 /// A council as an agent of one episode of `G`, which must be reset with [`CouncilGame::options_for`].
 #[derive(Debug)]
-pub struct Seated<'a, G: CouncilGame>(&'a Council, G::Notes);
+pub struct Seated<'a, G: CouncilGame> {
+    pub council: &'a Council,
+    notes: G::Notes,
+    memory: DecisionMemory,
+}
 
 impl<'a, G: CouncilGame> Seated<'a, G> {
     pub fn new(council: &'a Council) -> Self {
-        Self(council, G::Notes::default())
+        Self { council, notes: G::Notes::default(), memory: DecisionMemory::default() }
+    }
+
+    /// All that follows the `opening` votes. It must be given every step, in order.
+    pub async fn act_on(
+        &mut self,
+        opening: Vec<Vote<G>>,
+        seen: &Observation<G>,
+        chart: Option<&[u8]>,
+    ) -> Result<Turn<G::Protocol>, RolloutError> {
+        let rounds = G::debate(self.council, opening, seen, chart).await?;
+        let told = G::recall(&mut self.notes, seen);
+        Ok(G::moderate(self.council, rounds, &told, &mut self.memory).await?.into())
     }
 }
 
 impl<G: CouncilGame> Agent<G::Protocol> for Seated<'_, G> {
     fn wants_chart(&self) -> bool {
-        G::IS_SENT_A_CHART && self.0.wants_chart()
+        G::IS_SENT_A_CHART && self.council.wants_chart()
     }
 
     async fn act(
@@ -92,8 +122,8 @@ impl<G: CouncilGame> Agent<G::Protocol> for Seated<'_, G> {
         observation: &Observation<G>,
         chart: Option<&[u8]>,
     ) -> Result<Turn<G::Protocol>, RolloutError> {
-        let votes = G::votes(self.0, observation, chart).await?;
-        Ok(G::moderate(self.0, votes, &G::recall(&mut self.1, observation)).await?.into())
+        let opening = G::votes(self.council, observation, chart).await?;
+        self.act_on(opening, observation, chart).await
     }
 }
 
@@ -122,20 +152,31 @@ impl CouncilGame for Stock {
         Ok(council.votes(&seen.market, chart).await?)
     }
 
+    async fn debate(
+        council: &Council,
+        opening: Vec<SpecialistVote>,
+        seen: &MarketObservation,
+        chart: Option<&[u8]>,
+    ) -> Result<Rounds, RolloutError> {
+        Ok(council.debate(opening, &seen.market, chart).await?)
+    }
+
     async fn moderate(
         council: &Council,
-        votes: Vec<SpecialistVote>,
+        rounds: Rounds,
         seen: &MarketObservation,
+        memory: &mut DecisionMemory,
     ) -> Result<CouncilDecision, CouncilError> {
-        council.moderate(votes, seen).await
+        council.conclude(rounds, seen, memory).await
     }
 
     async fn plan(
         council: &Council,
         seen: &MarketObservation,
         chart: Option<&[u8]>,
+        memory: &mut DecisionMemory,
     ) -> Result<Unasked<Self>, RolloutError> {
-        let Plan { uncached_votes, order } = council.plan(seen, chart).await?;
+        let Plan { uncached_votes, order } = council.plan_with(seen, chart, memory).await?;
         Ok((uncached_votes, order))
     }
 }
@@ -171,22 +212,36 @@ impl CouncilGame for Portfolio {
         seen: &PortfolioObservation,
         _: Option<&[u8]>,
     ) -> Result<Vec<StockVote>, RolloutError> {
-        let mut votes = Vec::new();
-        for assets in seen.assets.chunks(STOCKS_AT_ONCE) {
-            // The calls in flight are paid for, so all of them finish before an error is raised.
-            for of_stock in join_all(assets.iter().map(|asset| votes_on(council, asset))).await {
-                votes.extend(of_stock?);
-            }
+        let votes = on_each_stock(council, seen, |view, chart| async move {
+            Ok(vec![council.votes(view, chart.as_deref()).await?])
+        });
+        Ok(votes.await?.into_iter().flatten().collect())
+    }
+
+    async fn debate(
+        council: &Council,
+        opening: Vec<StockVote>,
+        seen: &PortfolioObservation,
+        _: Option<&[u8]>,
+    ) -> Result<Rounds<StockVote>, RolloutError> {
+        if council.procedure().rounds == 0 {
+            return Ok(vec![opening]);
         }
-        Ok(votes)
+        on_each_stock(council, seen, |view, chart| {
+            let own = opening.iter().filter(|stock| stock.ticker == view.ticker);
+            let own = own.map(|stock| stock.vote.clone()).collect();
+            async move { council.debate(own, view, chart.as_deref()).await }
+        })
+        .await
     }
 
     async fn moderate(
         council: &Council,
-        votes: Vec<StockVote>,
+        rounds: Rounds<StockVote>,
         seen: &PortfolioObservation,
+        memory: &mut DecisionMemory,
     ) -> Result<PortfolioDecision, CouncilError> {
-        council.allocate(votes, seen).await
+        council.allocate(rounds, seen, memory).await
     }
 
     /// The moderator's cache is not read, so its call is always counted.
@@ -194,6 +249,7 @@ impl CouncilGame for Portfolio {
         council: &Council,
         seen: &PortfolioObservation,
         _: Option<&[u8]>,
+        _: &mut DecisionMemory,
     ) -> Result<Unasked<Self>, RolloutError> {
         let mut uncached = Vec::new();
         for (asset, view) in seen.assets.iter().filter_map(|asset| Some((asset, asset.view()?))) {
@@ -233,8 +289,9 @@ impl CouncilGame for Auction {
 
     async fn moderate(
         council: &Council,
-        _: Vec<SpecialistVote>,
+        _: Rounds,
         seen: &AuctionObservation,
+        _: &mut DecisionMemory,
     ) -> Result<AuctionDecision, CouncilError> {
         council.quote(seen).await
     }
@@ -244,15 +301,37 @@ impl CouncilGame for Auction {
         council: &Council,
         seen: &AuctionObservation,
         _: Option<&[u8]>,
+        _: &mut DecisionMemory,
     ) -> Result<Unasked<Self>, RolloutError> {
         Ok((Vec::new(), council.cached_quote(seen).await?))
     }
 }
 
-async fn votes_on(council: &Council, asset: &Asset) -> Result<Vec<StockVote>, RolloutError> {
-    let Some(view) = asset.view() else { return Ok(Vec::new()) };
-    let votes = council.votes(view, chart_of(council, asset).await?.as_deref()).await?;
-    Ok(votes.into_iter().map(|vote| StockVote { ticker: view.ticker.clone(), vote }).collect())
+/// Asks about each stock that is trading, with its chart, and joins their votes round by round.
+async fn on_each_stock<'a, F: Future<Output = Result<Rounds, CouncilError>>>(
+    council: &Council,
+    seen: &'a PortfolioObservation,
+    ask: impl Fn(&'a MarketView, Option<Vec<u8>>) -> F,
+) -> Result<Rounds<StockVote>, RolloutError> {
+    let (ask, mut all) = (&ask, Rounds::new());
+    for assets in seen.assets.chunks(STOCKS_AT_ONCE) {
+        let asked = join_all(assets.iter().map(|asset| async move {
+            let Some(view) = asset.view() else { return Ok(Rounds::new()) };
+            Ok::<_, RolloutError>(ask(view, chart_of(council, asset).await?).await?)
+        }));
+        // The calls in flight are paid for, so all of them finish before an error is raised.
+        for (asset, rounds) in assets.iter().zip(asked.await) {
+            let rounds = rounds?;
+            all.resize(all.len().max(rounds.len()), Vec::new());
+            for (joined, votes) in all.iter_mut().zip(rounds) {
+                let ticker = asset.ticker();
+                joined.extend(
+                    votes.into_iter().map(|vote| StockVote { ticker: ticker.to_owned(), vote }),
+                );
+            }
+        }
+    }
+    Ok(all)
 }
 
 async fn chart_of(council: &Council, asset: &Asset) -> Result<Option<Vec<u8>>, RolloutError> {

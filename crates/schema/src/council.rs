@@ -2,25 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::action::Order;
-
-// Declared in vote order.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-#[derive(strum::VariantArray, strum::IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub enum Specialist {
-    ChartPattern,
-    SeasonalTrend,
-    Indicator,
-    News,
-    ForumSentiment,
-    PeerCommodity,
-    Geopolitics,
-}
-
-crate::list_variants!(Specialist);
+use crate::specialist::Specialist;
 
 macro_rules! bounded_number {
     ($(#[$doc:meta])* $name:ident, $min:literal) => {
@@ -85,6 +67,12 @@ impl AsRef<Self> for SpecialistVote {
     }
 }
 
+impl AsMut<Self> for SpecialistVote {
+    fn as_mut(&mut self) -> &mut Self {
+        self
+    }
+}
+
 impl SpecialistVote {
     pub fn new(name: Specialist, signal: f64, confidence: f64, rationale: String) -> Self {
         let (signal, confidence) = (Signal::clamped(signal), Confidence::clamped(confidence));
@@ -96,8 +84,21 @@ impl SpecialistVote {
     }
 }
 
+/// What a risk officer made of an order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RiskReview {
+    /// The share of the order that goes ahead, from 0 to 1.
+    pub keep: f64,
+    pub rationale: String,
+    /// Present when the officer gave no readable answer. Nothing is then cut.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub abstained: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(bound = "V: JsonSchema, A: JsonSchema")]
 pub struct CouncilDecision<V = SpecialistVote, A = Order> {
+    /// As the moderator was given them.
     pub votes: Vec<V>,
     /// Always feasible at this close.
     pub action: A,
@@ -107,12 +108,27 @@ pub struct CouncilDecision<V = SpecialistVote, A = Order> {
     /// Present when the moderator gave no readable answer. The action is then a hold.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub abstained: bool,
+    /// Present after a debate: the opening votes, and then the answers of each round.
+    #[serde(default = "Vec::<Vec<V>>::new", skip_serializing_if = "Vec::is_empty")]
+    pub rounds: Vec<Vec<V>>,
+    /// The moderator's own order, present if it was cut.
+    #[serde(default = "Option::<A>::default", skip_serializing_if = "Option::is_none")]
+    pub proposed: Option<A>,
+    /// Present if a risk officer was asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub risk: Option<RiskReview>,
 }
 
 impl<V: AsRef<SpecialistVote>, A> CouncilDecision<V, A> {
-    /// How many of the council's members, the moderator included, gave no readable answer.
+    /// The specialists' answers, round by round. Without a debate there is one round.
+    pub fn answers(&self) -> &[Vec<V>] {
+        if self.rounds.is_empty() { std::slice::from_ref(&self.votes) } else { &self.rounds }
+    }
+
+    /// How often a member of the council, the moderator included, gave no readable answer.
     pub fn abstentions(&self) -> usize {
-        self.votes.iter().filter(|vote| vote.as_ref().abstained).count()
+        self.answers().iter().flatten().filter(|vote| vote.as_ref().abstained).count()
             + usize::from(self.abstained)
+            + usize::from(self.risk.as_ref().is_some_and(|review| review.abstained))
     }
 }

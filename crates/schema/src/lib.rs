@@ -18,6 +18,7 @@ mod result;
 mod rounding;
 pub mod routes;
 mod shared;
+mod specialist;
 mod state;
 mod stock;
 mod stock_json;
@@ -26,7 +27,7 @@ mod variants;
 mod write_json;
 
 pub use action::{MAX_QUANTITY, Order, ParseOrderError, Side, TradeAction, UnknownKeys};
-pub use council::{Confidence, CouncilDecision, Signal, Specialist, SpecialistVote};
+pub use council::{Confidence, CouncilDecision, RiskReview, Signal, SpecialistVote};
 pub use envelope::{Envelope, Observed, USUAL_REPLY_BYTES};
 pub use fields::{FieldError, Fields, Invalid, read};
 pub use history::{EpisodeHistory, Outcome, PastStep, Results};
@@ -44,6 +45,7 @@ pub use result::{
 };
 pub use rounding::round_to;
 pub use shared::SharedView;
+pub use specialist::{BadSeatName, SeatName, Specialist};
 pub use state::{EnvironmentState, SNAPSHOT_VERSION, Snapshot, read_snapshot};
 pub use stock::StockProtocol;
 pub use stocker_text as text;

@@ -14,6 +14,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 pub(crate) use self::data::DataArgs;
 pub(crate) use self::episode::EpisodeArgs;
 pub(crate) use self::model::ModelArgs;
+pub use self::model::read_council;
 pub(crate) use self::terms::TermsArgs;
 
 /// What a flag's value must be. clap puts the flag and the value before it.

@@ -1,20 +1,22 @@
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use clap::Args;
-use stocker_council::{AbstentionWatch, Council, CouncilError, ModelOptions};
+use stocker_council::{AbstentionWatch, Council, CouncilConfig, CouncilError, ModelOptions};
 use stocker_env::parse_date;
 use stocker_llm::{Budget, ClientOptions, EndpointOptions, Trace};
 use stocker_market::Date;
 use stocker_rollout::RolloutError;
 
 use super::{ValueError, number_within, seconds, variables};
+use crate::text_file::read_text;
 
 /// Where vLLM listens unless told otherwise.
 const DEFAULT_BASE_URL: &str = "http://localhost:8000/v1";
+const LONGEST_COUNCIL_FILE: u64 = 1 << 20;
 const DEFAULT_RETRIES: usize = 4;
 /// Twice the minute over which providers count a rate.
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(120);
@@ -30,6 +32,9 @@ pub(crate) struct ModelArgs {
     /// The model's name on that server
     #[arg(long, env = "MODEL_NAME", value_name = "NAME", default_value = "google/gemma-4-E4B-it")]
     model: String,
+    /// A TOML file of seats, models and rounds, which outranks these flags; `stocker council init` writes one
+    #[arg(long, env = "STOCKER_COUNCIL", value_name = "FILE")]
+    pub council: Option<PathBuf>,
     /// The name under which the server offers the moderator's LoRA adapter
     #[arg(long, env = "STOCKER_MODERATOR_LORA", value_name = "NAME")]
     moderator_lora: Option<String>,
@@ -98,7 +103,21 @@ impl ModelArgs {
 
     /// Whether a flag was given that means nothing without a model.
     pub fn needs_a_model(&self) -> bool {
-        self.has_adapter_flag() || self.mock_specialists || self.has_trace()
+        self.has_adapter_flag()
+            || self.has_council_flag()
+            || self.mock_specialists
+            || self.has_trace()
+    }
+
+    pub fn has_council_flag(&self) -> bool {
+        variables::is_from_a_flag(self.council.as_ref(), "STOCKER_COUNCIL")
+    }
+
+    /// That of `--council`, or else the built-in one.
+    pub fn config(&self) -> anyhow::Result<CouncilConfig> {
+        self.council
+            .as_deref()
+            .map_or_else(|| Ok(CouncilConfig::default()), |path| Ok(read_council(path)?.0))
     }
 
     pub fn has_trace(&self) -> bool {
@@ -167,6 +186,7 @@ impl ModelArgs {
             RolloutError::Council(CouncilError::BudgetSpent(_)) if !self.no_cache => {
                 "stopped; run again to resume from the cache".to_owned()
             }
+            RolloutError::Council(own) if own.is_of_a_councils_file() => return error.into(),
             RolloutError::Council(CouncilError::Unreachable(_)) if self.api_base_url.is_none() => {
                 format!(
                     "API_BASE_URL is not set, so {DEFAULT_BASE_URL} was tried (--mock needs no model)"
@@ -192,9 +212,20 @@ impl ModelArgs {
 
     /// `options` are these flags' own, with a change.
     pub fn council_of(&self, options: ModelOptions) -> anyhow::Result<Council> {
-        let client = options.client(self.client_options()?)?;
-        Ok(Council::with_client(options, client)?)
+        let (config, client) = (self.config()?, options.client(self.client_options()?)?);
+        Ok(Council::new(options, config, client)?)
     }
+}
+
+/// What a council's file says, and its text.
+pub fn read_council(path: &Path) -> anyhow::Result<(CouncilConfig, String)> {
+    ensure!(
+        !path.is_dir(),
+        "{} is a folder; name the council's file, such as its council.toml",
+        path.display()
+    );
+    let text = read_text(path, LONGEST_COUNCIL_FILE)?;
+    Ok((CouncilConfig::parse(&text, path, &variables::get)?, text))
 }
 
 /// Providers keep adding levels, so any word is passed on.

@@ -3,6 +3,7 @@
 use std::env;
 use std::ffi::{OsStr, OsString};
 
+use anyhow::anyhow;
 use clap::{Arg, Command, Parser};
 use stocker_net::Secret;
 
@@ -47,13 +48,14 @@ pub(crate) fn server_key() -> Option<Secret> {
     Secret::new(&get("STOCKER_API_KEY")?)
 }
 
-/// The variables that are set and hold a key, as the environment spells them.
-pub(crate) fn holding_keys() -> Vec<String> {
+/// The variables that are set and hold a key, as the environment spells them. `named` are a council's.
+pub(crate) fn holding_keys(named: &[String]) -> Vec<String> {
     let holds_one = |(name, value): &(String, String)| match name.as_str() {
         "API_BASE_URL" => stocker_net::web_url(value).is_some_and(|url| url.password().is_some()),
         _ => {
             name.eq_ignore_ascii_case("STOCKER_API_KEY")
                 || stocker_llm::key_variables().any(|known| known == name)
+                || named.iter().any(|known| known.eq_ignore_ascii_case(name))
         }
     };
     let text = |text: OsString| text.to_string_lossy().into_owned();
@@ -72,8 +74,17 @@ pub(crate) fn parse<A: Parser>(command_line: Vec<OsString>) -> A {
     try_parse(command_line).unwrap_or_else(|error| error.exit())
 }
 
-/// For a program that must go on if the command line is wrong.
-pub(crate) fn try_parse<A: Parser>(command_line: Vec<OsString>) -> Result<A, clap::Error> {
+/// For a program that must go on if the flags are wrong, and has no usage of ours to show.
+pub(crate) fn parse_embedded<A: Parser>(flags: Vec<OsString>) -> anyhow::Result<A> {
+    try_parse(["stocker".into()].into_iter().chain(flags).collect()).map_err(|error| {
+        let text = error.to_string();
+        let cause =
+            text.split("\n\nUsage").next().and_then(|text| text.split("\n\nFor more").next());
+        anyhow!("{}", cause.unwrap_or_default().trim_start_matches("error: "))
+    })
+}
+
+fn try_parse<A: Parser>(command_line: Vec<OsString>) -> Result<A, clap::Error> {
     A::from_arg_matches(&bind(A::command()).try_get_matches_from(command_line)?)
 }
 

@@ -1,6 +1,7 @@
 //! The subcommands of `stocker`.
 
 mod auction;
+mod council;
 mod data;
 pub(crate) mod eval;
 mod precache;
@@ -25,6 +26,9 @@ pub(crate) enum Command {
     Eval(Box<eval::Args>),
     /// Play auctions among robots, and compare their profits
     Auction(Box<auction::Args>),
+    /// Build a council of your own
+    #[command(subcommand)]
+    Council(council::Command),
     /// Fill the cache with the specialists' votes for some episodes
     Precache(precache::Args),
     /// Ask the model to name the stock and the year, from plain and from masked inputs
@@ -44,6 +48,7 @@ pub(crate) async fn run(command: Command, stop: CancellationToken) -> anyhow::Re
         Command::Tasks(args) => tasks::run(&args),
         Command::Eval(args) => eval::run(*args, stop).await,
         Command::Auction(args) => auction::run(&args, &stop),
+        Command::Council(command) => council::run(&command),
         Command::Precache(args) => precache::run(args, stop).await,
         Command::Probe(args) => probe::run(args, stop).await,
         Command::Replay(args) => replay::run(&args),

@@ -28,7 +28,7 @@ pub(crate) struct Args {
     model: ModelArgs,
 }
 
-/// Holds throughout: votes do not depend on the portfolio.
+/// Holds throughout: votes and their debate do not depend on the portfolio.
 struct Voter<'a, G> {
     council: &'a Council,
     watch: Option<&'a AbstentionWatch>,
@@ -50,6 +50,7 @@ impl<G: CouncilGame> Agent<G::Protocol> for Voter<'_, G> {
         self.watch
             .map(|watch| watch.check_votes(&votes, G::Protocol::step_number(observation)))
             .transpose()?;
+        G::debate(self.council, votes, observation, chart).await?;
         self.progress.inc(1);
         Ok(Turn::plain(G::idle_action()))
     }

@@ -19,7 +19,7 @@ const BACKLOG: u32 = 4096;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "If STOCKER_API_KEY is set, every route but /health asks for it.\n\
-    Without API_BASE_URL, /council answers with the offline rules.")]
+    Without API_BASE_URL or --council, /council answers with the offline rules.")]
 pub(crate) struct Args {
     /// The address to listen on; 0.0.0.0 for every interface
     #[arg(long, env = "STOCKER_HOST", default_value = "127.0.0.1")]
@@ -91,8 +91,13 @@ struct LimitArgs {
 pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<()> {
     let Args { host, port, data, game, fee_rate, allow_origins, runs_dir, limits, model } = args;
     ResetOptions { fee_rate: Some(fee_rate), ..ResetOptions::default() }.check()?;
-    let council = if model.api_base_url.is_some() {
-        model.without_default_patience().council()?
+    let council = if model.api_base_url.is_some() || model.council.is_some() {
+        let council = model.without_default_patience().council()?;
+        ensure!(
+            council.procedure().memory == 0,
+            "a served council cannot have a memory, since the orders that follow its advice are not its own"
+        );
+        council
     } else {
         ensure!(
             !model.needs_a_model(),

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::marker::PhantomData;
 
-use stocker_council::{Council, Role};
-use stocker_env::Observation;
+use stocker_council::{Council, DecisionMemory, Role};
+use stocker_env::{Auction, Game, Observation};
 use stocker_rollout::{Agent, CouncilGame, RolloutError, Turn};
 use stocker_schema::{Protocol, ResetOptions};
 use tokio_util::sync::CancellationToken;
@@ -19,6 +19,7 @@ struct CallCounter<'a, G> {
     counted: HashSet<String>,
     /// False once an order is unknown: from there on, so is the portfolio.
     on_track: bool,
+    memory: DecisionMemory,
     game: PhantomData<G>,
 }
 
@@ -32,15 +33,25 @@ impl<G: CouncilGame> Agent<G::Protocol> for CallCounter<'_, G> {
         observation: &Observation<G>,
         chart: Option<&[u8]>,
     ) -> Result<Turn<G::Protocol>, RolloutError> {
-        let (uncached_votes, order) = G::plan(self.council, observation, chart).await?;
+        if G::Protocol::step_number(observation) == 1 {
+            (self.on_track, self.memory) = (true, DecisionMemory::default());
+        }
+        let (uncached_votes, order) =
+            G::plan(self.council, observation, chart, &mut self.memory).await?;
         let caches = self.council.model_options().is_some_and(|options| options.cache.is_some());
         for (role, fingerprint) in uncached_votes {
             *self.calls.entry(role).or_default() +=
                 u64::from(!caches || self.counted.insert(fingerprint));
         }
-        self.on_track =
-            (self.on_track || G::Protocol::step_number(observation) == 1) && order.is_some();
-        *self.calls.entry(Role::Moderator).or_default() += u64::from(!self.on_track);
+        self.on_track &= order.is_some();
+        for role in self
+            .council
+            .procedure()
+            .officers()
+            .filter(|role| *role == Role::Moderator || G::NAME != Auction::NAME)
+        {
+            *self.calls.entry(role).or_default() += u64::from(!self.on_track);
+        }
         Ok(Turn::plain(order.map_or_else(G::idle_action, Into::into)))
     }
 }
@@ -51,15 +62,23 @@ pub(super) async fn count<G: CouncilGame>(
     episodes: &[ResetOptions],
 ) -> Result<String, RolloutError> {
     let (calls, counted) = (BTreeMap::new(), HashSet::new());
-    let mut counter =
-        CallCounter::<G> { council, calls, counted, on_track: true, game: PhantomData };
+    let mut counter = CallCounter::<G> {
+        council,
+        calls,
+        counted,
+        on_track: true,
+        memory: DecisionMemory::default(),
+        game: PhantomData,
+    };
     for options in episodes {
         env_source.play::<G>(&mut counter, options, &mut (), &CancellationToken::new()).await?;
     }
     let total: u64 = counter.calls.values().sum();
     let rows = counter.calls.iter().map(|(role, calls)| [role.to_string(), calls.to_string()]);
     let rows = table(["role", "calls"], 1, rows);
+    // A hold is not put to the risk officer.
+    let about = if counter.calls.contains_key(&Role::RiskOfficer) { "up to " } else { "" };
     Ok(format!(
-        "{rows}\nThe endpoint answers. The run would make {total} calls, and more if any is retried."
+        "{rows}\nThe endpoint answers. The run would make {about}{total} calls, and more if any is retried."
     ))
 }

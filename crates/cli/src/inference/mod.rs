@@ -84,7 +84,7 @@ async fn run_game<G: CouncilGame>(
     let council = if args.mock {
         ensure!(
             !args.model.needs_a_model(),
-            "--mock cannot go with --moderator-lora, --mock-specialists or --trace"
+            "--mock cannot go with --moderator-lora, --mock-specialists or --trace, nor with --council"
         );
         Council::mock(RuleModerator::default())
     } else {

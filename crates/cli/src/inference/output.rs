@@ -111,13 +111,23 @@ fn task<P: Protocol>(record: &EpisodeRecord<P>) -> Value {
 
 /// The move's own fields follow the step's number: a side and a quantity, weights or a price.
 fn step<P: Protocol>((number, step): (usize, &StepRecord<P>)) -> Value {
-    let rest = json!({
+    let mut rest = json!({
         "reward": step.reward,
         "info": step.info,
         "done": step.done(),
         "votes": step.council.as_ref().map(|decision| &decision.votes),
         "moderator_rationale": step.council.as_ref().map(|decision| &decision.rationale),
     });
+    if let Some(decision) = &step.council {
+        let extras = [
+            ("rounds", (!decision.rounds.is_empty()).then(|| json!(decision.rounds))),
+            ("proposed", decision.proposed.as_ref().map(|order| json!(order))),
+            ("risk", decision.risk.as_ref().map(|review| json!(review))),
+        ];
+        for (name, value) in extras.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+            rest[name] = value;
+        }
+    }
     let parts = [json!({"step": number}), json!(step.facts().played), rest];
     parts
         .into_iter()

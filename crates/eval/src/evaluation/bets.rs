@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use stocker_market::Date;
 
 use super::manifest::Spec;
+use super::policy::Entrant;
 use super::tally::Path;
 use crate::stats::{Evidence, Outcome, Round};
 
@@ -33,8 +34,8 @@ struct SharedDay {
 }
 
 impl Bets {
-    pub fn new(spec: &Spec) -> Self {
-        let (policies, entrants) = (spec.all_policies(), spec.entrants());
+    pub fn new(spec: &Spec, entrants: &[Entrant]) -> Self {
+        let policies = spec.all_policies();
         let place = |policy| policies.iter().position(|other| other == policy);
         let bet = |on, against| Bet { on, against, at_gate: false };
         // Each policy meets both benchmarks, and each one before it.

@@ -5,19 +5,19 @@ use std::io;
 
 use stocker_data::{Cells, TableWriter};
 
-use super::manifest::Spec;
 use super::measure::{EpisodeFacts, Measured};
+use super::policy::Entrant;
 use super::service::Service;
 use super::tally::{Outcome, Tally};
 
-pub(super) fn write(file: File, spec: &Spec, measured: &Measured) -> io::Result<()> {
+pub(super) fn write(file: File, entrants: &[Entrant], measured: &Measured) -> io::Result<()> {
     let episodes = &measured.episodes;
     let text = |of: fn(&EpisodeFacts) -> String| episodes.iter().map(of).collect::<Vec<_>>();
     let tasks = text(|facts| facts.task.to_string());
     let (starts, ends) =
         (text(|facts| facts.span.first.to_string()), text(|facts| facts.span.last.to_string()));
     let whole = |of: fn(&EpisodeFacts) -> u64| Cells::Whole(episodes.iter().map(of).collect());
-    let names: Vec<_> = spec.entrants().iter().map(ToString::to_string).collect();
+    let names: Vec<_> = entrants.iter().map(ToString::to_string).collect();
     let columns = |entrant: usize| {
         let tally: &Tally = &measured.tallies[entrant];
         let real = |of: fn(&Outcome) -> f64| Cells::Real(tally.outcomes.iter().map(of).collect());

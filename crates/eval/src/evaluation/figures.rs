@@ -52,7 +52,11 @@ pub struct PolicyFigures {
     /// What some of its answers were made without.
     #[serde(skip_serializing_if = "Omissions::is_empty")]
     pub left_out: Omissions,
+    /// Spent in this run.
     pub tokens: u64,
+    /// Of all the answers that it used, those from the cache too. It is what playing it costs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens_used: Option<u64>,
     pub regimes: BTreeMap<Regime, RegimeFigures>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub specialists: Vec<SpecialistFigures>,
@@ -77,7 +81,7 @@ pub struct Ablation {
     pub without: Specialist,
     #[serde(flatten)]
     pub change: Interval,
-    /// After Holm's correction across the seven.
+    /// After Holm's correction across the seats.
     pub corrected_p_value: Option<f64>,
 }
 
@@ -91,9 +95,16 @@ impl PolicyFigures {
     ) -> Self {
         let (name, steps) = (policy.to_string(), tally.holds.count.max(1.0));
         // Rules cannot abstain, and must not dilute the share of the one member who can.
+        let procedure = manifest.procedure_of(policy);
         let (votes, of_moderator) = match manifest.models.get(&name) {
-            Some(identity) if identity.mock_specialists => (0, tally.abstentions),
-            _ => (Specialist::ALL.len() as u64 * tally.ballots, tally.moderator_abstentions),
+            Some(council) if council.mock_specialists && procedure.has_risk_officer => {
+                (0.0, tally.moderator_abstentions)
+            }
+            Some(council) if council.mock_specialists => (0.0, tally.abstentions),
+            _ => (
+                procedure.answers_on_a_stock() as f64 * tally.ballots as f64,
+                tally.moderator_abstentions,
+            ),
         };
         let average = |moments: Moments| moments.mean().unwrap_or(0.0);
         let per_episode =
@@ -140,15 +151,12 @@ impl PolicyFigures {
             score: per_episode(|outcome| outcome.score),
             rejected_orders: tally.rejected,
             abstentions: tally.abstentions,
-            abstention_share: tally.abstentions as f64 / (votes as f64 + steps),
+            abstention_share: tally.abstentions as f64 / (votes + steps + tally.reviews as f64),
             moderator_abstention_share: of_moderator as f64 / steps,
             tokens: tally.tokens,
+            tokens_used: Some(tally.tokens_used).filter(|used| *used > 0),
             regimes: Regime::ALL.into_iter().filter_map(of_regime).collect(),
-            specialists: if policy.has_votes() {
-                tally.vote_outcomes.figures()
-            } else {
-                Vec::new()
-            },
+            specialists: tally.vote_outcomes.figures(),
             ablation: Vec::new(),
             client: ClientFigures::of(&tally.services),
             portfolio: tally

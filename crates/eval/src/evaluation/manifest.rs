@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use stocker_auction::Strategy;
-use stocker_council::Identity;
+use stocker_council::{Identity, Procedure};
 use stocker_env::{Auction, Game, PlannedEpisode};
 use stocker_llm::Omissions;
 use stocker_policy::Parameters;
@@ -88,14 +88,16 @@ impl Spec {
     }
 
     /// `all_policies`, and then their ablations. A journal's plays are in this order.
-    pub(super) fn entrants(&self) -> Vec<Entrant> {
-        let policies = self.all_policies();
-        let whole = policies.iter().map(|policy| Entrant { policy: policy.clone(), without: None });
-        let ablated =
-            policies.iter().filter(|policy| self.ablate && policy.has_votes()).flat_map(|policy| {
-                Specialist::ALL.map(|name| Entrant { policy: policy.clone(), without: Some(name) })
-            });
-        whole.chain(ablated).collect()
+    pub(super) fn entrants(&self, seats_of: impl Fn(&Policy) -> Vec<Specialist>) -> Vec<Entrant> {
+        let whole = |policy: Policy| {
+            let seats = if policy.has_votes() { seats_of(&policy) } else { Vec::new() };
+            Entrant { policy, without: None, seats }
+        };
+        let whole: Vec<_> = self.all_policies().into_iter().map(whole).collect();
+        let ablated = whole.iter().filter(|_| self.ablate).flat_map(|entrant| {
+            entrant.seats.iter().map(|seat| Entrant { without: Some(*seat), ..entrant.clone() })
+        });
+        whole.iter().cloned().chain(ablated).collect()
     }
 }
 
@@ -190,6 +192,18 @@ impl Manifest {
             (self.shard != other.shard, "episodes, as another shard"),
         ];
         differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
+    }
+
+    /// That of the built-in council, unless the policy has its own.
+    pub(super) fn procedure_of(&self, policy: &Policy) -> Procedure {
+        self.models
+            .get(&policy.to_string())
+            .and_then(|council| council.procedure.clone())
+            .unwrap_or_default()
+    }
+
+    pub(super) fn entrants(&self) -> Vec<Entrant> {
+        self.spec.entrants(|policy| self.procedure_of(policy).seats)
     }
 
     pub(super) fn covers(&self, episode: usize) -> bool {

@@ -90,7 +90,7 @@ impl Evaluation {
             let count = plan.episodes.len();
             return Err(EvalError::Refused(format!("this shard has none of the {count} episodes")));
         }
-        let entrants = manifest.spec.entrants();
+        let entrants = manifest.entrants();
         let (folder, contents) = resume::open(out, &manifest, |played| {
             manifest.covers(played.episode) && plan::holds(&catalog, &plan, &entrants, played)
         })?;
@@ -118,7 +118,7 @@ impl Evaluation {
     ) -> Result<Self, EvalError> {
         let manifest = resume::manifest_of_shards(sources)?;
         manifest.check_data(data_sha256)?;
-        let (plan, entrants) = (plan::checked(&catalog, &manifest)?, manifest.spec.entrants());
+        let (plan, entrants) = (plan::checked(&catalog, &manifest)?, manifest.entrants());
         let (mut episodes, mut cause) =
             (BTreeMap::new(), "one is missing or unfinished".to_owned());
         for source in sources {
@@ -164,12 +164,13 @@ impl Evaluation {
 
     /// Fails if a council gave almost only abstentions, in episodes too short to be stopped for it.
     pub fn check_abstentions(&self) -> Result<(), UselessRun> {
-        (0..self.manifest.spec.all_policies().len()).try_for_each(|policy| {
+        self.manifest.spec.all_policies().iter().enumerate().try_for_each(|(index, policy)| {
             let watch = AbstentionWatch::default();
-            for play in self.played.values().filter_map(|episode| episode.plays.get(policy)) {
+            let answers = self.manifest.procedure_of(policy).answers_on_a_stock();
+            for play in self.played.values().filter_map(|episode| episode.plays.get(index)) {
                 watch.add_episode(
                     play.orders.len() as u64,
-                    play.stocks_voted_on(),
+                    play.stocks_voted_on().saturating_mul(answers),
                     &play.abstained,
                 );
             }
@@ -214,7 +215,7 @@ impl Evaluation {
         let run = Run::new(&catalog, &manifest, &plan, played.into_values().collect());
         let measured = measure::measure(&run, &folder, is_stopped)?;
         folder.write_with("episodes.parquet", |file| {
-            episodes::write(file, &run.standing, &measured)
+            episodes::write(file, &run.entrants, &measured)
         })?;
         let summary = Summary::new(&run, &measured, findings);
         report::write(&folder, &summary, &measured, &manifest)?;

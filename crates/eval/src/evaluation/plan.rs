@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use stocker_council::Identity;
 use stocker_env::{
     Auction, Catalog, EnvError, EvaluationPlan, Game, PlannedEpisode, Planner, Portfolio,
     Selection, Stock,
@@ -39,11 +40,14 @@ pub(super) fn fits_version_1(
     manifest: &Manifest,
     plan: &EvaluationPlan,
 ) -> bool {
-    let is_new = |policy: &Policy| matches!(policy, Policy::File(_) | Policy::Agent(_));
+    let is_new = |policy: &Policy| {
+        matches!(policy, Policy::File(_) | Policy::Agent(_) | Policy::CouncilFile(_))
+    };
     let has_new_options = |planned: &PlannedEpisode| {
         planned.options.until.is_some() || planned.options.history.is_some()
     };
     !manifest.chart
+        && !manifest.models.values().any(Identity::needs_a_file)
         && plan.game() == Stock::NAME
         && !manifest.spec.all_policies().iter().any(is_new)
         && !plan.episodes.iter().any(has_new_options)
@@ -68,7 +72,11 @@ pub(super) fn holds(
     let is_whole = |(play, entrant): (&Play, &Entrant)| {
         follow(&entrant.policy, &play.orders).is_some_and(|(stocks, has_ended)| match play.failed {
             Some(_) => entrant.policy.is_users_code(),
-            None => has_ended && [0, play.orders.len() * stocks].contains(&play.votes.len()),
+            None => {
+                has_ended
+                    && play.votes.iter().all(|row| row.len() == entrant.seats.len())
+                    && [0, play.orders.len() * stocks].contains(&play.votes.len())
+            }
         })
     };
     played.plays.len() == entrants.len() && played.plays.iter().zip(entrants).all(is_whole)

@@ -1,15 +1,19 @@
 //! Plays every entrant through one episode.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use stocker_council::{AbstentionWatch, Council, Identity, ModelOptions, RoleUsage, Usage};
+use stocker_council::{
+    AbstentionWatch, Council, CouncilConfig, Exchange, Identity, ModelOptions, RoleUsage, Usage,
+    listening,
+};
 use stocker_env::{Catalog, PlannedEpisode, Stock};
 use stocker_llm::ClientOptions;
 use stocker_policy::Parameters;
-use stocker_rollout::{CouncilGame, FnAgent, RolloutError, Watched};
+use stocker_rollout::{CouncilGame, FnAgent, RolloutError, Seated, Watched};
 use tokio::sync::Mutex;
 
 use super::agents::{Call, CouncilAgent, Hosted, Launch, Subprocess};
@@ -65,6 +69,8 @@ pub struct CouncilOptions {
     pub client: ClientOptions,
     /// A council that gives almost only abstentions ends the run.
     pub stop_if_useless: bool,
+    /// By the policy's name: what its council's file says. The others have the built-in council.
+    pub configs: BTreeMap<String, CouncilConfig>,
 }
 
 impl Players {
@@ -92,12 +98,22 @@ impl Players {
             let name = policy.to_string();
             match policy {
                 Policy::Mock => drop(councils.insert(name, Council::mock(spec.parameters.mock))),
-                Policy::Council(adapter) | Policy::Tools(adapter) => {
+                Policy::CouncilFile(_) if !options.configs.contains_key(&name) => {
+                    return Err(EvalError::Refused(format!("the file of {name} was not read")));
+                }
+                Policy::Council(_) | Policy::CouncilFile(_) | Policy::Tools(_) => {
+                    let mut config = options.configs.get(&name).cloned().unwrap_or_default();
+                    if let Policy::Council(Some(adapter)) | Policy::Tools(Some(adapter)) = policy {
+                        config.adapter = Some(adapter);
+                    }
                     let client = shared.map_or_else(|| model.client(options.client.clone()), Ok);
                     let client = client.map_err(EvalError::refused)?;
                     shared = Some(Arc::clone(&client));
-                    let council =
-                        Council::with_client(ModelOptions { adapter, ..model.clone() }, client);
+                    let council = Council::new(
+                        ModelOptions { adapter: None, ..model.clone() },
+                        config,
+                        client,
+                    );
                     councils.insert(name.clone(), council.map_err(EvalError::refused)?);
                     watches.extend(
                         options.stop_if_useless.then(|| (name, AbstentionWatch::default())),
@@ -119,7 +135,8 @@ impl Players {
                 _ => {}
             }
         }
-        let entrants = spec.entrants();
+        let entrants =
+            spec.entrants(|policy| councils[&policy.to_string()].procedure().seats.clone());
         let failures = vec![OnceLock::new(); entrants.len()];
         Ok(Self {
             entrants,
@@ -175,7 +192,10 @@ impl Players {
         for (index, (entrant, failure)) in self.entrants.iter().zip(&self.failures).enumerate() {
             let play = match earlier.as_ref().map(|earlier| &earlier.plays[index]) {
                 Some(play) if play.failed.is_none() => play.clone(),
-                earlier => self.play(entrant, Attempt { failure, earlier }, &mut stage).await?,
+                earlier => {
+                    counting_tokens(self.play(entrant, Attempt { failure, earlier }, &mut stage))
+                        .await?
+                }
             };
             plays.push(play);
         }
@@ -185,27 +205,27 @@ impl Players {
 
     async fn play<G: Evaluated>(
         &self,
-        Entrant { policy, without }: &Entrant,
+        Entrant { policy, without, seats }: &Entrant,
         attempt: Attempt<'_>,
         stage: &mut Stage<G>,
     ) -> Result<Play, RolloutError> {
         let name = policy.to_string();
         match policy {
-            Policy::Mock | Policy::Council(_) => {
+            Policy::Mock | Policy::Council(_) | Policy::CouncilFile(_) => {
                 let (council, mut votes) =
                     (&self.councils[&name], stage.votes.remove(&name).unwrap_or_default());
                 let watch = self.watches.get(&name).filter(|_| without.is_none());
                 let is_ablated = self.entrants.iter().any(|entrant| entrant.without.is_some());
                 let agent = CouncilAgent::<G> {
-                    council,
+                    seated: Seated::new(council),
                     votes: is_ablated.then_some(&mut votes),
                     without: *without,
-                    notes: G::Notes::default(),
                 };
-                let kept = match (without, policy) {
-                    (Some(_), _) => Kept::Orders,
-                    (None, Policy::Mock) => Kept::Votes,
-                    (None, _) => Kept::VotesAndRationale,
+                let kept = match without {
+                    Some(_) => Kept::Orders,
+                    None => {
+                        Kept::Votes { seats: seats.len(), with_rationale: policy.has_a_model() }
+                    }
                 };
                 let options = G::options_for(council, &stage.planned.options);
                 let play = stage.play(&mut Watched { agent, watch }, &options, kept).await?;
@@ -283,8 +303,7 @@ impl Players {
     /// The tokens that each entrant has spent in this process. A council's include its ablations'.
     pub(super) fn tokens(&self) -> Vec<u64> {
         let spent = |entrant: &Entrant| match (&entrant.policy, entrant.without) {
-            (Policy::Council(_) | Policy::Tools(_), None) => self.councils
-                [&entrant.policy.to_string()]
+            (policy, None) if policy.has_a_model() => self.councils[&entrant.policy.to_string()]
                 .usage()
                 .values()
                 .map(RoleUsage::tokens)
@@ -293,4 +312,17 @@ impl Players {
         };
         self.entrants.iter().map(spent).collect()
     }
+}
+
+/// Councils that are compared share answers, so what each has spent does not tell what it costs.
+async fn counting_tokens(
+    play: impl Future<Output = Result<Play, RolloutError>>,
+) -> Result<Play, RolloutError> {
+    let used = Arc::new(AtomicU64::new(0));
+    let counter = Arc::clone(&used);
+    let count = move |exchange: Exchange<'_>| {
+        counter.fetch_add(exchange.tokens, Ordering::Relaxed);
+    };
+    let play = listening(count, play).await?;
+    Ok(Play { tokens_used: used.load(Ordering::Relaxed), ..play })
 }

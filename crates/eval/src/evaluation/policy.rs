@@ -26,6 +26,8 @@ pub enum Policy {
     Hindsight,
     /// With the moderator's adapter, if it has one.
     Council(Option<String>),
+    /// The path of a council's file.
+    CouncilFile(String),
     /// A model, or its adapter, that plays by calling the game's tools.
     Tools(Option<String>),
     /// A shell command.
@@ -53,12 +55,12 @@ impl Policy {
     }
 
     pub(super) fn has_votes(&self) -> bool {
-        matches!(self, Self::Mock | Self::Council(_))
+        matches!(self, Self::Mock | Self::Council(_) | Self::CouncilFile(_))
     }
 
     /// It calls the model endpoint.
     pub fn has_a_model(&self) -> bool {
-        matches!(self, Self::Council(_) | Self::Tools(_))
+        matches!(self, Self::Council(_) | Self::CouncilFile(_) | Self::Tools(_))
     }
 
     /// It is code that Stocker did not write, and that may have changed since an earlier run.
@@ -111,6 +113,7 @@ impl fmt::Display for Policy {
             Self::Hindsight => f.write_str("hindsight"),
             Self::Council(None) => f.write_str("council"),
             Self::Council(Some(adapter)) => write!(f, "council:{adapter}"),
+            Self::CouncilFile(path) => write!(f, "council@{path}"),
             Self::Tools(None) => f.write_str("tools"),
             Self::Tools(Some(adapter)) => write!(f, "tools:{adapter}"),
             Self::Exec(command) => write!(f, "exec:{command}"),
@@ -124,6 +127,9 @@ impl FromStr for Policy {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
+        if let Some(path) = name.strip_prefix("council@").filter(|path| !path.trim().is_empty()) {
+            return Ok(Self::CouncilFile(path.to_owned()));
+        }
         match name.split_once(':').filter(|(_, rest)| !rest.trim().is_empty()) {
             Some(("council", adapter)) => Ok(Self::Council(Some(adapter.to_owned()))),
             Some(("tools", adapter)) => Ok(Self::Tools(Some(adapter.to_owned()))),
@@ -133,7 +139,7 @@ impl FromStr for Policy {
             _ => Self::fixed().find(|policy| policy.to_string() == name).ok_or_else(|| {
                 let names: Vec<_> = Self::fixed().map(String::from).collect();
                 format!(
-                    "must be one of {}, council:ADAPTER, tools:ADAPTER, exec:COMMAND or file:PATH",
+                    "must be one of {}, council:ADAPTER, council@FILE, tools:ADAPTER, exec:COMMAND or file:PATH",
                     names.join(", ")
                 )
             }),
@@ -168,11 +174,13 @@ pub enum Role {
     Bound,
 }
 
-/// A policy as it plays: whole, or with one specialist's vote withheld.
+/// A policy as it plays: whole, or without one of its specialists.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Entrant {
     pub policy: Policy,
     pub without: Option<Specialist>,
+    /// The whole council's, in vote order; empty for a policy without votes.
+    pub seats: Vec<Specialist>,
 }
 
 impl fmt::Display for Entrant {

@@ -6,6 +6,7 @@ use serde::Serialize;
 use stocker_env::{Catalog, EvaluationPlan};
 
 use super::manifest::{Manifest, Spec};
+use super::policy::Entrant;
 use crate::journal::PlayedEpisode;
 
 pub(super) struct Run<'a> {
@@ -14,7 +15,9 @@ pub(super) struct Run<'a> {
     pub plan: &'a EvaluationPlan,
     /// The manifest's spec, with only the policies that finished every episode.
     pub standing: Spec,
-    /// In order, with a play for each entrant of `standing`.
+    /// Those of `standing`.
+    pub entrants: Vec<Entrant>,
+    /// In order, with a play for each entrant.
     pub played: Vec<PlayedEpisode>,
     pub failed: Vec<Failure>,
 }
@@ -52,6 +55,7 @@ impl<'a> Run<'a> {
             standing.baseline.take_if(|baseline| *baseline == policy);
             failed.insert(0, Failure { name: policy.to_string(), cause });
         }
-        Self { catalog, manifest, plan, standing, played, failed }
+        let entrants = standing.entrants(|policy| manifest.procedure_of(policy).seats);
+        Self { catalog, manifest, plan, standing, entrants, played, failed }
     }
 }

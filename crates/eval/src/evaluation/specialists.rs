@@ -11,7 +11,12 @@ const CONFIDENCE_BANDS: i16 = 4;
 
 /// Each day's votes, with the return that followed.
 #[derive(Debug, Default)]
-pub(super) struct VoteOutcomes(Vec<([[i16; 2]; 7], f64)>);
+pub(super) struct VoteOutcomes {
+    pub seats: Vec<Specialist>,
+    /// Day after day, one for each seat.
+    votes: Vec<[i16; 2]>,
+    later_returns: Vec<f64>,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SpecialistFigures {
@@ -34,20 +39,26 @@ pub struct Calibration {
 }
 
 impl VoteOutcomes {
+    pub fn of(seats: Vec<Specialist>) -> Self {
+        Self { seats, ..Self::default() }
+    }
+
     /// The votes of the last days have no later return.
-    pub fn push(&mut self, votes: &[[[i16; 2]; 7]], later_returns: impl Iterator<Item = f64>) {
-        self.0.extend(votes.iter().copied().zip(later_returns));
+    pub fn push(&mut self, votes: &[Vec<[i16; 2]>], later_returns: impl Iterator<Item = f64>) {
+        for (row, later) in votes.iter().zip(later_returns) {
+            self.votes.extend(row);
+            self.later_returns.push(later);
+        }
     }
 
     pub fn figures(&self) -> Vec<SpecialistFigures> {
-        Specialist::ALL.into_iter().map(|name| self.figures_of(name)).collect()
+        (0..self.seats.len()).map(|seat| self.figures_of(seat)).collect()
     }
 
-    fn figures_of(&self, name: Specialist) -> SpecialistFigures {
-        let votes = self
-            .0
-            .iter()
-            .map(|(votes, later)| (votes[name as usize], *later))
+    fn figures_of(&self, seat: usize) -> SpecialistFigures {
+        let own = self.votes.iter().copied().skip(seat).step_by(self.seats.len());
+        let votes = own
+            .zip(self.later_returns.iter().copied())
             .filter(|([_, confidence], _)| *confidence > 0);
         let pairs: Vec<_> =
             votes.clone().map(|([signal, _], later)| (f64::from(signal), later)).collect();
@@ -69,7 +80,7 @@ impl VoteOutcomes {
         };
         let calibration = (0..CONFIDENCE_BANDS).map(band).collect();
         SpecialistFigures {
-            name,
+            name: self.seats[seat],
             votes: pairs.len(),
             rank_correlation: rank_correlation(&pairs),
             calibration,

@@ -23,7 +23,7 @@ pub(super) struct Stage<G: Evaluated> {
     env: Local<G>,
     /// They are the same for every entrant, and are taken from the first.
     inputs: Option<Inputs>,
-    /// Each council's votes at each step, which its ablations reuse.
+    /// Each council's opening votes at each step, which its ablations reuse.
     pub votes: BTreeMap<String, Vec<Vec<Vote<G>>>>,
 }
 
@@ -31,8 +31,7 @@ pub(super) struct Stage<G: Evaluated> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kept {
     Orders,
-    Votes,
-    VotesAndRationale,
+    Votes { seats: usize, with_rationale: bool },
 }
 
 impl<G: Evaluated> Stage<G> {
@@ -101,9 +100,10 @@ impl<G: Evaluated> Observer<G::Protocol> for Recorder<'_, G> {
         if let Some(inputs) = &mut self.inputs {
             G::watch(inputs, seen);
         }
-        if let Some(decision) = turn.council.as_ref().filter(|_| self.kept != Kept::Orders) {
-            G::record_council(&mut self.play, decision, seen);
-            if self.kept == Kept::VotesAndRationale && !decision.rationale.is_empty() {
+        if let (Some(decision), Kept::Votes { seats, with_rationale }) = (&turn.council, self.kept)
+        {
+            G::record_council(&mut self.play, seats, decision, seen);
+            if with_rationale && !decision.rationale.is_empty() {
                 self.play.notes.insert(G::Protocol::step_number(seen), decision.rationale.clone());
             }
         }

@@ -58,7 +58,7 @@ pub struct Pair {
 impl Summary {
     pub(super) fn new(run: &Run<'_>, measured: &Measured, findings: &[DataFinding]) -> Self {
         let (spec, returns) = (&run.standing, measured.period_returns());
-        let (whole, entrants) = (spec.all_policies(), spec.entrants());
+        let (whole, entrants) = (spec.all_policies(), &run.entrants);
         let names: Vec<_> = whole.iter().map(Policy::to_string).collect();
         let compare = |bet: Bet| Interval {
             evidence: measured.bets.evidence(bet),
@@ -72,7 +72,7 @@ impl Summary {
             deflated_sharpe: spec
                 .trials
                 .and_then(|trials| deflated_sharpe(&returns[index], trials)),
-            ablation: ablation(policy, &entrants, |ablated| versus(ablated, index)),
+            ablation: ablation(policy, entrants, |ablated| versus(ablated, index)),
             ..PolicyFigures::alone(policy, &measured.tallies[index], run.manifest, measured)
         };
         let mut policies: Vec<_> = whole.iter().enumerate().map(figures).collect();

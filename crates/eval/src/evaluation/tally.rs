@@ -25,9 +25,12 @@ pub(super) struct Tally {
     pub moderator_abstentions: u64,
     /// How many times a council's specialists were asked about a stock.
     pub ballots: u64,
+    /// How many orders were put to a risk officer.
+    pub reviews: u64,
     /// The first few.
     pub abstained: Vec<Abstention>,
     pub tokens: u64,
+    pub tokens_used: u64,
     pub vote_outcomes: VoteOutcomes,
     /// In a portfolio.
     pub holdings: Option<Holdings>,
@@ -152,9 +155,11 @@ impl Tally {
         self.abstentions = self.abstentions.saturating_add(play.abstentions);
         self.moderator_abstentions =
             self.moderator_abstentions.saturating_add(play.moderator_abstentions());
+        self.reviews = self.reviews.saturating_add(play.reviews);
         let room = ABSTENTIONS_NAMED - self.abstained.len();
         self.abstained.extend(play.abstained.iter().take(room).cloned());
         self.tokens = self.tokens.saturating_add(play.tokens);
+        self.tokens_used = self.tokens_used.saturating_add(play.tokens_used);
     }
 
     /// The mean value as a multiple of the starting cash: at the start, and after each step.

@@ -25,21 +25,27 @@ pub struct PlayedEpisode<M = StoredMove> {
 pub struct Play<M = StoredMove> {
     /// The move of each step.
     pub orders: Vec<M>,
-    /// At each step, each specialist's signal and confidence, in thousandths. A portfolio has a
+    /// At each step, each seat's signal and confidence, in thousandths. A portfolio has a
     /// row for each of its stocks, of zeros for one that is not trading.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub votes: Vec<[[i16; 2]; 7]>,
+    pub votes: Vec<Vec<[i16; 2]>>,
     #[serde(skip_serializing_if = "is_zero")]
     pub abstentions: u64,
     /// Each of those by name. An older journal has only their number.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub abstained: Vec<Abstention>,
+    /// How many orders were put to a risk officer.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub reviews: u64,
     /// What any of the council's answers had been made without, by the end of this play.
     #[serde(skip_serializing_if = "Omissions::is_empty")]
     pub left_out: Omissions,
     /// Spent since the line before, so that the sum over a run is right.
     #[serde(skip_serializing_if = "is_zero")]
     pub tokens: u64,
+    /// Of the answers that this play used, those from the cache too.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub tokens_used: u64,
     /// What the agent said of its moves, by step, counted from 1.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub notes: BTreeMap<u64, String>,
@@ -65,8 +71,10 @@ impl<M> Default for Play<M> {
             votes: Vec::new(),
             abstentions: 0,
             abstained: Vec::new(),
+            reviews: 0,
             left_out: Omissions::new(),
             tokens: 0,
+            tokens_used: 0,
             notes: BTreeMap::new(),
             failed: None,
         }
@@ -74,10 +82,11 @@ impl<M> Default for Play<M> {
 }
 
 impl<M> Play<M> {
-    pub fn push_votes(&mut self, votes: &[impl AsRef<SpecialistVote>]) {
-        let mut row = [[0; 2]; 7];
-        for vote in votes.iter().map(AsRef::as_ref) {
-            row[vote.name as usize] = [vote.signal.get(), vote.confidence.get()]
+    /// `votes` are those of all the `seats` in their order, or none.
+    pub fn push_votes(&mut self, seats: usize, votes: &[impl AsRef<SpecialistVote>]) {
+        let mut row = vec![[0; 2]; seats];
+        for (cell, vote) in row.iter_mut().zip(votes.iter().map(AsRef::as_ref)) {
+            *cell = [vote.signal.get(), vote.confidence.get()]
                 .map(|value| (1000.0 * value).round() as i16);
         }
         self.votes.push(row);
@@ -101,7 +110,10 @@ impl<M> Play<M> {
 impl<P: Protocol<Move: Into<M>>, M> Observer<P> for Play<M> {
     fn stepped(&mut self, _: &P::Observation, turn: Turn<P>, _: f64, info: P::Info) {
         self.orders.push(P::facts(&info).played.into());
-        self.abstentions += turn.council.map_or(0, |decision| decision.abstentions() as u64);
+        if let Some(decision) = turn.council {
+            self.abstentions += decision.abstentions() as u64;
+            self.reviews += u64::from(decision.risk.is_some());
+        }
     }
 }
 

@@ -149,7 +149,8 @@ impl Line<'_> {
             .split_once("payload=")
             .and_then(|(_, json)| serde_json::from_str::<Value>(json).ok());
         let payload = payload.ok_or_else(|| self.malformed("the payload is not JSON"))?;
-        let members = payload["votes"].as_array().into_iter().flatten();
-        Ok(members.chain([&payload]).any(|member| member["abstained"] == true))
+        let rounds = payload["rounds"].as_array().into_iter().flatten().chain([&payload["votes"]]);
+        let members = rounds.filter_map(Value::as_array).flatten();
+        Ok(members.chain([&payload, &payload["risk"]]).any(|member| member["abstained"] == true))
     }
 }

@@ -40,6 +40,12 @@ impl AsRef<SpecialistVote> for StockVote {
     }
 }
 
+impl AsMut<SpecialistVote> for StockVote {
+    fn as_mut(&mut self) -> &mut SpecialistVote {
+        &mut self.vote
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PortfolioProtocol;
 

@@ -21,6 +21,12 @@ pub struct Rewards {
     pub outcome: f64,
 }
 
+impl Rewards {
+    pub fn total(self) -> f64 {
+        self.format + self.feasibility + self.outcome
+    }
+}
+
 /// It knows the future, and so is never shown to a model.
 #[derive(Debug)]
 pub struct Judge {

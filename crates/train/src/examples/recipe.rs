@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use stocker_env::{Games, PlanError, PlannedEpisode, Planner, SEEDS_IN_A_SPLIT};
+use stocker_rollout::RolloutError;
 use stocker_schema::{ResetOptions, Split};
 
 const MOST_EXAMPLES: usize = 1_000_000;
@@ -28,7 +29,7 @@ pub struct Recipe {
 
 /// What to change in a recipe.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum RecipeError {
+enum RecipeError {
     #[error("count must be at most {MOST_EXAMPLES}")]
     Count,
     #[error("per_episode must be at least 1")]
@@ -49,11 +50,15 @@ pub(super) enum RecipeError {
 
 impl Recipe {
     /// Its episode of that number, counted from 0.
-    pub(super) fn episode(
+    pub(crate) fn episode(
         &self,
         games: &Games,
         number: u64,
-    ) -> Result<PlannedEpisode, RecipeError> {
+    ) -> Result<PlannedEpisode, RolloutError> {
+        self.plan(games, number).map_err(|error| RolloutError::Other(error.to_string()))
+    }
+
+    fn plan(&self, games: &Games, number: u64) -> Result<PlannedEpisode, RecipeError> {
         self.check()?;
         let terms = ResetOptions { seed: Some(self.seed), ..self.options.clone() };
         Ok(Planner { games, terms: &terms }.for_training(&self.source, self.held_out, number)?)

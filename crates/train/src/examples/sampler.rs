@@ -6,7 +6,7 @@ use rand::seq::index;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use stocker_council::{CachedVotes, Prompts};
-use stocker_env::{Catalog, StockerEnv};
+use stocker_env::{Catalog, EnvError, StockerEnv};
 use stocker_policy::{RuleModerator, rule_votes};
 use stocker_rollout::{RolloutError, filter_for};
 use stocker_schema::{MarketObservation, ResetOptions, Specialist, SpecialistVote, TradeAction};
@@ -36,17 +36,26 @@ pub struct Sampler {
 
 impl Sampler {
     pub async fn examples(&self, recipe: &Recipe) -> Result<Vec<Example>, RolloutError> {
-        let plan = |number| {
-            let planned = recipe.episode(self.catalog.games(), number);
-            planned.map_err(|error| RolloutError::Other(error.to_string()))
-        };
+        let examples = self.examples_with(recipe, |_| Ok(())).await?;
+        Ok(examples.into_iter().map(|(example, ())| example).collect())
+    }
+
+    /// Each example with what `take` takes from the environment at its bar.
+    pub(crate) async fn examples_with<T>(
+        &self,
+        recipe: &Recipe,
+        take: fn(&StockerEnv) -> Result<T, EnvError>,
+    ) -> Result<Vec<(Example, T)>, RolloutError> {
+        let plan = |number| recipe.episode(self.catalog.games(), number);
         let (flags, mut examples) = (recipe.flags(&plan(0)?), Vec::new());
         for number in 0.. {
             let wanted = recipe.per_episode.min(recipe.count - examples.len());
             if wanted == 0 {
                 break;
             }
-            examples.extend(self.of_episode(recipe, &plan(number)?.options, wanted, &flags).await?);
+            examples.extend(
+                self.of_episode(recipe, &plan(number)?.options, wanted, &flags, take).await?,
+            );
         }
         if let Some(name) = never_votes(&examples) {
             return Err(self.not_cached(&format!("the {} specialist", name.as_str()), &flags));
@@ -54,13 +63,14 @@ impl Sampler {
         Ok(examples)
     }
 
-    async fn of_episode(
+    async fn of_episode<T>(
         &self,
         recipe: &Recipe,
         options: &ResetOptions,
         wanted: usize,
         flags: &str,
-    ) -> Result<Vec<Example>, RolloutError> {
+        take: fn(&StockerEnv) -> Result<T, EnvError>,
+    ) -> Result<Vec<(Example, T)>, RolloutError> {
         let mut env = StockerEnv::new(Arc::clone(&self.catalog));
         let mut observation = env.reset(options)?.observation;
         let (seed, steps) = (env.run()?.seed(), env.episode()?.scenario().steps());
@@ -75,14 +85,15 @@ impl Sampler {
                 let votes = self.votes(&env, &observation, flags).await?;
                 let (order, consensus) =
                     (mock.decide(&votes, &observation).0, mock.consensus(&votes));
-                examples.push(Example {
+                let example = Example {
                     seed,
                     question: self.prompts.for_moderator(&votes, &observation)?,
                     teachers: Teachers { mock: order, filter, consensus },
                     judge: Judge::new(env.episode()?, recipe.futures, recipe.holds),
                     observation: observation.clone(),
                     votes,
-                });
+                };
+                examples.push((example, take(&env)?));
             }
             let action = if random.random_bool(WANDERING) {
                 // A third each of empty, part and fully invested.
@@ -146,8 +157,8 @@ impl Sampler {
     }
 }
 
-fn never_votes(examples: &[Example]) -> Option<Specialist> {
-    let votes = || examples.iter().flat_map(|example| &example.votes);
+fn never_votes<T>(examples: &[(Example, T)]) -> Option<Specialist> {
+    let votes = || examples.iter().flat_map(|(example, _)| &example.votes);
     let is_silent = |name: &Specialist| !votes().any(|vote| vote.name == *name && !vote.abstained);
     Specialist::ALL.into_iter().find(is_silent).filter(|_| examples.len() >= ENOUGH_TO_TELL)
 }

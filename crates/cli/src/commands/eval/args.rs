@@ -39,7 +39,7 @@ fn spec_flags() -> impl Iterator<Item = &'static str> {
 )]
 pub(crate) struct Args {
     /// cash, buy-and-hold, random, sma-cross, momentum, rsi-reversion, mock, filter, hindsight,
-    /// equal-weight, inverse-volatility, compliant, council, council:ADAPTER, tools, tools:ADAPTER, exec:COMMAND or file:PATH.
+    /// equal-weight, inverse-volatility, compliant, council, council:ADAPTER, council@FILE, tools, tools:ADAPTER, exec:COMMAND or file:PATH.
     /// The first two are always played; in an auction, the robots gvwy, zic, shvr, snpr, zip, aa, gdx and dtx are instead
     #[arg(long, value_name = "NAME", num_args = 1.., required_unless_present_any = ["from_manifest", "merge"])]
     pub policy: Vec<Policy>,
@@ -166,7 +166,7 @@ fn check_repeat(earlier: &Manifest, args: &Args, data_sha256: &str) -> anyhow::R
     for policy in policies.iter().filter(|policy| !args.policy.contains(policy)) {
         let deed = match policy {
             Policy::Exec(_) => "executes a command",
-            Policy::File(_) => "reads a file",
+            Policy::File(_) | Policy::CouncilFile(_) => "reads a file",
             _ => continue,
         };
         bail!("that run {deed}; to allow it, add --policy {:?}", policy.to_string());

@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use anyhow::anyhow;
 use stocker_data::Files;
 use stocker_env::{Catalog, Settings};
 use tokio_util::sync::CancellationToken;
@@ -17,13 +16,7 @@ pub struct Request(Args);
 
 impl Request {
     pub fn parse(flags: Vec<OsString>) -> anyhow::Result<Self> {
-        let parsed = variables::try_parse(["eval".into()].into_iter().chain(flags).collect());
-        parsed.map(Self).map_err(|error| {
-            let text = error.to_string();
-            let cause =
-                text.split("\n\nUsage").next().and_then(|text| text.split("\n\nFor more").next());
-            anyhow!("{}", cause.unwrap_or_default().trim_start_matches("error: "))
-        })
+        variables::parse_embedded(flags).map(Self)
     }
 
     /// Blocks until the results are in the folder, or until `stop`. Without `data`, the flags choose it.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use anyhow::ensure;
-use stocker_council::UselessRun;
+use stocker_council::{CouncilConfig, UselessRun};
 use stocker_data::Files;
 use stocker_env::{Auction, Catalog, Game, Portfolio, Task};
 use stocker_eval::evaluation::{
@@ -18,7 +18,7 @@ use stocker_schema::text::one_line;
 use tokio_util::sync::CancellationToken;
 
 use super::args::{Args, game_of};
-use crate::args::variables;
+use crate::args::{read_council, variables};
 use crate::process::{Stopped, note};
 use crate::report::{progress_bar, usage_table, warn_of_damaged_journal};
 
@@ -72,14 +72,20 @@ async fn play(
     let (calls, reused_agents) = host.map(|host| (host.calls, host.reused_agents)).unzip();
     manifest.reused_agents = reused_agents.unwrap_or_default();
     let asked = manifest.clone();
+    let configs = read_councils(args, &manifest.spec.all_policies())?;
+    let named = configs.values().flat_map(|config| config.key_variables.clone());
     let agents = AgentOptions {
         exec_timeout: args.exec_timeout,
-        withheld: if args.exec_keys { Vec::new() } else { variables::holding_keys() },
+        withheld: if args.exec_keys {
+            Vec::new()
+        } else {
+            variables::holding_keys(&named.collect::<Vec<_>>())
+        },
         chart: manifest.chart,
         decisions: read_decisions(&mut manifest, &catalog, files)?,
         host: calls,
     };
-    let players = Arc::new(players(args, &manifest, &catalog, agents)?);
+    let players = Arc::new(players(args, &manifest, &catalog, configs, agents)?);
     let identities = match game_of(&manifest.spec.tasks) {
         Portfolio::NAME => players.identities_in::<Portfolio>().await,
         Auction::NAME => players.identities_in::<Auction>().await,
@@ -138,14 +144,36 @@ fn read_decisions(
     Ok(all)
 }
 
+/// By the policy's name. `--council` is the file of `council` and `council:ADAPTER`.
+fn read_councils(
+    args: &Args,
+    policies: &[Policy],
+) -> anyhow::Result<BTreeMap<String, CouncilConfig>> {
+    ensure!(
+        !args.model.has_council_flag()
+            || policies.iter().any(|policy| matches!(policy, Policy::Council(_))),
+        "--council needs --policy council; or name the file as --policy council@FILE"
+    );
+    let config = |policy: &Policy| {
+        let config = match policy {
+            Policy::Council(_) => args.model.config(),
+            Policy::CouncilFile(path) => read_council(Path::new(path)).map(|(config, _)| config),
+            _ => return None,
+        };
+        Some(config.map(|config| (policy.to_string(), config)))
+    };
+    policies.iter().filter_map(config).collect()
+}
+
 fn players(
     args: &Args,
     Manifest { spec, .. }: &Manifest,
     catalog: &Catalog,
+    configs: BTreeMap<String, CouncilConfig>,
     agents: AgentOptions,
 ) -> anyhow::Result<Players> {
     let (model, policies) = (args.model.options(), spec.all_policies());
-    let has_a_council = policies.iter().any(|policy| matches!(policy, Policy::Council(_)));
+    let has_a_council = !configs.is_empty();
     let has_a_model = policies.iter().any(Policy::has_a_model);
     let wants_an_adapter = args.model.has_adapter_flag() || has_a_model && model.adapter.is_some();
     let with_the_adapter = [Policy::Council, Policy::Tools].map(|with| with(model.adapter.clone()));
@@ -163,6 +191,7 @@ fn players(
     let options = CouncilOptions {
         client: args.model.client_options()?,
         stop_if_useless: args.model.stops_if_useless(),
+        configs,
     };
     let players = Players::with_options(spec, &model, &options, agents)?;
     let is_simulated =

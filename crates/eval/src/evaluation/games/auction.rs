@@ -53,7 +53,12 @@ impl Evaluated for Auction {
         Shown::Auction(observation.clone())
     }
 
-    fn record_council(play: &mut Play, decision: &AuctionDecision, seen: &AuctionObservation) {
+    fn record_council(
+        play: &mut Play,
+        _: usize,
+        decision: &AuctionDecision,
+        seen: &AuctionObservation,
+    ) {
         play.abstained.extend(Abstention::all_in_auction(decision, seen));
     }
 }

@@ -56,9 +56,10 @@ pub(super) trait Evaluated: CouncilGame<Protocol: Protocol<Move: Into<StoredMove
 
     fn shown(observation: &Observation<Self>) -> Shown;
 
-    /// Adds a council's votes and abstentions to `play`.
+    /// Adds the votes and abstentions of a council of so many `seats` to `play`.
     fn record_council(
         play: &mut Play,
+        seats: usize,
         decision: &Decision<Self::Protocol>,
         seen: &Observation<Self>,
     );

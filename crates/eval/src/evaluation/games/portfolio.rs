@@ -93,11 +93,17 @@ impl Evaluated for Portfolio {
         Shown::Portfolio(observation.clone())
     }
 
-    fn record_council(play: &mut Play, decision: &PortfolioDecision, seen: &PortfolioObservation) {
+    fn record_council(
+        play: &mut Play,
+        seats: usize,
+        decision: &PortfolioDecision,
+        seen: &PortfolioObservation,
+    ) {
         let mut of_stocks =
             decision.votes.chunk_by(|first, second| first.ticker == second.ticker).peekable();
         for asset in &seen.assets {
             play.push_votes(
+                seats,
                 of_stocks.next_if(|votes| votes[0].ticker == asset.ticker()).unwrap_or_default(),
             );
         }

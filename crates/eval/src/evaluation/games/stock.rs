@@ -69,8 +69,13 @@ impl Evaluated for Stock {
         Shown::Stock(observation.clone())
     }
 
-    fn record_council(play: &mut Play, decision: &CouncilDecision, seen: &MarketObservation) {
-        play.push_votes(&decision.votes);
+    fn record_council(
+        play: &mut Play,
+        seats: usize,
+        decision: &CouncilDecision,
+        seen: &MarketObservation,
+    ) {
+        play.push_votes(seats, &decision.votes);
         play.abstained.extend(Abstention::all_in(decision, &seen.market));
     }
 

@@ -16,7 +16,9 @@ pub(super) use self::facts::EpisodeFacts;
 use self::facts::Market;
 use super::bets::Bets;
 use super::periods::periods;
+use super::policy::Entrant;
 use super::run::Run;
+use super::specialists::VoteOutcomes;
 use super::tally::{Path, Tally};
 use super::walk_forward::Accounts;
 use crate::error::EvalError;
@@ -59,7 +61,7 @@ pub(super) fn measure(
     folder: &RunFolder,
     is_stopped: &dyn Fn() -> bool,
 ) -> Result<Measured, EvalError> {
-    let names: Vec<_> = run.standing.entrants().iter().map(ToString::to_string).collect();
+    let names: Vec<_> = run.entrants.iter().map(ToString::to_string).collect();
     folder.try_write_with("steps.parquet", |steps| {
         if !run.plan.is_portfolio() {
             return steps::write(steps, &names, |sink| {
@@ -89,13 +91,17 @@ fn gather(
     for (period, members) in periods.iter().enumerate() {
         members.iter().for_each(|member| period_of[*member] = period);
     }
-    let blank = |_| Tally { daily: DailyReturns::in_years_of(year, 0.0), ..Tally::default() };
-    let tallies: Vec<_> = spec.entrants().iter().map(blank).collect();
+    let blank = |entrant: &Entrant| Tally {
+        daily: DailyReturns::in_years_of(year, 0.0),
+        vote_outcomes: VoteOutcomes::of(entrant.seats.clone()),
+        ..Tally::default()
+    };
+    let tallies: Vec<_> = run.entrants.iter().map(blank).collect();
     let mut measured = Measured {
         episodes: Vec::new(),
         periods,
         days_in_a_year: year,
-        bets: Bets::new(spec),
+        bets: Bets::new(spec, &run.entrants),
         accounts: spec.walk_forward.then(|| Accounts::new(tallies.len(), !run.plan.is_portfolio())),
         tallies,
         first_stocks: Vec::new(),

@@ -46,7 +46,7 @@ pub(super) fn replay(
         };
         let mut holdings = tally.holdings.take().unwrap_or_default();
         paths.push(follow(&mut episode, play, tally, |after| {
-            sink.push(entrant, play, after);
+            sink.push(entrant, &run.entrants[entrant].seats, play, after);
             note_step(&mut holdings, after, is_first);
         })?);
         for (name, gain) in names.iter().zip(episode.contributions()) {

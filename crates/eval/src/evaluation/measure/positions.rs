@@ -7,6 +7,7 @@ use std::io;
 use stocker_data::{Cells, TableWriter};
 use stocker_env::Task;
 use stocker_env::portfolio::{Episode, Panel};
+use stocker_schema::Specialist;
 
 use super::steps::{ROWS_IN_A_GROUP, votes_as_json};
 use crate::journal::Play;
@@ -95,7 +96,7 @@ impl PositionSink<'_> {
     }
 
     /// `after` has just taken a step of `play`.
-    pub fn push(&mut self, entrant: usize, play: &Play, after: &Episode) {
+    pub fn push(&mut self, entrant: usize, seats: &[Specialist], play: &Play, after: &Episode) {
         if self.group.steps.len() + self.group.positions.len() >= ROWS_IN_A_GROUP {
             self.flush();
         }
@@ -114,7 +115,7 @@ impl PositionSink<'_> {
                 let (price, traded, votes) = (
                     cells[stock].close,
                     traded[stock],
-                    votes.map(votes_as_json).unwrap_or_default(),
+                    votes.map(|row| votes_as_json(seats, row)).unwrap_or_default(),
                 );
                 positions.push(PositionRow {
                     row: steps.len(),

@@ -63,7 +63,14 @@ impl StepSink {
     }
 
     /// `after` has just made `transition`, which is a step of `play`.
-    pub fn push(&mut self, entrant: usize, play: &Play, transition: &Transition, after: &Episode) {
+    pub fn push(
+        &mut self,
+        entrant: usize,
+        seats: &[Specialist],
+        play: &Play,
+        transition: &Transition,
+        after: &Episode,
+    ) {
         let step = after.steps_taken();
         self.group.rows.push(Row {
             slot: self.group.episodes.len() - 1,
@@ -75,7 +82,11 @@ impl StepSink {
             costs: transition.costs,
             position: after.position(),
             value: after.value(),
-            votes: play.votes.get(step - 1).map(votes_as_json).unwrap_or_default(),
+            votes: play
+                .votes
+                .get(step - 1)
+                .map(|row| votes_as_json(seats, row))
+                .unwrap_or_default(),
             notes: play.notes.get(&(step as u64)).cloned().unwrap_or_default(),
         });
     }
@@ -87,13 +98,13 @@ impl StepSink {
 }
 
 /// `{"news":{"signal":0.5,"confidence":0.8},…}`. An abstention has a confidence of 0.
-pub(super) fn votes_as_json(votes: &[[i16; 2]; 7]) -> String {
+pub(super) fn votes_as_json(seats: &[Specialist], votes: &[[i16; 2]]) -> String {
     // Formatting these afresh in each row was a third of the work of measuring a run.
     static THOUSANDTHS: LazyLock<Vec<String>> = LazyLock::new(|| {
         (-1000..=1000).map(|count| format!("{:?}", f64::from(count) / 1000.0)).collect()
     });
     let mut json = String::with_capacity(400);
-    for (name, vote) in Specialist::ALL.into_iter().zip(votes) {
+    for (name, vote) in seats.iter().zip(votes) {
         let [signal, confidence] =
             vote.map(|count| THOUSANDTHS[(count.clamp(-1000, 1000) + 1000) as usize].as_str());
         let opening = if json.is_empty() { r#"{""# } else { r#",""# };

@@ -23,7 +23,9 @@ pub(super) fn replay(
     steps.begin_episode(played.episode, task, seed, scenario);
     let entrants = measured.tallies.iter_mut().zip(&played.plays).enumerate();
     let paths = entrants.map(|(entrant, (tally, play))| {
-        follow(opening.clone(), play, tally, |step, after| steps.push(entrant, play, step, after))
+        follow(opening.clone(), play, tally, |step, after| {
+            steps.push(entrant, &run.entrants[entrant].seats, play, step, after)
+        })
     });
     let bars = scenario.true_bars();
     let market = Market {

@@ -13,8 +13,8 @@ use serde_json::json;
 use stocker_schema::round_to;
 use stocker_schema::routes::RunRow;
 
-pub(super) use self::tables::gate;
 pub use self::tables::sections;
+pub(super) use self::tables::{gate, with_tokens};
 use super::manifest::Manifest;
 use super::measure::Measured;
 use super::summary::Summary;

@@ -78,7 +78,22 @@ fn returns(summary: &Summary) -> Section {
     let note = "The mean return of a period, and its differences in percentage points, with 95% intervals. \
                 An edge needs p below 0.05, and all the evidence shown.";
     let header = ["policy", "return", "vs cash", "vs buy-and-hold", "evidence", "edge"];
-    Section::new("Returns", note, header, summary.policies.iter().map(row))
+    let section = Section::new("Returns", note, header, summary.policies.iter().map(row));
+    with_tokens(section, summary.policies.iter().map(|policy| policy.tokens_used))
+}
+
+/// Adds a column of each row's tokens, those from the cache too, if any row has some.
+pub(crate) fn with_tokens(
+    mut section: Section,
+    used: impl Iterator<Item = Option<u64>> + Clone,
+) -> Section {
+    if used.clone().any(|tokens| tokens.is_some()) {
+        section.header.push("tokens used".to_owned());
+        for (row, tokens) in section.rows.iter_mut().zip(used) {
+            row.push(tokens.map(|tokens| tokens.to_string()).unwrap_or_default());
+        }
+    }
+    section
 }
 
 fn risk(policies: &[PolicyFigures]) -> Section {
@@ -134,7 +149,8 @@ fn conduct(policies: &[PolicyFigures]) -> Section {
             tokens,
         ]
     };
-    let header = ["policy", "turnover", "costs", "holds", "rejected", "abstentions", "tokens"];
+    let header =
+        ["policy", "turnover", "costs", "holds", "rejected", "abstentions", "tokens spent"];
     Section::new(
         "Trading",
         "Turnover and costs are an episode's, against the starting cash.",

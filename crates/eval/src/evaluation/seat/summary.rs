@@ -58,6 +58,8 @@ pub(super) struct SeatFigures {
     abstentions: u64,
     abstention_share: f64,
     tokens: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens_used: Option<u64>,
 }
 
 impl SeatSummary {
@@ -131,6 +133,7 @@ impl SeatFigures {
             abstention_share: abstentions as f64
                 / total(|outcome| outcome.play.orders.len() as u64).max(1) as f64,
             tokens: total(|outcome| outcome.play.tokens),
+            tokens_used: Some(total(|outcome| outcome.play.tokens_used)).filter(|used| *used > 0),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::summary::{SeatFigures, SeatSummary};
 use crate::evaluation::policy::Role;
-use crate::evaluation::report::gate;
+use crate::evaluation::report::{gate, with_tokens};
 use crate::evaluation::summary::Pair;
 use crate::page::section::{Section, evidence, p_value, profit, profit_lead, ratio};
 
@@ -10,12 +10,14 @@ pub(super) fn sections(summary: &SeatSummary) -> Vec<Section> {
     let row = |policy: &SeatFigures| {
         [policy.name.clone(), profit(policy.profit), ratio(policy.trades), ratio(policy.score)]
     };
-    let mut sections = vec![Section::new(
+    let profits = Section::new(
         "Profit",
         "In ticks an episode, with 95% intervals. A score of 0.5 is what the equilibrium prices would give.",
         ["policy", "profit", "trades", "score"],
         summary.policies.iter().map(row),
-    )];
+    );
+    let mut sections =
+        vec![with_tokens(profits, summary.policies.iter().map(|policy| policy.tokens_used))];
     let has_role = |name: &str, role| {
         summary.policies.iter().any(|policy| policy.name == name && policy.role == role)
     };

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use stocker_council::EXAMPLE_SEAT;
 use stocker_env::unnamed_text_warning;
 use stocker_market::{Dataset, Date, Stock};
 use stocker_schema::Specialist;
@@ -99,11 +100,13 @@ fn short_history(run: &Run<'_>, measured: &Measured) -> Vec<String> {
     spec.all_policies().iter().filter_map(of_rule).chain(of_option).collect()
 }
 
+/// A company that has filed nothing for this long has no current figures.
+const DAYS_OF_A_FILING: i64 = 366;
+
 /// A specialist is named if it had nothing to read in most episodes.
 fn no_text(run: &Run<'_>, measured: &Measured) -> Vec<String> {
-    if !run.standing.all_policies().iter().any(Policy::has_votes) {
-        return Vec::new();
-    }
+    let seated =
+        |seat: &Specialist| run.entrants.iter().any(|entrant| entrant.seats.contains(seat));
     let Dataset { macro_events, text, .. } = run.catalog.dataset();
     let has_text = |name, stock: &Stock, facts: &EpisodeFacts| {
         let (last, length) =
@@ -112,6 +115,9 @@ fn no_text(run: &Run<'_>, measured: &Measured) -> Vec<String> {
             Specialist::News => !stock.news.recent(last, length + text.news.days).is_empty(),
             Specialist::ForumSentiment => {
                 !stock.posts.recent(last, length + text.posts.days).is_empty()
+            }
+            Specialist::Added(_) => {
+                !stock.figures.recent(last, length + DAYS_OF_A_FILING).is_empty()
             }
             _ => !macro_events.recent(last, length + text.macro_events.days).is_empty(),
         }
@@ -132,5 +138,12 @@ fn no_text(run: &Run<'_>, measured: &Measured) -> Vec<String> {
             )
         })
     };
-    readers.into_iter().filter_map(warning).collect()
+    let accountant = EXAMPLE_SEAT.parse().ok().filter(seated);
+    let readers =
+        readers.into_iter().chain(accountant.map(|seat| (seat, "filing", "fundamentals")));
+    let is_simulated = measured.real().next().is_none();
+    let unfed = accountant.filter(|_| is_simulated).map(|_| {
+        format!("The {EXAMPLE_SEAT} specialist has nothing to read, since a simulated market has no filings.")
+    });
+    readers.filter(|(seat, ..)| seated(seat)).filter_map(warning).chain(unfed).collect()
 }
