@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
+BUDGET_SPENT = 3
 INTERRUPTED = 130
 
 
@@ -14,10 +15,17 @@ class UserError(Exception):
     """Something that the user can put right. It is shown without a traceback."""
 
 
+class BudgetError(UserError):
+    """The calls that were allowed have been made, and the work can be resumed."""
+
+
 def run_main(main: Callable[[], None], extra: str) -> NoReturn:
     """`extra` is the package's extra that holds what `main` imports."""
     try:
         main()
+    except BudgetError as error:
+        note(f"error: {error}")
+        sys.exit(BUDGET_SPENT)
     except (UserError, OSError) as error:
         sys.exit(f"error: {error}")
     except ModuleNotFoundError as error:

@@ -24,10 +24,10 @@ def _check_listening(address: str) -> None:
 
 
 @contextmanager
-def workers(ray_address: str | None) -> Iterator[Map]:
+def workers(ray_address: str | None, threads: int | None = None) -> Iterator[Map]:
     """Gives a `map`. Its function should wait for a process, since here it runs in threads."""
     if ray_address is None:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
             yield lambda function, items: list(pool.map(function, items))
         return
     # For these Ray would start a cluster of its own, open to the network.

@@ -12,9 +12,9 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     )
 
 
-def points(interval: Mapping[str, float | None]) -> str:
-    """A mean and its interval, in percentage points."""
+def points(interval: Mapping[str, float | None], scale: int = 100) -> str:
+    """A mean and its interval, by default in percentage points."""
     mean, low, high = (interval[key] for key in ("mean", "ci_low", "ci_high"))
     if mean is None or low is None or high is None:
         return "undefined"
-    return f"{100 * mean:+z.2f} [{100 * low:+z.2f}, {100 * high:+z.2f}]"
+    return f"{scale * mean:+z.2f} [{scale * low:+z.2f}, {scale * high:+z.2f}]"

@@ -1,1 +1,1 @@
-"""Searches the rule policies' parameters with Optuna. See docs/classic-rl.md."""
+"""Searches rules' parameters or a council's settings with Optuna. See docs/classic-rl.md."""

@@ -9,12 +9,11 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 
 from stocker._cluster import Map
 from stocker._command import evaluate
-from stocker._runs import Json, write_whole
+from stocker._runs import Json
 from stocker._table import points, table
 from stocker.tune.objective import Objective
-from stocker.tune.parameters import toml
 from stocker.tune.search import CHOICE, finished
-from stocker.tune.space import SPACES, WEIGHTS
+from stocker.tune.space import OFF, WEIGHTS, space_of
 
 FINALISTS = 10
 # A parameter makes no difference if its effect is at most this share of the span of all trials.
@@ -28,7 +27,7 @@ def choose(study: optuna.Study, objective: Objective, spread: Map) -> Json:
         finalists = trials[:FINALISTS]
         scores = spread(partial(objective.of, "validation"), [trial.params for trial in finalists])
         best = finalists[scores.index(max(scores))].params
-        values = {name: best[name] for name in SPACES[objective.policy]}
+        values = {name: best[name] for name in space_of(objective)}
         values, validation, tried = _silence(objective, values, max(scores), spread)
         train = objective.of("train", values)
         effects = _effects(objective, values, train, spread)
@@ -48,14 +47,17 @@ def choose(study: optuna.Study, objective: Objective, spread: Map) -> Json:
 def _silence(
     objective: Objective, values: Json, score: float, spread: Map
 ) -> tuple[Json, float, int]:
-    """Sets weights to 0, one at a time, while validation is no worse for it.
+    """Switches weights and settings off, one at a time, while validation is no worse for it.
 
     The sampler never draws an exact 0, and fits a noise source's weight to the luck of train.
+    A round of debate that gains nothing still costs its calls.
     Returns the values, their worth on validation, and how many others were tried.
     """
     tried = 0
-    while len(heard := [name for name in WEIGHTS if values.get(name)]) > 1:
-        fewer = [values | {name: 0.0} for name in heard]
+    while on := [name for name, off in OFF.items() if values.get(name, off) != off]:
+        if len(on) == 1 and on[0] in WEIGHTS:
+            break
+        fewer = [values | {name: OFF[name]} for name in on]
         scores = spread(partial(objective.of, "validation"), fewer)
         tried += len(fewer)
         if max(scores) < score:
@@ -66,7 +68,7 @@ def _silence(
 
 def _effects(objective: Objective, values: Json, train: float, spread: Map) -> dict[str, float]:
     """How far the objective on train moves, at most, when one parameter goes to an extreme."""
-    space = SPACES[objective.policy]
+    space = space_of(objective)
     changes = [(name, value) for name in space for value in _extremes(space[name])]
     varied = [values | {name: value} for name, value in changes]
     effects = dict.fromkeys(space, 0.0)
@@ -85,9 +87,7 @@ def _extremes(distribution: BaseDistribution) -> list[object]:
 
 
 def put_to_test(choice: Json, objective: Objective, out: Path) -> Json:
-    parameters = out / "parameters.toml"
-    write_whole(parameters, toml(choice["parameters"]))
-    flags = ["--params", str(parameters), "--trials", str(choice["trials"])]
+    flags = [*objective.write(choice["parameters"], out), "--trials", str(choice["trials"])]
     evaluate([*objective.arguments("test"), *flags], out / "test")
     summary = json.loads((out / "test/summary.json").read_text())
     figures = objective.row(summary["policies"])

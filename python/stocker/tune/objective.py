@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stocker._command import evaluate
-from stocker._runs import Json
+from stocker._runs import Json, write_whole
 from stocker.tune.parameters import Values, toml
 
 OBJECTIVES = ("walk-forward", "score")
@@ -28,12 +28,20 @@ class Objective:
         market = [*task, "--split", split, "--episodes", str(self.episodes)]
         return ["--policy", self.policy, *market, *walk, *self.flags]
 
+    def write(self, values: Values, folder: Path) -> list[str]:
+        """Puts `values` in a file, and returns the flags that play it."""
+        write_whole(folder / "parameters.toml", toml(values))
+        return ["--params", str(folder / "parameters.toml")]
+
     def of(self, split: str, values: Values) -> float:
+        return self.value(self.play(split, values, "summary.json"))
+
+    def play(self, split: str, values: Values, result: str) -> Json:
+        """Returns the evaluation's file named `result`."""
         with TemporaryDirectory() as folder:
-            parameters, out = Path(folder, "parameters.toml"), Path(folder, "out")
-            parameters.write_text(toml(values))
-            evaluate([*self.arguments(split), "--params", str(parameters)], out)
-            return self.value(json.loads((out / "summary.json").read_text()))
+            out = Path(folder, "out")
+            evaluate([*self.arguments(split), *self.write(values, Path(folder))], out)
+            return dict(json.loads((out / result).read_text()))
 
     def value(self, summary: Json) -> float:
         if self.kind == "score":

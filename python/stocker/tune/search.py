@@ -11,7 +11,7 @@ from stocker._cli import UserError, note
 from stocker._cluster import Map
 from stocker._runs import Json
 from stocker.tune.objective import Objective
-from stocker.tune.space import SPACES
+from stocker.tune.space import space_of
 
 # The attribute of a study that holds its choice. Once it is set, the test split has been seen.
 CHOICE = "choice"
@@ -65,4 +65,4 @@ def _ask(study: optuna.Study, objective: Objective, seed: int) -> optuna.Trial:
     # One seed for all trials would make a resumed run, or another worker, repeat the first ones.
     number = len(study.get_trials(deepcopy=False))
     study.sampler = optuna.samplers.TPESampler(seed=(seed << 20) + number, constant_liar=True)
-    return study.ask(SPACES[objective.policy])
+    return study.ask(space_of(objective))

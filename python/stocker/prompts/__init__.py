@@ -1,0 +1,1 @@
+"""Searches for better prompts, without touching any weights. See docs/prompt-search.md."""

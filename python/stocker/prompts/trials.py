@@ -1,0 +1,153 @@
+"""Tries prompts on cases. Each result is journalled, so that a search that is run again replays."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+
+from stocker import _native
+from stocker._cli import BudgetError, UserError, note, refusals
+from stocker._runs import Json, write_whole
+from stocker.prompts.costs import Costs
+
+# The texts that differ from the council's own, by their prompts' names.
+Candidate = Mapping[str, str]
+
+JOURNAL = "trials.jsonl"
+RAISE_THE_BUDGET = "the budget is spent; run it again with a higher --budget to resume"
+
+
+class OutOfCalls(Exception):  # noqa: N818
+    """The next trial might cost more than this stage of the search has left."""
+
+
+def read_journal(out: Path) -> list[Json]:
+    """A last line that a crash cut short is dropped."""
+    path = out / JOURNAL
+    whole, ending, rest = (path.read_bytes() if path.exists() else b"").rpartition(b"\n")
+    if rest:
+        write_whole(path, whole + ending)
+    try:
+        lines = [json.loads(line) for line in whole.splitlines()]
+        return [line | {"calls": int(line["calls"])} for line in lines]
+    except (ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{path} is damaged; choose another --out") from error
+
+
+class Trials:
+    def __init__(self, bench: _native.Bench, names: Sequence[str], costs: Costs, out: Path) -> None:
+        """`names` are those of all the prompts in use."""
+        self.bench, self.costs, self.out = bench, costs, out
+        self.prompts = {name: bench.prompt(name) for name in names}
+        # The total of calls that the present stage may reach.
+        self.limit = 0
+        self.calls = 0
+        self.left_out: dict[str, str] = {}
+        self._candidates: dict[str, Candidate] = {}
+        self._outcomes: dict[tuple[str, int], Json] = {}
+        self._reflections: dict[str, str] = {}
+        self._tried: set[int] = set()
+        for line in read_journal(out):
+            self._take(line)
+
+    def body(self, name: str) -> str:
+        return self.prompts[name]["body"]
+
+    def write(self, candidate: Candidate, folder: Path) -> None:
+        """All the prompts in use, as an ordinary folder."""
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, prompt in self.prompts.items():
+            text = candidate.get(name, prompt["body"])
+            write_whole(folder / f"{name}.md", f"{prompt['front_matter']}{text}\n")
+
+    def fault_of(self, candidate: Candidate) -> str | None:
+        """Why the council cannot play with it."""
+        with self._folder(candidate) as folder:
+            try:
+                self.bench.check(folder)
+            except ValueError as error:
+                return str(error).replace(f"{folder}/", "")
+        return None
+
+    def outcomes(self, candidate: Candidate, cases: Sequence[int]) -> list[Json]:
+        candidate = {name: text for name, text in candidate.items() if text != self.body(name)}
+        key = _digest(candidate)
+        if new := [case for case in dict.fromkeys(cases) if (key, case) not in self._outcomes]:
+            costs = self.costs
+            self._afford(sum(costs.again if case in self._tried else costs.first for case in new))
+            with self._folder(candidate) as folder, self._journalled() as line:
+                tried = self.bench.try_on(folder, new)
+                line |= {"candidate": candidate, "cases": new, "outcomes": tried}
+        return [self._outcomes[key, case] for case in cases]
+
+    def scores(self, candidate: Candidate, cases: Sequence[int]) -> list[float]:
+        return [outcome["score"] for outcome in self.outcomes(candidate, cases)]
+
+    def reflect(self, text: str, model: str | None) -> str:
+        """It is empty if the model wrote nothing."""
+        if (key := _digest(text)) not in self._reflections:
+            self._afford(1)
+            with self._journalled() as line:
+                reply = self.bench.reflect(text, model) or ""
+                line |= {"reflection": key, "reply": reply}
+        return self._reflections[key]
+
+    def count(self) -> int:
+        """How many sets of prompts have been tried, the council's own among them."""
+        return len(self._candidates)
+
+    def ranked(self, cases: Sequence[int]) -> list[tuple[float, Candidate]]:
+        """Those that were tried on all of `cases`, with their mean scores and the best first."""
+        means = [
+            (fmean(self._outcomes[key, case]["score"] for case in cases), candidate)
+            for key, candidate in self._candidates.items()
+            if all((key, case) in self._outcomes for case in cases)
+        ]
+        return sorted(means, key=lambda pair: -pair[0])
+
+    def tell(self, what: str, score: float) -> None:
+        note(f"{what}: {score:+.5f} ({self.count()} trials, {self.calls} calls)")
+
+    def _afford(self, calls: int) -> None:
+        if self.calls + calls > self.limit:
+            raise OutOfCalls
+
+    @contextmanager
+    def _folder(self, candidate: Candidate) -> Iterator[Path]:
+        with TemporaryDirectory() as folder:
+            self.write(candidate, Path(folder))
+            yield Path(folder)
+
+    @contextmanager
+    def _journalled(self) -> Iterator[Json]:
+        """Calls are counted even if the work that made them fails."""
+        before, line = self.bench.calls(), Json()
+        try:
+            with refusals():
+                yield line
+        except _native.BudgetSpent:
+            raise BudgetError(RAISE_THE_BUDGET) from None
+        finally:
+            line |= {"calls": self.bench.calls() - before, "left_out": self.bench.left_out()}
+            with (self.out / JOURNAL).open("a") as journal:
+                journal.write(json.dumps(line) + "\n")
+            self._take(line)
+
+    def _take(self, line: Json) -> None:
+        self.calls += line["calls"]
+        self.left_out |= line["left_out"]
+        if "reflection" in line:
+            self._reflections[line["reflection"]] = line["reply"]
+        if "candidate" in line:
+            key = _digest(line["candidate"])
+            self._candidates[key] = line["candidate"]
+            self._tried.update(line["cases"])
+            for case, outcome in zip(line["cases"], line["outcomes"], strict=True):
+                self._outcomes[key, case] = outcome
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
