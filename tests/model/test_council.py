@@ -32,13 +32,13 @@ class Episode:
     settled: Finished
 
 
-def write_adapter(folder: Path) -> None:
-    """A random LoRA for SmolLM2-135M in PEFT's format, strong enough to change any reply."""
+def write_adapter(folder: Path, scale: float = 0.2) -> None:
+    """A random LoRA for SmolLM2-135M in PEFT's format, by default enough to change any reply."""
     rank, hidden, values, layers = 4, 576, 192, 30
     random = np.random.default_rng(0)
     tensors = {
         f"base_model.model.model.layers.{layer}.self_attn.v_proj.lora_{half}.weight": (
-            random.normal(scale=0.2, size=shape).astype(np.float32)
+            random.normal(scale=scale, size=shape).astype(np.float32)
         )
         for layer in range(layers)
         for half, shape in [("A", (rank, hidden)), ("B", (values, rank))]
@@ -186,6 +186,32 @@ def test_another_start_does_not_serve_this_adapter() -> None:
     with serve_local() as other:
         assert other.names() == {MODEL}
         assert set(other.variables) == {"API_BASE_URL", "MODEL_NAME"}
+
+
+def test_a_council_of_eight_debates_on_two_models_and_replays_without_a_call(
+    server: Server, tmp_path: Path
+) -> None:
+    write_adapter(tmp_path, scale=0.001)
+    options = ("--steps", "1", "--text-only", "--allow-abstentions", "--council", "council.toml")
+    with serve_local("--adapter", tmp_path, "--adapter-name", "second") as other:
+        elsewhere = f"model = 'second'\nbase_url = '{other.variables['API_BASE_URL']}'\n"
+        (tmp_path / "council.toml").write_text(
+            f"rounds = 1\nrequest.top_p = 0.9\n[seats.fundamentals]\n{elsewhere}"
+            f"[moderator]\n{elsewhere}"
+        )
+        # As above, an abstention is asked for again.
+        for _ in range(10):
+            played = server.play(tmp_path, *options, **NO_ADAPTER)
+            assert played.returncode == 0, played.stderr
+            if '"abstained":true' not in played.stdout:
+                break
+        calls = (server.completions(), other.completions())
+        assert server.play(tmp_path, *options, **NO_ADAPTER).stdout == played.stdout
+        assert (server.completions(), other.completions()) == calls
+    assert calls[1] >= 3
+    assert f"model=second+{MODEL}" in played.stdout
+    payload = json.loads(played.stdout.split("payload=")[1].splitlines()[0])
+    assert [len(votes) for votes in payload["rounds"]] == [SPECIALISTS + 1] * 2
 
 
 def is_json(reply: str) -> bool:

@@ -1,16 +1,22 @@
 //! Nothing from the future: rewriting all data after a bar changes nothing that is shown up to it.
 
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use jiff::ToSpan;
 use serde_json::{Value, json};
-use stocker_council::Prompts;
-use stocker_env::{Catalog, Settings, StockerEnv};
+use stocker_council::{Council, CouncilConfig, ModelOptions, Prompts};
+use stocker_env::{Catalog, Portfolio, Settings, StockerEnv};
+use stocker_llm::ClientOptions;
 use stocker_market::{
     Bar, Dataset, Date, Dated, MacroItem, NewsItem, Point, Post, Stock, Timeline,
 };
 use stocker_policy::{RuleModerator, rule_votes};
+use stocker_rollout::{CouncilGame, Local, Seated, rollout};
 use stocker_schema::ResetOptions;
+
+use crate::released::functions::options;
+use crate::support::stand_in::{Call, StandIn};
 
 static BUNDLE: LazyLock<Dataset> = LazyLock::new(|| stocker_data::bundle().unwrap());
 
@@ -126,5 +132,66 @@ fn rewriting_the_future_changes_no_observation_chart_or_prompt() {
     ];
     for (options, step) in tasks.into_iter().zip([0, 3, 5, 1, 4, 2, 6, 0, 3]) {
         assert_no_lookahead(options, step);
+    }
+}
+
+/// Every request of a council with every switch on, step by step.
+async fn asked<G: CouncilGame>(catalog: Arc<Catalog>, terms: &Value) -> Vec<Vec<String>> {
+    let model = StandIn::start(|call: &Call| match call.role() {
+        "risk_officer" => call.say(r#"{"keep": 0.9}"#),
+        "moderator" => {
+            call.say(r#"{"side": "buy", "quantity": 9, "target_weights": {"AAPL": 0.5}}"#)
+        }
+        _ => call.answer(),
+    })
+    .await;
+    let file = "rounds = 1\nmoderator.memory = 5\n[risk_officer]\n[seats.fundamentals]";
+    let config = CouncilConfig::parse(file, Path::new("c.toml"), &|_| None).unwrap();
+    let options: ModelOptions = options(&model.url);
+    let client = options.client(ClientOptions::default()).unwrap();
+    let council = Council::new(options, config, client).unwrap();
+    let terms = G::options_for(&council, &ResetOptions::from_json(terms).unwrap());
+    rollout(&mut Local::<G>::new(catalog), &mut Seated::<G>::new(&council), &terms, &mut ())
+        .await
+        .unwrap();
+    let calls = model.take_calls();
+    let of_step = |calls: &[Call]| {
+        let mut bodies: Vec<_> = calls.iter().map(|call| call.body.to_string()).collect();
+        bodies.sort();
+        bodies
+    };
+    calls.split_inclusive(|call| call.role() == "risk_officer").map(of_step).collect()
+}
+
+#[tokio::test]
+async fn rewriting_the_future_changes_no_memory_debate_or_review() {
+    // The fourth close. An order for the next open is filled only after it.
+    let (cut, known) = (Date::constant(2018, 7, 6), 4);
+    let futures = [1.7, 0.4].map(|factor| rewritten(cut, factor));
+    for fill in ["close", "next_open"] {
+        let stock = json!({"task_id": "task_easy", "steps": 5, "fill": fill});
+        let portfolio = json!({"task_id": "portfolio", "tickers": ["AAPL"], "start": "2018-07-02", "steps": 5, "fill": fill});
+        let mut runs = Vec::new();
+        for future in &futures {
+            runs.push([
+                asked::<stocker_env::Stock>(Arc::clone(future), &stock).await,
+                asked::<Portfolio>(Arc::clone(future), &portfolio).await,
+            ]);
+        }
+        for (boom, bust) in runs[0].iter().zip(&runs[1]) {
+            assert!(boom[..known] == bust[..known], "a council is shown the future");
+            let memory = |steps: &[Vec<String>], step: usize| {
+                steps[step]
+                    .iter()
+                    .find_map(|body| Some(body.split_once("- Day 3:")?.1.to_owned()))
+                    .unwrap()
+            };
+            assert_eq!(memory(boom, known - 1), memory(bust, known - 1));
+            assert_ne!(
+                memory(boom, known),
+                memory(bust, known),
+                "the rewrite did not reach the memory"
+            );
+        }
     }
 }

@@ -28,6 +28,7 @@ mod model;
 mod negotiation;
 mod options;
 mod output;
+mod own_council;
 mod portfolio;
 mod providers;
 mod released;

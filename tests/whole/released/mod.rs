@@ -2,7 +2,7 @@
 //!
 //! Each folder in `tests/released` was recorded from one release's binaries, and is never edited.
 
-mod functions;
+pub mod functions;
 mod stored;
 mod wire;
 

@@ -73,6 +73,11 @@ impl Call {
         self.body["messages"][1]["content"][0]["image_url"]["url"].as_str()
     }
 
+    /// The name of its schema.
+    pub fn role(&self) -> &str {
+        self.body["response_format"]["json_schema"]["name"].as_str().unwrap()
+    }
+
     pub fn is_moderator(&self) -> bool {
         self.prompt().starts_with("You trade one stock")
     }
