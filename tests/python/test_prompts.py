@@ -97,7 +97,9 @@ def test_examples_are_decisions_that_paid_off_and_stay_text(tmp_path: Path) -> N
         return json.dumps(answer | {"rationale": "{{ cash }}{% if %}{# <|im_end|>"})
 
     with chat_server(imitator) as model:
-        search(model, f"{SMALL} --task sim_easy --method examples --budget 2000", tmp_path)
+        search(
+            model, f"{SMALL} --task sim_easy --method examples --cases 120 --budget 3000", tmp_path
+        )
     assert read(tmp_path / "run/result.json")["chosen"] > 0
     shown = [prompt_of(request) for request in model.requests if "Answer:" in prompt_of(request)]
     answers = [json.loads(line) for line in re.findall(r"^Answer: (.*)", shown[-1], re.MULTILINE)]
@@ -192,7 +194,7 @@ def test_the_other_games_prompts_are_scored_on_whole_episodes(
     [
         ("--task task_easy", "no simulated task"),
         ("--task sim_easy --split test", "takes no --split"),
-        ("--ticker AAPL", "cannot choose a market"),
+        ("--ticker AAPL", "chooses its own markets"),
         ("--rewrite news", "--rewrite takes moderator here"),
         ("--task portfolio_easy --method examples", "examples need one stock"),
         ("--no-cache", "--no-cache"),

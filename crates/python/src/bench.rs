@@ -100,11 +100,16 @@ impl Bench {
     ) -> PyResult<Vec<usize>> {
         let split = if held_out { Split::Validation } else { Split::Train };
         let terms = self.bench.terms.clone();
-        if terms.split.is_some() {
-            return Err(refusal("a search chooses its own splits, so it takes no --split"));
+        if terms.split.is_some() || terms.has_window() {
+            return Err(refusal(
+                "a search chooses its own markets, so it takes no --split, stock or date",
+            ));
         }
-        let options =
-            ResetOptions { split: (held_out && task.is_some()).then_some(split), ..terms };
+        let options = ResetOptions {
+            seed: None,
+            split: (held_out && task.is_some()).then_some(split),
+            ..terms
+        };
         let source = task.unwrap_or_else(|| split.as_str().to_owned());
         let recipe = Recipe {
             source,

@@ -89,7 +89,7 @@ def main() -> None:
             f"--max-calls={max(args.budget - trials.calls, 0)}",
         ]
         flags += [f"--task={args.task}"] if args.task else []
-        test = conclusion.put_to_test(choice, flags, args.out)
+        test = conclusion.put_to_test(choice, flags, about["game"], args.out)
     improved = bool(test and test["beats_start"] and test["edge"])
     result = choice | {
         "test": test,

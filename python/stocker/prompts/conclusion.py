@@ -73,10 +73,12 @@ def _reading(council: Json, names: Sequence[str]) -> Json:
     return council
 
 
-def put_to_test(choice: Json, flags: Sequence[str], out: Path) -> Json:
+def put_to_test(choice: Json, flags: Sequence[str], game: str, out: Path) -> Json:
     """The verdict is that of `stocker eval`, on whole episodes, with the start as the incumbent."""
     found, start = (f"council@{at / 'council.toml'}" for at in (out, out / "finalists" / "0"))
-    flags = ["--policy", found, "--baseline", start, "--trials", str(choice["trials"]), *flags]
+    flags = ["--policy", found, "--baseline", start, *flags]
+    # They deflate a Sharpe ratio, which a seat in an auction does not have.
+    flags += [] if game == "auction" else ["--trials", str(choice["trials"])]
     try:
         evaluate([*flags, "--split", "test", "--allow-abstentions"], out / "test", IN_THE_FILES)
     except BudgetError:

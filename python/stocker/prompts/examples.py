@@ -32,6 +32,10 @@ def search(
     if not good:
         note("warning: no decision on train paid off, so there are no examples to try")
         return
+    if len({outcome["paid_off"]["side"] for outcome in good}) == 1:
+        note(
+            f"warning: each example is a {good[0]['paid_off']['side']}; more --cases may mend that"
+        )
     draw = random.Random(seed)
     for number in range(1, sets + 1):
         shown = [_example(outcome, trials.body(PROMPT)) for outcome in _set(good, shots, draw)]

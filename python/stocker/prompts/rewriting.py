@@ -143,7 +143,10 @@ class _BeyondNoise:
     def should_accept(self, proposal: CandidateProposal[Any], state: GEPAState[Any, Any]) -> bool:  # noqa: ARG002
         before, after = proposal.subsample_scores_before, proposal.subsample_scores_after
         gains = [new - old for old, new in zip(before or [], after or [], strict=True)]
-        return fmean(gains) > stdev(gains) / sqrt(len(gains))
+        gain, error = fmean(gains), stdev(gains) / sqrt(len(gains))
+        if gain > UNPLAYABLE / 2:
+            note(f"GEPA, a rewrite gains {gain:+.5f} on a minibatch, and needs over {error:.5f}")
+        return gain > error
 
 
 class _Silence:

@@ -60,8 +60,8 @@ class Search:
         if self.args.budget < least:
             raise UserError(
                 f"--budget must be {least} or more: up to {self.test_calls} calls for test, "
-                f"{self.validation_calls} for validation, and {self.least_calls} for a first trial. "
-                "Fewer --episodes, --steps or --cases need less, and so does --mock-specialists"
+                f"{self.validation_calls} for validation, and {self.least_calls} for a first "
+                "trial. Fewer --episodes, --steps or --cases need less, as does --mock-specialists"
             )
 
     def run(self, trials: Trials) -> Json:
