@@ -32,6 +32,18 @@ test("a dropped log is stepped through, and the episode waits", async ({ ui, pag
   await ui.play("Sell 10", 3);
 });
 
+test("a council's own seats have cards, and one that it lacks has none", async ({ ui, server }) => {
+  const log = await infer("--task task_easy");
+  await ui.open(server);
+  await ui.drop(log.replaceAll('"name":"news"', '"name":"valuation"'));
+  await ui.click("Replay");
+  await expect(ui.card("valuation")).toContainText("Confidence");
+  await expect(ui.card("News")).toBeHidden();
+  await ui.click("Leave the log");
+  await expect(ui.card("News")).toBeVisible();
+  await expect(ui.card("valuation")).toBeHidden();
+});
+
 test("a log differs until it is given its seed", async ({ ui, server }) => {
   await ui.open(server);
   await ui.choose(await infer("--task sim_easy --seed 5"));

@@ -1,4 +1,4 @@
-// The seven specialists' cards.
+// The specialists' cards.
 
 import { requestBlob } from "../core/api.js";
 import { rulesVote, shownAdvice, shownCouncil, state, watch } from "../core/store.js";
@@ -11,29 +11,14 @@ import { drawSource, holdsOver } from "./source.js";
 
 /** A signal nearer to zero than this is called neutral. */
 const NEUTRAL = 0.05;
+/** As many as a council's file may have. A log can claim any number. */
+const MOST_SEATS = 32;
 
 export function mountCouncil() {
-  const roomy = matchMedia("(min-width: 700px)").matches;
   // The frames are built once, so that focus and open evidence outlast a step.
-  const cards = SPECIALISTS.map((specialist) => {
-    const [stance, vote] = [h("p", { class: "stance" }), h("div", { class: "vote" })];
-    const label = `What ${specialist.title} read`;
-    const evidence = h("div", {
-      class: "scroller",
-      role: "group",
-      "aria-label": label,
-      tabindex: 0,
-    });
-    const frame = h(
-      "article",
-      { class: "panel card", "aria-label": specialist.title },
-      h("header", {}, h("h3", {}, specialist.title), stance),
-      vote,
-      h("details", { open: roomy }, h("summary", {}, "Evidence"), evidence),
-    );
-    byId("cards").append(frame);
-    return { ...specialist, stance, vote, evidence };
-  });
+  const builtIn = SPECIALISTS.map((specialist) => ({ ...specialist, ...card(specialist.title) }));
+  /** @type {typeof builtIn} */
+  let added = [];
 
   watch(
     () => [shownAdvice(), shownCouncil()],
@@ -44,8 +29,17 @@ export function mountCouncil() {
       if (!advice) return;
       const { date } = advice.observation;
       byId("council-note").textContent = `Each votes on the five days after ${date}.`;
-      for (const { name, read, stance, vote, evidence } of cards) {
-        const cast = advice.decision?.votes.find((each) => each.name === name);
+      const votes = advice.decision?.votes ?? [];
+      const names = votes.slice(0, MOST_SEATS).map(({ name }) => name);
+      if (names.length > 0) {
+        for (const { frame } of added) frame.remove();
+        added = names
+          .filter((name) => !builtIn.some((seat) => seat.name === name))
+          .map((name) => ({ name, title: name, read: ownEvidence, ...card(name) }));
+        for (const { name, frame } of builtIn) frame.hidden = !names.includes(name);
+      }
+      for (const { name, read, stance, vote, evidence } of [...builtIn, ...added]) {
+        const cast = votes.find((each) => each.name === name);
         const [heading, ...body] =
           cast && !cast.abstained ? drawVote(cast) : drawNoVote(advice, cast);
         fill(stance, heading);
@@ -57,6 +51,34 @@ export function mountCouncil() {
       }
     },
   );
+}
+
+/**
+ * Adds an empty card, and returns its parts.
+ * @param {string} title
+ */
+function card(title) {
+  const [stance, vote] = [h("p", { class: "stance" }), h("div", { class: "vote" })];
+  const evidence = h("div", {
+    class: "scroller",
+    role: "group",
+    "aria-label": `What ${title} read`,
+    tabindex: 0,
+  });
+  const roomy = matchMedia("(min-width: 700px)").matches;
+  const frame = h(
+    "article",
+    { class: "panel card", "aria-label": title },
+    h("header", {}, h("h3", {}, title), stance),
+    vote,
+    h("details", { open: roomy }, h("summary", {}, "Evidence"), evidence),
+  );
+  byId("cards").append(frame);
+  return { frame, stance, vote, evidence };
+}
+
+function ownEvidence() {
+  return [h("p", { class: "muted" }, "This seat reads what its own prompt names.")];
 }
 
 /**
