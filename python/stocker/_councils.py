@@ -3,8 +3,6 @@
 import tomllib
 from pathlib import Path
 
-import tomli_w
-
 from stocker import _native
 from stocker._cli import refusals
 from stocker._runs import Json, write_whole
@@ -28,4 +26,7 @@ def roles(council: Json) -> list[Json]:
 
 
 def write_council(path: Path, council: Json) -> None:
+    # Only now, since tuning a rule needs no more than Optuna.
+    import tomli_w
+
     write_whole(path, tomli_w.dumps(council))

@@ -12,7 +12,9 @@ __all__ = [
     "PORTFOLIO_FEATURE_NAMES",
     "RUBRIC_WEIGHTS",
     "SEEDS_IN_A_SPLIT",
+    "SPECIALISTS",
     "VERSION",
+    "BadPrompt",
     "Bench",
     "BudgetSpent",
     "Dataset",
@@ -46,6 +48,7 @@ FEATURE_VERSION: int
 FEATURE_BOUND: float
 RUBRIC_WEIGHTS: dict[str, float]
 SEEDS_IN_A_SPLIT: int
+SPECIALISTS: tuple[str, ...]
 
 @final
 class Dataset:
@@ -113,6 +116,7 @@ class Examples:
         self, numbers: Sequence[int], replies: Sequence[str]
     ) -> tuple[list[float], list[float], list[float]]: ...
 
+class BadPrompt(ValueError): ...  # noqa: N818
 class BudgetSpent(Exception): ...  # noqa: N818
 
 @final
@@ -125,7 +129,6 @@ class Bench:
         self, task: str | None, count: int, *, held_out: bool, whole_episodes: bool
     ) -> list[int]: ...
     def size(self, number: int) -> tuple[int, int]: ...
-    def check(self, prompts: str | PathLike[str]) -> None: ...
     def try_on(
         self, prompts: str | PathLike[str], numbers: Sequence[int]
     ) -> list[dict[str, Any]]: ...

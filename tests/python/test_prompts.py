@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from chat_server import ChatServer, chat_server, role_of
+from chat_server import ChatServer, Refusal, chat_server, role_of
 from commands import ENV, command, read
 from harness import BIN_DIR, run
 
@@ -75,19 +75,69 @@ def test_gepa_finds_a_planted_instruction_and_a_second_run_makes_no_call(tmp_pat
         assert PLANTED in prompt_of(model.requests[-1])
 
 
-def test_on_sim_null_it_claims_nothing_though_trading_less_saves_fees(tmp_path: Path) -> None:
-    def frugal(request: dict) -> str:
-        is_told = PLANTED in prompt_of(request) and not is_reflection(request)
-        return HOLD if is_told else planted(request)
+def test_on_sim_null_it_claims_nothing(tmp_path: Path) -> None:
+    flags = "--task sim_null --out run --mock-specialists --episodes 40 --budget 20000"
+    with chat_server(planted) as model:
+        search(model, flags, tmp_path)
+    result = read(tmp_path / "run/result.json")
+    assert result["trials"] > 10
+    assert not result["improved"]
+    assert result["conclusion"].startswith("No ")
 
-    for name, script in [("planted", planted), ("frugal", frugal)]:
-        flags = f"--task sim_null --out {name} --cache-dir {name}-cache --mock-specialists"
-        with chat_server(script) as model:
-            ran = search(model, f"{flags} --episodes 40 --budget 20000", tmp_path)
-        result = read(tmp_path / name / "result.json")
-        assert result["trials"] > 10
-        assert not result["improved"]
-        assert result["conclusion"].startswith("No "), ran.stdout
+
+def frugal(request: dict) -> str:
+    """Under the planted instruction, it stops trading at random."""
+    is_told = PLANTED in prompt_of(request) and not is_reflection(request)
+    return HOLD if is_told else planted(request)
+
+
+def test_to_save_fees_is_no_improvement(tmp_path: Path) -> None:
+    flags = "--task sim_null --out run --mock-specialists --method gepa --fee-rate 0.02"
+    with chat_server(frugal) as model:
+        search(model, f"{flags} --episodes 40 --budget 20000", tmp_path)
+    result = read(tmp_path / "run/result.json")
+    assert result["test"]["beats_start"]
+    assert not result["improved"]
+    assert result["conclusion"].startswith("No skill is shown")
+
+
+def test_a_test_that_is_resumed_stays_within_the_budget(tmp_path: Path) -> None:
+    def mute_on_test(request: dict) -> str:
+        return "Hm." if (tmp_path / "run/choice.json").exists() else frugal(request)
+
+    flags = f"{SMALL} --task sim_null --method gepa --fee-rate 0.02 --budget"
+    with chat_server(mute_on_test) as model:
+        for _ in range(2):
+            assert "a higher --budget" in search(model, f"{flags} 900", tmp_path, status=3).stderr
+            assert len(model.requests) == 900
+        search(model, f"{flags} 9000 --out {tmp_path / 'run'}", tmp_path)
+    result = read(tmp_path / "run/result.json")
+    assert result["calls"] + result["test"]["calls"] == len(model.requests)
+
+
+def test_a_candidate_that_cannot_be_played_costs_only_itself(tmp_path: Path) -> None:
+    def narrow(request: dict) -> str:
+        prompt = prompt_of(request)
+        if is_reflection(request):
+            assert (request["top_p"], request["max_tokens"]) == (0.5, 1024)
+            return "```\n{% if position != '0' %}{{ cash - price }}{% endif %}\n```"
+        if "Answer: {" in prompt:
+            raise Refusal("a prompt beyond the maximum context length")
+        return planted(request)
+
+    (tmp_path / "c.toml").write_text("request = { top_p = 0.5, max_tokens = 64 }")
+    flags = f"{SMALL} --task sim_easy --council c.toml --proposals 2 --budget 5000"
+    with chat_server(narrow) as model:
+        ran = search(model, flags, tmp_path)
+    assert "passed over: a prompt could not be filled in" in ran.stderr
+    assert "passed over: the model endpoint answered 400" in ran.stderr
+    assert "No other prompts got through train" in ran.stdout
+
+
+def test_a_start_that_never_answers_ends_the_search(tmp_path: Path) -> None:
+    with chat_server(lambda _: "Hm.") as model:
+        ran = search(model, f"{SMALL} --task sim_easy --budget 5000", tmp_path, status=1)
+    assert "no order could be read in 20 cases" in ran.stderr
 
 
 def test_examples_are_decisions_that_paid_off_and_stay_text(tmp_path: Path) -> None:
@@ -218,7 +268,7 @@ def test_tuning_a_council_finds_the_setting_that_matters_and_names_the_rest(tmp_
         )
 
     (tmp_path / "value.md").write_text("Is {{ ticker }} cheap on {{ date }} at {{ price }}?")
-    (tmp_path / "c.toml").write_text("[seats.valuation]\nprompt = 'value.md'")
+    (tmp_path / "c.toml").write_text("max_order = 0.1\n[seats.valuation]\nprompt = 'value.md'")
     flags = "--policy council --council c.toml --task sim_null --episodes 2 --steps 6 --text-only"
     flags += " --fee-rate 0.02 --trials 8 --out run"
     with chat_server(council) as model:
@@ -226,7 +276,7 @@ def test_tuning_a_council_finds_the_setting_that_matters_and_names_the_rest(tmp_
         other = search(model, f"{flags} --model tuned", tmp_path, 1, "stocker.tune")
     assert "other models" in other.stderr
     result = read(tmp_path / "run/result.json")
-    assert result["parameters"] == {"rounds": 0, "max_confidence": 1.0, "max_order": 0.2}
+    assert result["parameters"] == {"rounds": 0, "max_confidence": 1.0, "max_order": 0.1}
     assert result["no_difference"] == ["rounds", "max_confidence"]
     tuned = tomllib.loads((tmp_path / "run/council.toml").read_text())
-    assert (tuned["max_order"], list(tuned["seats"])) == (0.2, ["valuation"])
+    assert (tuned["max_order"], list(tuned["seats"])) == (0.1, ["valuation"])

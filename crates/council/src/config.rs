@@ -78,7 +78,7 @@ pub(crate) struct PromptSources {
 }
 
 /// What is `None` comes from the run's own options.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct ModelChoice {
     pub model: Option<String>,
     pub base_url: Option<String>,
@@ -102,6 +102,10 @@ impl CouncilConfig {
         self.prompts.folder = Some(folder);
         self.prompts.files.clear();
         self
+    }
+
+    pub(crate) fn has_own_model_or_prompt(&self, role: Role) -> bool {
+        *self.model_of(role) != self.common_model || self.prompts.files.contains_key(role.as_str())
     }
 
     pub(crate) fn model_of(&self, role: Role) -> &ModelChoice {

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
 use stocker_llm::{Client, ClientOptions, Omissions, Prompt, Target, Unreadable, context_is_full};
@@ -84,6 +84,16 @@ impl Council {
         }
         names.extend(models.options.mock_specialists.then_some("mock-specialists"));
         names.join("+")
+    }
+
+    /// The model that [`Self::identify`] asks, and those of the council that it does not.
+    pub fn probed_models(&self) -> (&str, BTreeSet<&str>) {
+        let Some(models) = self.models() else { return (Self::MOCK, BTreeSet::new()) };
+        let probed = &models.member(Role::Probe).target;
+        let targets = models.members.iter().map(|member| &member.target);
+        let others =
+            targets.filter(|own| (&own.model, &own.server) != (&probed.model, &probed.server));
+        (&probed.model, others.map(|own| own.model.as_str()).collect())
     }
 
     /// `None` for the offline rules.
@@ -276,15 +286,18 @@ impl Council {
     }
 
     /// What `model`, or the moderator's without its adapter, writes in answer to `text`.
+    /// It is asked at the moderator's server, with its fields.
     pub async fn reflect(
         &self,
         text: String,
         model: Option<&str>,
     ) -> Result<Option<String>, CouncilError> {
         let Some(models) = self.models() else { return Ok(None) };
-        let moderator = models.target(Role::Moderator).await?;
+        let moderator = &models.member(Role::Moderator).target;
         let model = model.unwrap_or(&moderator.model).to_owned();
-        let target = Target { model, server: moderator.server.clone(), ..Target::default() };
+        let mut target = Target { model, adapter: None, ..moderator.clone() };
+        // That is the room for an order.
+        target.extra_fields.remove("max_tokens");
         let prompt = Prompt { user: text, max_tokens: REFLECTION_TOKENS, ..Prompt::default() };
         let about =
             MarketView { ticker: "prompts".into(), date: "search".into(), ..Default::default() };

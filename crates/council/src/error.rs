@@ -1,4 +1,4 @@
-use stocker_llm::CallError;
+use stocker_llm::{CallError, context_is_full};
 
 /// Released programs match the error in full, so this is a remark and no variant.
 pub(crate) const OWN_ENDPOINT: &str =
@@ -46,6 +46,14 @@ impl From<CallError> for CouncilError {
 }
 
 impl CouncilError {
+    /// Whether a prompt could not be filled in, or did not fit the model's context.
+    pub fn is_of_a_prompt(&self) -> bool {
+        match self {
+            Self::Refused { status, message } => context_is_full(*status, message),
+            other => matches!(other, Self::Prompt(_)),
+        }
+    }
+
     /// Whether the endpoint that failed is one that a council's file gives, and not the run's own.
     pub fn is_of_a_councils_file(&self) -> bool {
         self.to_string().contains(OWN_ENDPOINT)

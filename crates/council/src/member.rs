@@ -59,7 +59,7 @@ impl Member {
             target: Target {
                 model: model.to_owned(),
                 reasoning_effort: effort.or_else(|| client.options().reasoning_effort.clone()),
-                server: elsewhere.and(choice.server()),
+                server: choice.server(),
                 extra_fields,
                 ..Target::default()
             },

@@ -96,6 +96,15 @@ impl Models {
         client: Arc<Client>,
     ) -> Result<Self, SetupError> {
         options.adapter = config.adapter.clone().or(options.adapter);
+        let overruled = config.procedure.seats.iter().filter(|_| options.mock_specialists);
+        for seat in
+            overruled.filter(|seat| config.has_own_model_or_prompt(Role::Specialist(**seat)))
+        {
+            let seat = seat.as_str();
+            client.warn_once(&format!(
+                "the rules vote, so the model and prompt of the seat {seat} are not used"
+            ));
+        }
         let member = |role| Member::new(role, config.model_of(role), &options.model, &client);
         let seats = config.procedure.seats.iter().filter(|_| !options.mock_specialists);
         let roles = config.procedure.officers().chain(seats.copied().map(Role::Specialist));

@@ -48,7 +48,7 @@ pub struct Target {
     pub adapter: Option<String>,
     pub adapter_revision: Option<String>,
     pub reasoning_effort: Option<String>,
-    /// Tells its server from the run's own, which may give another model the same name.
+    /// Stands for a server that was named for it, since two may give different models one name.
     pub server: Option<String>,
     /// More fields of the body, such as `top_p`. They are never left out.
     pub extra_fields: BTreeMap<String, Value>,

@@ -5,7 +5,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use pyo3::create_exception;
-use pyo3::exceptions::{PyException, PyIndexError};
+use pyo3::exceptions::{PyException, PyIndexError, PyValueError};
 use pyo3::prelude::*;
 use serde_json::json;
 use stocker_council::{Council, RoleUsage, explain_omission};
@@ -30,6 +30,13 @@ create_exception!(
     BudgetSpent,
     PyException,
     "The calls that were allowed have been made."
+);
+
+create_exception!(
+    stocker._native,
+    BadPrompt,
+    PyValueError,
+    "A prompt is invalid, or is too long for the model."
 );
 
 /// Tries folders of prompts on a council. `flags` are those of the data, the terms and the model.
@@ -136,18 +143,14 @@ impl Bench {
         self.wait(py, self.case(number)?.size(&self.bench.catalog))
     }
 
-    /// Raises `ValueError` unless the council can play with that folder.
-    fn check(&self, prompts: PathBuf) -> PyResult<()> {
-        self.bench.council(Some(&prompts)).map(drop).map_err(with_causes)
-    }
-
     fn try_on<'py>(
         &mut self,
         py: Python<'py>,
         prompts: PathBuf,
         numbers: Vec<usize>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let council = self.bench.council(Some(&prompts)).map_err(with_causes)?;
+        let council = self.bench.council(Some(&prompts));
+        let council = council.map_err(|error| BadPrompt::new_err(format!("{error:#}")))?;
         let cases =
             numbers.into_iter().map(|number| self.case(number)).collect::<PyResult<Vec<_>>>()?;
         let outcomes = self.wait(py, self.bench.try_on(&council, &cases));
@@ -199,6 +202,9 @@ impl Bench {
             match py.detach(|| self.runtime.block_on(a_while)) {
                 Ok(Ok(value)) => return Ok(value),
                 Ok(Err(error)) if error.is_budget_spent() => return Err(BudgetSpent::new_err(())),
+                Ok(Err(RolloutError::Council(error))) if error.is_of_a_prompt() => {
+                    return Err(BadPrompt::new_err(error.to_string()));
+                }
                 Ok(Err(error)) => return Err(with_causes(self.bench.explain(error))),
                 Err(_) => py.check_signals()?,
             }

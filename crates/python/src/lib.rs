@@ -17,12 +17,13 @@ mod _native {
     use pyo3::prelude::*;
     use pyo3::types::{IntoPyDict, PyTuple};
     use stocker_policy::features;
+    use stocker_schema::Specialist;
     use stocker_schema::mandate::Rubric;
 
     #[pymodule_export]
     use crate::auction::{auction_features_of, dtx_examples, dtx_predict, quote_toward};
     #[pymodule_export]
-    use crate::bench::{Bench, BudgetSpent, council_text};
+    use crate::bench::{BadPrompt, Bench, BudgetSpent, council_text};
     #[pymodule_export]
     use crate::env::{Dataset, Env};
     #[pymodule_export]
@@ -60,6 +61,10 @@ mod _native {
         let parts = Rubric::default().parts().map(|(name, _)| name);
         let weights = parts.into_iter().zip(Rubric::WEIGHTS).into_py_dict(module.py())?;
         module.add("RUBRIC_WEIGHTS", weights)?;
+        module.add(
+            "SPECIALISTS",
+            PyTuple::new(module.py(), Specialist::ALL.map(Specialist::as_str))?,
+        )?;
         module.add("FEATURE_VERSION", features::VERSION)?;
         module.add("FEATURE_BOUND", features::BOUND)?;
         module.add("SEEDS_IN_A_SPLIT", stocker_env::SEEDS_IN_A_SPLIT)

@@ -30,6 +30,8 @@ pub enum Case {
 pub struct Outcome {
     pub score: f64,
     pub abstentions: usize,
+    /// The moderator gave at least one readable answer.
+    pub answered: bool,
     /// What the council did and what that was worth, in words. It tells the future.
     pub feedback: String,
     /// By role: its longest question, which is the one that holds a debate or a memory.
@@ -158,6 +160,7 @@ async fn decide(
     Ok(Outcome {
         score,
         abstentions: decision.abstentions(),
+        answered: !decision.abstained,
         feedback: format!(
             "{did}, which scored {score:+.4}. A hold would have scored 0, {}.",
             others.join(", ")
@@ -185,5 +188,7 @@ async fn play<G: CouncilGame>(
         record.steps.len(),
         record.trades(),
     );
-    Ok(Outcome { score, abstentions, feedback, ..Outcome::default() })
+    let answered =
+        record.steps.iter().flat_map(|step| &step.council).any(|decision| !decision.abstained);
+    Ok(Outcome { score, abstentions, answered, feedback, ..Outcome::default() })
 }

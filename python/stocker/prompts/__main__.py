@@ -9,14 +9,15 @@ from stocker._cli import note, refusals, run_main, within
 from stocker._runs import claim_folder, read_json, write_json
 
 FORMAT_VERSION = 1
-# The test is not given these, since its two councils' files hold them.
-COUNCIL_FLAGS = {
+# The test is not given these, since it has its own councils' files and its own trace.
+SEARCH_FLAGS = {
     "--council": "a council's file [default: the built-in council]",
     "--prompts": "a folder of prompts to start from",
     "--moderator-lora": "the moderator's adapter",
+    "--trace": "append the search's requests and replies to this file",
 }
 # With the council, the terms and the data, these decide what a search finds. The budget may grow.
-SETTINGS = ("task", "cases", "episodes", "proposals", "shots", "seed", "reflection_model")
+SETTINGS = ("task", "cases", "episodes", "proposals", "shots", "seed")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -50,7 +51,8 @@ def parser() -> argparse.ArgumentParser:
     )
     add("--episodes", type=count, default=100, help="the most of test [default: 100]")
     add("--seed", type=within(int, 0, 2**32), default=0, help="of the search [default: 0]")
-    for flag, meaning in COUNCIL_FLAGS.items():
+    add("--allow-abstentions", action="store_true", help="go on from a start that never answers")
+    for flag, meaning in SEARCH_FLAGS.items():
         add(flag, dest=flag, metavar="VALUE", help=meaning)
     return parser
 
@@ -63,7 +65,7 @@ def main() -> None:
 
     # A model may remember real history, and a search would reward it for that.
     flags += [] if args.task or "--mask" in flags else ["--mask"]
-    own = [f"{flag}={value}" for flag in COUNCIL_FLAGS if (value := getattr(args, flag))]
+    own = [f"{flag}={value}" for flag in SEARCH_FLAGS if (value := getattr(args, flag))]
     spent = sum(line["calls"] for line in read_journal(args.out))
     with refusals():
         bench = _native.Bench([*flags, *own, f"--max-calls={max(args.budget - spent, 0)}"])
@@ -75,29 +77,24 @@ def main() -> None:
     claim_folder(args.out, FORMAT_VERSION, run, versions={"stocker": __version__})
     names = [name for name in about["council"]["prompt_sha256"] if name != "probe"]
     trials = Trials(bench, names, search.costs, args.out)
+    trials.needs_answers = not args.allow_abstentions
 
-    # The choice is kept, so that no later run can choose again with test in mind.
-    chosen = args.out / "choice.json"
-    if not chosen.exists():
-        write_json(chosen, {"format_version": FORMAT_VERSION} | search.run(trials))
-    choice, test = read_json(chosen, FORMAT_VERSION), None
-    conclusion.write_prompts(choice, trials, about)
-    if choice["chosen"]:
-        note(f"Playing up to {args.episodes} episodes of test, with and without the change.")
-        flags += [
-            f"--episodes={args.episodes}",
-            f"--max-calls={max(args.budget - trials.calls, 0)}",
-        ]
+    # The choice and the result are kept, so that no later run can choose again with test in mind.
+    chosen, concluded = args.out / "choice.json", args.out / "result.json"
+    if chosen.exists():
+        note("The choice was made before, so the search does not go on.")
+    else:
+        choice = {"format_version": FORMAT_VERSION} | search.run(trials)
+        conclusion.write_prompts(choice, trials, about)
+        write_json(chosen, choice | {"left_out": sorted(trials.left_out)})
+    if not concluded.exists():
+        left = max(args.budget - trials.calls - conclusion.calls_of_test(args.out), 0)
+        flags += [f"--episodes={args.episodes}", f"--max-calls={left}"]
         flags += [f"--task={args.task}"] if args.task else []
-        test = conclusion.put_to_test(choice, flags, about["game"], args.out)
-    improved = bool(test and test["beats_start"] and test["edge"])
-    result = choice | {
-        "test": test,
-        "improved": improved,
-        "conclusion": conclusion.conclusion(test),
-    }
-    write_json(args.out / "result.json", result | {"left_out": sorted(trials.left_out)})
-    for warning in test["warnings"] if test else []:
+        choice = read_json(chosen, FORMAT_VERSION)
+        write_json(concluded, conclusion.conclude(choice, flags, about["game"], args.out))
+    result = read_json(concluded, FORMAT_VERSION)
+    for warning in result["test"]["warnings"] if result["test"] else []:
         note(f"warning: {warning}")
     print(conclusion.describe(result, about["game"]))
     note(f"To play the choice, pass --council {shlex.quote(str(args.out / 'council.toml'))}")

@@ -7,17 +7,16 @@ from pathlib import Path
 from statistics import fmean
 
 from stocker import _native
-from stocker._cli import BudgetError
+from stocker._cli import BudgetError, note
 from stocker._command import evaluate
 from stocker._councils import read_council, roles, write_council
 from stocker._runs import Json
 from stocker._table import points, table
-from stocker.prompts.trials import RAISE_THE_BUDGET, Trials
+from stocker.prompts.trials import RAISE_THE_BUDGET, UNPLAYABLE, Trials
 
 FINALISTS = 3
-BUILT_IN_SEATS = [
-    name.removeprefix("vote_") for name in _native.FEATURE_NAMES if name.startswith("vote_")
-]
+# The trace of the test, from which its calls are counted.
+TEST_TRACE = "test-trace.jsonl"
 # The two councils' files hold what these would give.
 IN_THE_FILES = ("STOCKER_COUNCIL", "STOCKER_PROMPTS", "STOCKER_MODERATOR_LORA")
 
@@ -30,6 +29,8 @@ def choose(trials: Trials, checks: Sequence[int], validation: Sequence[int]) -> 
     for candidate in [{}, *best]:
         outcomes = trials.outcomes(candidate, validation)
         scores = [outcome["score"] for outcome in outcomes]
+        if UNPLAYABLE in scores:
+            continue
         gains = [new - old for new, old in zip(scores, start, strict=True)]
         finalists.append(
             {
@@ -68,15 +69,30 @@ def _reading(council: Json, names: Sequence[str]) -> Json:
         role.pop("prompt", None)
     seats = council.get("seats", {})
     # A new seat needs a prompt even if it is not enabled, so one that is not in use is left out.
-    for name in [name for name in seats if name not in names and name not in BUILT_IN_SEATS]:
+    for name in [name for name in seats if name not in names and name not in _native.SPECIALISTS]:
         del seats[name]
     return council
 
 
-def put_to_test(choice: Json, flags: Sequence[str], game: str, out: Path) -> Json:
+def calls_of_test(out: Path) -> int:
+    if not (out / TEST_TRACE).exists():
+        return 0
+    with (out / TEST_TRACE).open("rb") as trace:
+        return sum(b'"source":"server"' in line for line in trace)
+
+
+def conclude(choice: Json, flags: Sequence[str], game: str, out: Path) -> Json:
+    test = _put_to_test(choice, flags, game, out) if choice["chosen"] else None
+    improved = bool(test and test["beats_start"] and test["edge"])
+    return choice | {"test": test, "improved": improved, "conclusion": _sentence(choice, test)}
+
+
+def _put_to_test(choice: Json, flags: Sequence[str], game: str, out: Path) -> Json:
     """The verdict is that of `stocker eval`, on whole episodes, with the start as the incumbent."""
-    found, start = (f"council@{at / 'council.toml'}" for at in (out, out / "finalists" / "0"))
-    flags = ["--policy", found, "--baseline", start, *flags]
+    note("Playing test, with the chosen prompts and with the starting ones.")
+    files = (out.resolve() / f"finalists/{at}/council.toml" for at in (choice["chosen"], 0))
+    found, start = (f"council@{file}" for file in files)
+    flags = ["--policy", found, "--baseline", start, f"--trace={out / TEST_TRACE}", *flags]
     # They deflate a Sharpe ratio, which a seat in an auction does not have.
     flags += [] if game == "auction" else ["--trials", str(choice["trials"])]
     try:
@@ -91,6 +107,7 @@ def put_to_test(choice: Json, flags: Sequence[str], game: str, out: Path) -> Jso
         "beats_start": gate["passed"],
         "edge": figures["edge"],
         "deflated_sharpe": figures.get("deflated_sharpe"),
+        "calls": calls_of_test(out),
         "warnings": summary["warnings"],
     }
 
@@ -119,7 +136,9 @@ def describe(result: Json, game: str) -> str:
     return "\n".join([*lines, result["conclusion"]])
 
 
-def conclusion(test: Json | None) -> str:
+def _sentence(choice: Json, test: Json | None) -> str:
+    if len(choice["finalists"]) == 1:
+        return "No other prompts got through train, so there was nothing to choose or to test."
     if test is None:
         return "No prompts beat the starting ones on validation, so test was not touched."
     if not test["beats_start"]:

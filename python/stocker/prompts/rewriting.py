@@ -13,13 +13,11 @@ from gepa.proposer.base import CandidateProposal
 
 from stocker._cli import note
 from stocker._runs import Json
-from stocker.prompts.trials import Candidate, Trials
+from stocker.prompts.trials import UNPLAYABLE, Candidate, Trials
 
 MINIBATCH = 16
 # Of a minibatch, the worst so many and the best one are shown to the model that rewrites.
 WORST_SHOWN = 2
-# Below any score that play can give.
-UNPLAYABLE = -1e9
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)")
 REFLECTION = """\
 This is a prompt for one member of a council of models that trades:
@@ -80,12 +78,7 @@ class _Adapter:
     def evaluate(
         self, batch: list[int], candidate: dict[str, str], capture_traces: bool = False
     ) -> EvaluationBatch[Json, None]:
-        whole = self._with_evidence(candidate)
-        if fault := self.trials.fault_of(whole):
-            note(f"a rewritten prompt is passed over: {fault}")
-            outcomes = [{"score": UNPLAYABLE}] * len(batch)
-        else:
-            outcomes = self.trials.outcomes(whole, batch)
+        outcomes = self.trials.outcomes(self._with_evidence(candidate), batch)
         scores = [outcome["score"] for outcome in outcomes]
         if batch == self.checks:
             self.trials.tell("GEPA, a candidate", fmean(scores))
@@ -102,6 +95,8 @@ class _Adapter:
         for name in components_to_update:
             made = (_record(name, outcome, turn) for turn, outcome in enumerate(outcomes))
             records = [record for record in made if record]
+            if not records:
+                note(f"warning: nobody read {name}.md in these cases, so it is not rewritten")
             shown[name] = records[:WORST_SHOWN] + records[WORST_SHOWN:][-1:]
         return shown
 

@@ -33,9 +33,8 @@ class Search:
         train, self.validation = cases(count, held_out=False), cases(count, held_out=True)
         # Examples and advice come from the first half, and are scored on the second.
         self.lessons, self.checks = train[: count // 2], train[count // 2 :]
-        changed = self.names * ("gepa" in self.methods) + ["moderator"] * (
-            "examples" in self.methods
-        )
+        changed = [*self.names] if "gepa" in self.methods else []
+        changed += [examples.PROMPT] if "examples" in self.methods else []
         costs = Costs.of(about, bench.size(train[0]), changed)
         (episode,) = cases(1, held_out=False, whole=True)
         self.test_calls = Costs.of(about, bench.size(episode), changed).of_all(args.episodes, 2)
@@ -50,8 +49,8 @@ class Search:
         usable = [name for name in about["council"]["prompt_sha256"] if name not in unused]
         if unknown := [name for name in self.names if name not in usable]:
             raise UserError(f"--rewrite takes {', '.join(usable)} here, and not {unknown[0]!r}")
-        if self.args.rewrite and "gepa" not in self.methods:
-            raise UserError("--rewrite needs --method gepa; examples are the moderator's alone")
+        if (self.args.rewrite or self.args.reflection_model) and "gepa" not in self.methods:
+            raise UserError("--rewrite and --reflection-model need --method gepa")
         if "examples" in self.methods and self.by_episode:
             raise UserError("examples need one stock and a moderator without a memory")
 

@@ -17,6 +17,8 @@ from stocker.prompts.costs import Costs
 Candidate = Mapping[str, str]
 
 JOURNAL = "trials.jsonl"
+# Below any score that play can give.
+UNPLAYABLE = -1e9
 RAISE_THE_BUDGET = "the budget is spent; run it again with a higher --budget to resume"
 
 
@@ -45,11 +47,14 @@ class Trials:
         # The total of calls that the present stage may reach.
         self.limit = 0
         self.calls = 0
+        # Whether a start that never gives an order ends the search.
+        self.needs_answers = True
         self.left_out: dict[str, str] = {}
         self._candidates: dict[str, Candidate] = {}
         self._outcomes: dict[tuple[str, int], Json] = {}
         self._reflections: dict[str, str] = {}
         self._tried: set[int] = set()
+        self._faulty: set[str] = set()
         for line in read_journal(out):
             self._take(line)
 
@@ -63,32 +68,41 @@ class Trials:
             text = candidate.get(name, prompt["body"])
             write_whole(folder / f"{name}.md", f"{prompt['front_matter']}{text}\n")
 
-    def fault_of(self, candidate: Candidate) -> str | None:
-        """Why the council cannot play with it."""
-        with self._folder(candidate) as folder:
-            try:
-                self.bench.check(folder)
-            except ValueError as error:
-                return str(error).replace(f"{folder}/", "")
-        return None
-
     def outcomes(self, candidate: Candidate, cases: Sequence[int]) -> list[Json]:
+        """A candidate that cannot be played, now or before, has the score `UNPLAYABLE`."""
         candidate = {name: text for name, text in candidate.items() if text != self.body(name)}
         key = _digest(candidate)
-        if new := [case for case in dict.fromkeys(cases) if (key, case) not in self._outcomes]:
+        new = [case for case in dict.fromkeys(cases) if (key, case) not in self._outcomes]
+        if new and key not in self._faulty:
             costs = self.costs
             self._afford(sum(costs.again if case in self._tried else costs.first for case in new))
-            with self._folder(candidate) as folder, self._journalled() as line:
-                tried = self.bench.try_on(folder, new)
-                line |= {"candidate": candidate, "cases": new, "outcomes": tried}
-        return [self._outcomes[key, case] for case in cases]
+            with TemporaryDirectory() as folder, self._journalled() as line:
+                line.update(self._try(candidate, new, Path(folder)))
+        return [self._outcomes.get((key, case), {"score": UNPLAYABLE}) for case in cases]
+
+    def _try(self, candidate: Candidate, cases: list[int], folder: Path) -> Json:
+        self.write(candidate, folder)
+        try:
+            outcomes = self.bench.try_on(folder, cases)
+        except _native.BadPrompt as error:
+            if not candidate:
+                raise
+            note(f"a candidate is passed over: {str(error).replace(f'{folder}/', '')}")
+            return {"faulty": _digest(candidate)}
+        is_mute = not self._candidates and not any(outcome["answered"] for outcome in outcomes)
+        if is_mute and self.needs_answers:
+            raise UserError(
+                f"with the starting prompts, no order could be read in {len(cases)} cases. Read "
+                "the replies with --trace FILE, or pass --allow-abstentions to search all the same"
+            )
+        return {"candidate": candidate, "cases": cases, "outcomes": outcomes}
 
     def scores(self, candidate: Candidate, cases: Sequence[int]) -> list[float]:
         return [outcome["score"] for outcome in self.outcomes(candidate, cases)]
 
     def reflect(self, text: str, model: str | None) -> str:
         """It is empty if the model wrote nothing."""
-        if (key := _digest(text)) not in self._reflections:
+        if (key := _digest([model, text])) not in self._reflections:
             self._afford(1)
             with self._journalled() as line:
                 reply = self.bench.reflect(text, model) or ""
@@ -104,22 +118,17 @@ class Trials:
         means = [
             (fmean(self._outcomes[key, case]["score"] for case in cases), candidate)
             for key, candidate in self._candidates.items()
-            if all((key, case) in self._outcomes for case in cases)
+            if key not in self._faulty and all((key, case) in self._outcomes for case in cases)
         ]
         return sorted(means, key=lambda pair: -pair[0])
 
     def tell(self, what: str, score: float) -> None:
-        note(f"{what}: {score:+.5f} ({self.count()} trials, {self.calls} calls)")
+        if score > UNPLAYABLE / 2:
+            note(f"{what}: {score:+.5f} ({self.count()} trials, {self.calls} calls)")
 
     def _afford(self, calls: int) -> None:
         if self.calls + calls > self.limit:
             raise OutOfCalls
-
-    @contextmanager
-    def _folder(self, candidate: Candidate) -> Iterator[Path]:
-        with TemporaryDirectory() as folder:
-            self.write(candidate, Path(folder))
-            yield Path(folder)
 
     @contextmanager
     def _journalled(self) -> Iterator[Json]:
@@ -141,6 +150,8 @@ class Trials:
         self.left_out |= line["left_out"]
         if "reflection" in line:
             self._reflections[line["reflection"]] = line["reply"]
+        if "faulty" in line:
+            self._faulty.add(line["faulty"])
         if "candidate" in line:
             key = _digest(line["candidate"])
             self._candidates[key] = line["candidate"]

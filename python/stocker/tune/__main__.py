@@ -65,6 +65,9 @@ def arguments() -> tuple[argparse.Namespace, list[str]]:
         parser().error(f"unrecognized arguments: {' '.join(others) or '--council'}")
     if chosen := [flag for flag in others if flag.split("=")[0] in OWN_FLAGS]:
         parser().error(f"a study chooses its own episodes, so it takes no {chosen[0]}")
+    # A model may remember real history, and a search would reward it for that.
+    if is_a_council and not args.task and "--mask" not in others:
+        others.append("--mask")
     for name, size in (COUNCIL_SIZES if is_a_council else SIZES).items():
         setattr(args, name, getattr(args, name) or size)
     return args, others
@@ -87,14 +90,11 @@ def objective_of(args: argparse.Namespace, model_flags: list[str]) -> tuple[Obje
     if args.policy != "council":
         objective.of("train", {})
         return objective, terms
-    from stocker._councils import read_council
     from stocker.tune.council import CouncilObjective
 
     path = args.council or os.environ.get("STOCKER_COUNCIL")
-    council = CouncilObjective(
-        **asdict(objective), council=read_council(Path(path) if path else None)
-    )
-    return council, terms | council.identity()
+    council, identity = CouncilObjective.open(objective, Path(path) if path else None)
+    return council, terms | identity
 
 
 def main() -> None:
@@ -115,7 +115,8 @@ def main() -> None:
     result = conclusion.put_to_test(choice, objective, args.out)
     write_json(args.out / "result.json", {"format_version": FORMAT_VERSION} | result)
     print(conclusion.describe(result))
-    use = shlex.join(["--policy", args.policy, *objective.write(result["parameters"], args.out)])
+    chosen = objective.write(result["parameters"], args.out)
+    use = shlex.join(["--policy", args.policy, *chosen, *model_flags])
     note(f"To play it elsewhere, give `python -m stocker eval` these flags: {use}")
 
 

@@ -10,6 +10,7 @@ from optuna.trial import FrozenTrial, TrialState
 from stocker._cli import UserError, note
 from stocker._cluster import Map
 from stocker._runs import Json
+from stocker.tune.council import CouncilObjective
 from stocker.tune.objective import Objective
 from stocker.tune.space import space_of
 
@@ -46,6 +47,8 @@ def search(
     study: optuna.Study, objective: Objective, trials: int, batch: int, seed: int, spread: Map
 ) -> None:
     """Until the study has `trials` finished ones, whoever ran them."""
+    if isinstance(objective, CouncilObjective) and not finished(study):
+        study.enqueue_trial(objective.start())
     while (missing := trials - len(finished(study))) > 0:
         if CHOICE in study.user_attrs:
             raise UserError("this study has seen the test split, so it cannot go on; begin another")

@@ -3,16 +3,13 @@
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 
 from stocker import _native
+from stocker.tune.council import SETTINGS, CouncilObjective
 from stocker.tune.objective import Objective
 
-WEIGHTS = [
-    name.replace("vote_", "mock.weights.")
-    for name in _native.FEATURE_NAMES
-    if name.startswith("vote_")
-]
+WEIGHTS = [f"mock.weights.{name}" for name in _native.SPECIALISTS]
 
 # What a setting is when it is switched off.
-OFF = dict.fromkeys(WEIGHTS, 0.0) | {"rounds": 0, "max_confidence": 1.0, "max_order": 1.0}
+OFF = dict.fromkeys(WEIGHTS, 0.0) | {name: values[0] for name, values in SETTINGS.items()}
 
 # No two ranges let a pair stand in an order that `stocker eval` would refuse.
 SPACES: dict[str, dict[str, BaseDistribution]] = {
@@ -36,17 +33,13 @@ SPACES: dict[str, dict[str, BaseDistribution]] = {
         "rsi_reversion.buy_below": FloatDistribution(5, 50),
         "rsi_reversion.sell_above": FloatDistribution(50, 95),
     },
-    # Few values, so that trials find each other's answers in the cache.
-    "council": {
-        "rounds": CategoricalDistribution([0, 1, 2]),
-        "max_confidence": CategoricalDistribution([0.3, 0.6, 1.0]),
-        "max_order": CategoricalDistribution([0.2, 0.5, 1.0]),
-    },
 }
 
 
 def space_of(objective: Objective) -> dict[str, BaseDistribution]:
-    """The offline rules do not debate."""
-    rules_vote = "--mock-specialists" in objective.flags
-    space = SPACES[objective.policy]
-    return {name: values for name, values in space.items() if name != "rounds" or not rules_vote}
+    if not isinstance(objective, CouncilObjective):
+        return SPACES[objective.policy]
+    return {
+        name: CategoricalDistribution(sorted({own, *SETTINGS[name]}))
+        for name, own in objective.start().items()
+    }

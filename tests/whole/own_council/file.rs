@@ -105,6 +105,8 @@ async fn no_answer_is_reused_under_other_fields_or_from_another_server() {
     let sandbox = with_council(&main, "");
     sandbox.inference(PLAY).await.ok();
     let cases = [
+        (format!("model = '{MODEL}'"), 0),
+        (format!("base_url = '{}'", main.url), 2),
         (format!("base_url = '{}/v1/'", main.url), 0),
         ("request.top_p = 0.5".to_owned(), 2),
         ("request.top_p = 0.6".to_owned(), 2),
@@ -156,6 +158,9 @@ async fn a_mistake_is_named_at_the_start_with_its_line_and_without_a_key() {
         ("request.extra = { Authorization = 'hush_1' }", "a key never goes in this file"),
         ("base_url = 'http://me:hush_1@127.0.0.1:1'", "a key never goes in this file"),
         ("base_url = 'http://127.0.0.1:1/?key=hush_1'", "a key never goes in this file"),
+        ("request.x = [{ auth_token = 'hush_1' }]", "a key never goes in this file"),
+        ("base_url = 'http://127.0.0.1:1/?token=hush_1'", "a key never goes in this file"),
+        ("request = 'hush_1'", "invalid type: string, expected"),
         ("key = hush_1", "string values must be quoted"),
     ];
     let model = StandIn::start(answer).await;
@@ -183,6 +188,19 @@ async fn a_mistake_is_named_at_the_start_with_its_line_and_without_a_key() {
         "(line 2)",
     );
     assert_eq!(model.take_calls().len(), 0);
+}
+
+#[tokio::test]
+async fn a_model_that_was_not_asked_is_named() {
+    let model =
+        StandIn::start(|call| call.say(r#"{"ticker": "AAPL", "year": 2020, "side": "hold"}"#))
+            .await;
+    let sandbox = with_council(&model, "seats.news.model = 'tuned'");
+    let probed = sandbox.stocker("probe --episodes 1 --council c.toml").await.ok();
+    assert_has(probed.out, "How often base-model named");
+    assert_has(probed.err, "\"tuned\" was not probed");
+    let ran = sandbox.inference(&format!("{PLAY} --mock-specialists")).await.ok();
+    assert_has(ran.err, "the rules vote, so the model and prompt of the seat news are not used");
 }
 
 #[tokio::test]

@@ -72,9 +72,15 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
         .fold([0.0_f64; 2], |best, rates| [best[0].max(rates[0]), best[1].max(rates[1])]);
     rows.push(["commonest answer".to_owned(), percent(stock), percent(year), "-".to_owned()]);
 
+    let (probed, others) = council.probed_models();
+    for other in others {
+        note(format_args!(
+            "warning: the council's model {other:?} was not probed; to probe it, give it and its \
+             server as --model and --api-base-url, without --council"
+        ));
+    }
     print(format_args!(
-        "How often {} named the stock and the year, in {} tasks",
-        council.name(),
+        "How often {probed} named the stock and the year, in {} tasks",
         tasks.len()
     ))?;
     print(table(["input", "stock", "year", "unreadable"], 1, rows))?;

@@ -39,16 +39,32 @@ impl From<toml::de::Error> for Mistake {
     fn from(error: toml::de::Error) -> Self {
         let unknown = error.message().strip_prefix("unknown field `");
         let is_a_key = unknown.and_then(|rest| rest.split('`').next()).is_some_and(names_a_key);
-        let problem = if is_a_key { NO_KEYS } else { error.message() };
-        Self { place: error.span().unwrap_or_default(), problem: problem.to_owned() }
+        let misplaced_text = error.message().strip_prefix("invalid type: string ");
+        let problem = match misplaced_text.and_then(|rest| rest.rsplit_once(", expected ")) {
+            _ if is_a_key => NO_KEYS.to_owned(),
+            Some((_, expected)) => format!("invalid type: string, expected {expected}"),
+            None => error.message().to_owned(),
+        };
+        Self { place: error.span().unwrap_or_default(), problem }
     }
 }
 
 /// Whether a field of this name is where people would put a key.
 pub(super) fn names_a_key(field: &str) -> bool {
     let field = field.to_lowercase().replace('-', "_");
-    ["api_key", "apikey", "secret", "password", "authorization", "headers"]
-        .iter()
-        .any(|word| field.contains(word))
-        || ["key", "token", "hf_token", "access_token"].contains(&field.as_str())
+    let parts = [
+        "api_key",
+        "apikey",
+        "api_token",
+        "auth_",
+        "access_",
+        "authorization",
+        "bearer",
+        "credential",
+        "headers",
+        "password",
+        "secret",
+    ];
+    parts.iter().any(|part| field.contains(part))
+        || ["key", "token", "auth", "hf_token"].contains(&field.as_str())
 }

@@ -35,7 +35,8 @@ pub(super) fn choose(
     if let Some(given) = keys.base_url {
         let wrong = "base_url must be an http or https URL, such as http://localhost:8000/v1";
         let url = web_url(given.get_ref()).ok_or_else(|| Mistake::at(given, wrong))?;
-        if secrets_in(&url).next().is_some() || !url.username().is_empty() {
+        let is_in_the_query = url.query_pairs().any(|(name, _)| names_a_key(&name));
+        if is_in_the_query || secrets_in(&url).next().is_some() || !url.username().is_empty() {
             return Err(Mistake::at(given, NO_KEYS));
         }
         choice.base_url = Some(given.get_ref().clone());
@@ -100,8 +101,14 @@ fn request_field(field: &str, given: &Spanned<toml::Value>) -> Result<Value, Mis
 }
 
 fn holds_a_key(field: &str, value: &toml::Value) -> bool {
-    let mut inner = value.as_table().into_iter().flatten();
-    names_a_key(field) || inner.any(|(field, value)| holds_a_key(field, value))
+    names_a_key(field)
+        || match value {
+            toml::Value::Table(table) => {
+                table.iter().any(|(field, value)| holds_a_key(field, value))
+            }
+            toml::Value::Array(items) => items.iter().any(|item| holds_a_key(field, item)),
+            _ => false,
+        }
 }
 
 fn json_of(value: &toml::Value) -> Option<Value> {
