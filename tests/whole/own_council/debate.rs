@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{EIGHTH, PLAY, PORTFOLIO, answer, is_debate, of_role, with_council};
 use crate::support::assert_has;
+use crate::support::server::Server;
 use crate::support::stand_in::{Call, StandIn};
 
 #[tokio::test]
@@ -81,4 +82,18 @@ async fn precache_fills_in_the_debate_and_a_portfolio_debates_each_stock() {
     );
     sandbox.inference(PLAY).await.ok();
     assert_eq!(model.take_calls().iter().map(Call::role).collect::<Vec<_>>(), ["moderator"; 5]);
+}
+
+#[tokio::test]
+async fn a_server_gives_the_rounds_and_the_review_with_its_advice() {
+    let model = StandIn::start(answer).await;
+    let sandbox = with_council(&model, &format!("rounds = 1\n{EIGHTH}[risk_officer]"));
+    let server = Server::start_in(sandbox, "--council c.toml").await;
+    server.http().call("/reset", json!({})).await;
+    let (status, advice) = server.http().get("/council").await;
+    assert_eq!((status, &advice["rounds"][1][7]["name"]), (200, &json!("valuation")));
+    assert_eq!(
+        json!([advice["proposed"]["quantity"], advice["action"]["quantity"]]),
+        json!([40, 20])
+    );
 }
