@@ -1,6 +1,7 @@
 //! Gets a readable answer to a request: from the cache, from an equal call in flight, or anew.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -52,7 +53,7 @@ pub struct Client {
     cache: Option<Arc<Cache>>,
     /// The clients of other servers or keys that have been asked of it.
     others: Mutex<Vec<Arc<Self>>>,
-    in_flight: Mutex<HashMap<String, Weak<InFlightCall>>>,
+    in_flight: Mutex<HashMap<(String, PathBuf), Weak<InFlightCall>>>,
     /// By the name that is sent.
     models: Mutex<HashMap<String, Arc<Model>>>,
     warnings: Mutex<BTreeSet<String>>,
@@ -358,12 +359,14 @@ impl Client {
         answer
     }
 
+    /// A call stores its reply in one file, so a request for another file would be left uncached.
     fn join_call(&self, request: &Request) -> Arc<InFlightCall> {
-        let (fingerprint, mut in_flight) = (request.fingerprint(), self.in_flight.lock());
-        in_flight.get(&fingerprint).and_then(Weak::upgrade).unwrap_or_else(|| {
+        let key = (request.fingerprint(), request.cache_file.clone());
+        let mut in_flight = self.in_flight.lock();
+        in_flight.get(&key).and_then(Weak::upgrade).unwrap_or_else(|| {
             in_flight.retain(|_, flight| flight.strong_count() > 0);
             let flight = Arc::default();
-            in_flight.insert(fingerprint, Arc::downgrade(&flight));
+            in_flight.insert(key, Arc::downgrade(&flight));
             flight
         })
     }

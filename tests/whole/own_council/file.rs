@@ -122,6 +122,22 @@ async fn no_answer_is_reused_under_other_fields_or_from_another_server() {
 }
 
 #[tokio::test]
+async fn seats_with_one_prompt_each_have_their_own_answer_in_the_cache() {
+    let model = StandIn::start(|call| answer(call).after(50)).await;
+    let twin = "[seats.twin]\nprompt = 'valuation.md'";
+    let sandbox = with_council(&model, &format!("{EIGHTH}{twin}"));
+    assert_has(
+        sandbox.inference(&format!("{PLAY} --dry-run")).await.ok().err,
+        "would make 20 calls",
+    );
+    sandbox.inference(PLAY).await.ok();
+    assert_eq!(model.take_calls().len(), 20);
+    sandbox.write("c.toml", twin);
+    sandbox.inference(PLAY).await.ok();
+    assert_eq!(model.take_calls().iter().map(Call::role).collect::<Vec<_>>(), ["moderator"; 2]);
+}
+
+#[tokio::test]
 async fn a_failure_at_a_roles_own_endpoint_names_the_role_and_not_the_runs_variables() {
     let main = StandIn::start(answer).await;
     let locked = StandIn::start(|_: &Call| Reply::error(401, "who are you")).await;

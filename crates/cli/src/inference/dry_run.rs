@@ -16,7 +16,7 @@ struct CallCounter<'a, G> {
     council: &'a Council,
     calls: BTreeMap<Role, u64>,
     /// The requests counted already, which the cache would answer the second time.
-    counted: HashSet<String>,
+    counted: HashSet<(Role, String)>,
     /// False once an order is unknown: from there on, so is the portfolio.
     on_track: bool,
     memory: DecisionMemory,
@@ -41,7 +41,7 @@ impl<G: CouncilGame> Agent<G::Protocol> for CallCounter<'_, G> {
         let caches = self.council.model_options().is_some_and(|options| options.cache.is_some());
         for (role, fingerprint) in uncached_votes {
             *self.calls.entry(role).or_default() +=
-                u64::from(!caches || self.counted.insert(fingerprint));
+                u64::from(!caches || self.counted.insert((role, fingerprint)));
         }
         self.on_track &= order.is_some();
         for role in self
