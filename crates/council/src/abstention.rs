@@ -169,26 +169,19 @@ impl AbstentionWatch {
     ) -> Result<(), UselessRun> {
         self.check_votes(&decision.votes, step_number)?;
         if let Some(review) = &decision.risk {
-            let mut seat = self.risk_officer.lock();
-            seat.add_step(
-                step_number,
-                1,
-                review.abstained.then(|| reason_in(&review.rationale)).as_slice(),
-            );
-            seat.check(RISK_OFFICER, step_number >= MODERATOR_JUDGED_FROM)?;
+            let reason = review.abstained.then(|| reason_in(&review.rationale));
+            self.risk_officer.lock().check_officer(RISK_OFFICER, step_number, reason)?;
         }
         let reason = decision.abstained.then(|| reason_in(&decision.rationale));
         if reason == Some(NO_VOTES) {
             return Ok(());
         }
-        let mut seat = self.moderator.lock();
-        seat.add_step(step_number, 1, reason.as_slice());
-        seat.check(MODERATOR, step_number >= MODERATOR_JUDGED_FROM)
+        self.moderator.lock().check_officer(MODERATOR, step_number, reason)
     }
 
     /// Counts an episode that a journal holds, in which the specialists gave so many `answers` at each step.
     pub fn add_episode(&self, steps: u64, answers: usize, abstentions: &[Abstention]) {
-        // A journal does not say how often the risk officer was asked.
+        // The risk officer is not asked at every step, so it is judged only during play.
         let (of_moderator, of_specialists): (Vec<_>, Vec<_>) = abstentions
             .iter()
             .filter(|one| one.role != Role::RiskOfficer.as_str())
@@ -210,6 +203,17 @@ impl AbstentionWatch {
 }
 
 impl RoleAbstentions {
+    /// Adds and judges the step of one who answers alone. `reason` is why it abstained, if it did.
+    fn check_officer(
+        &mut self,
+        who: &'static str,
+        step_number: u64,
+        reason: Option<&str>,
+    ) -> Result<(), UselessRun> {
+        self.add_step(step_number, 1, reason.as_slice());
+        self.check(who, step_number >= MODERATOR_JUDGED_FROM)
+    }
+
     /// `reasons` has one for each of the `members` who abstained.
     fn add_step(&mut self, step_number: u64, members: usize, reasons: &[&str]) {
         self.whole_run.add(1, members, reasons);

@@ -209,7 +209,7 @@ impl Council {
         seen: &MarketObservation,
         memory: &mut DecisionMemory,
     ) -> Result<CouncilDecision, CouncilError> {
-        let votes = outcome(&rounds, self.procedure().max_confidence);
+        let (votes, rounds) = outcome(rounds, self.procedure().max_confidence);
         let Ok(ruling) = match &self.0 {
             Members::Rules(moderator) => Ok(Ruling::given(moderator.decide(&votes, seen), seen)),
             Members::Models(models) => {
@@ -227,7 +227,7 @@ impl Council {
         memory: &mut DecisionMemory,
     ) -> Result<PortfolioDecision, CouncilError> {
         self.warn_of_the_moderators_prompt();
-        let votes = outcome(&rounds, self.procedure().max_confidence);
+        let (votes, rounds) = outcome(rounds, self.procedure().max_confidence);
         let Ok(ruling) = match &self.0 {
             Members::Rules(moderator) => Ok(Ruling::feasible(moderator.allocate(&votes, seen))),
             Members::Models(models) => {
@@ -328,7 +328,6 @@ impl Council {
         ruling: Ruling<A>,
     ) -> CouncilDecision<V, A> {
         let Ruling { order: action, rationale, abstained, proposed, risk } = ruling;
-        let rounds = if rounds.len() > 1 { rounds } else { Vec::new() };
         CouncilDecision {
             votes,
             action,

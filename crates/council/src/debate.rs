@@ -36,16 +36,17 @@ pub(crate) fn standing<V: Clone + AsRef<SpecialistVote>>(rounds: &[Vec<V>]) -> V
     votes
 }
 
-/// The standing votes, as the moderator is given them.
-pub(crate) fn outcome<V>(rounds: &[Vec<V>], max_confidence: Option<f64>) -> Vec<V>
+/// The standing votes, as the moderator is given them, and the rounds if there was a debate.
+pub(crate) fn outcome<V>(mut rounds: Rounds<V>, max_confidence: Option<f64>) -> (Vec<V>, Rounds<V>)
 where
     V: Clone + AsRef<SpecialistVote> + AsMut<SpecialistVote>,
 {
-    let mut votes = standing(rounds);
+    let mut votes =
+        if rounds.len() > 1 { standing(&rounds) } else { rounds.pop().unwrap_or_default() };
     if let Some(most) = max_confidence {
         for vote in votes.iter_mut().map(AsMut::as_mut) {
             vote.confidence = Confidence::clamped(vote.confidence.get().min(most));
         }
     }
-    votes
+    (votes, rounds)
 }

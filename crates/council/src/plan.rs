@@ -46,7 +46,7 @@ impl Council {
         let source = Uncalled::new(models);
         Ok(match models.deliberation(&source).rounds(&seen.market, chart).await? {
             Ok(rounds) => {
-                let votes = outcome(&rounds, self.procedure().max_confidence);
+                let (votes, _) = outcome(rounds, self.procedure().max_confidence);
                 let ruling = models.deliberation(&source).moderate(&votes, seen, memory).await?;
                 Plan { order: ruling.ok().map(|ruling| ruling.order), ..Plan::default() }
             }

@@ -1,4 +1,3 @@
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
@@ -8,8 +7,9 @@ use pyo3::create_exception;
 use pyo3::exceptions::{PyException, PyIndexError, PyValueError};
 use pyo3::prelude::*;
 use serde_json::json;
-use stocker_council::{Council, RoleUsage, explain_omission};
+use stocker_council::{Council, RoleUsage};
 use stocker_env::{Auction, Game, Portfolio, Stock};
+use stocker_llm::Omissions;
 use stocker_rollout::RolloutError;
 use stocker_schema::{ResetOptions, Split};
 use stocker_train::cases::Case;
@@ -49,7 +49,7 @@ pub(crate) struct Bench {
     cases: Vec<Case>,
     /// Those of the councils that have been tried.
     calls: u64,
-    left_out: BTreeMap<String, &'static str>,
+    left_out: Omissions,
 }
 
 #[pymethods]
@@ -59,7 +59,14 @@ impl Bench {
         let bench = stocker::Bench::new(flags).map_err(with_causes)?;
         let council = bench.council(None).map_err(with_causes)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        Ok(Self { bench, council, runtime, cases: Vec::new(), calls: 0, left_out: BTreeMap::new() })
+        Ok(Self {
+            bench,
+            council,
+            runtime,
+            cases: Vec::new(),
+            calls: 0,
+            left_out: Omissions::new(),
+        })
     }
 
     /// Checks the endpoints, and says all that decides a result on `task`, or on the dataset.
@@ -155,10 +162,7 @@ impl Bench {
             numbers.into_iter().map(|number| self.case(number)).collect::<PyResult<Vec<_>>>()?;
         let outcomes = self.wait(py, self.bench.try_on(&council, &cases));
         self.calls += calls_of(&council);
-        let named = |omission| {
-            (json!(omission).as_str().unwrap_or_default().to_owned(), explain_omission(omission))
-        };
-        self.left_out.extend(council.left_out().into_iter().map(named));
+        self.left_out.extend(council.left_out());
         to_python(py, &outcomes?)
     }
 
@@ -177,9 +181,9 @@ impl Bench {
         self.calls + calls_of(&self.council)
     }
 
-    /// What any answer was made without, and what each such name means.
-    fn left_out(&self) -> BTreeMap<String, &'static str> {
-        self.left_out.clone()
+    /// What any answer was made without.
+    fn left_out<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &self.left_out.iter().collect::<Vec<_>>())
     }
 }
 

@@ -23,7 +23,7 @@ IN_THE_FILES = ("STOCKER_COUNCIL", "STOCKER_PROMPTS", "STOCKER_MODERATOR_LORA")
 
 def choose(trials: Trials, checks: Sequence[int], validation: Sequence[int]) -> Json:
     """Finalist 0 is the council's own prompts, and stays chosen unless another scores higher."""
-    best = [candidate for _, candidate in trials.ranked(checks) if candidate][:FINALISTS]
+    best = [candidate for candidate in trials.ranked(checks) if candidate][:FINALISTS]
     start = trials.scores({}, validation)
     finalists: list[Json] = []
     for candidate in [{}, *best]:

@@ -16,7 +16,7 @@ MODERATORS = {"stock": "moderator", "portfolio": "portfolio_moderator", "auction
 
 
 class Search:
-    """Making one checks the flags and the budget, and makes no call."""
+    """Making one checks the flags and draws the cases, and makes no call."""
 
     def __init__(self, args: Namespace, bench: _native.Bench, about: Json) -> None:
         self.args = args
@@ -80,9 +80,7 @@ class Search:
                 )
         if "examples" in self.methods:
             with _stage(trials, for_search, "The search for examples"):
-                base = next(
-                    one for _, one in trials.ranked(self.checks) if not examples.are_in(one)
-                )
+                base = next(one for one in trials.ranked(self.checks) if not examples.are_in(one))
                 examples.search(
                     trials, base, *halves, sets=args.proposals, shots=args.shots, seed=args.seed
                 )

@@ -49,7 +49,7 @@ class Trials:
         self.calls = 0
         # Whether a start that never gives an order ends the search.
         self.needs_answers = True
-        self.left_out: dict[str, str] = {}
+        self.left_out: set[str] = set()
         self._candidates: dict[str, Candidate] = {}
         self._outcomes: dict[tuple[str, int], Json] = {}
         self._reflections: dict[str, str] = {}
@@ -113,14 +113,14 @@ class Trials:
         """How many sets of prompts have been tried, the council's own among them."""
         return len(self._candidates)
 
-    def ranked(self, cases: Sequence[int]) -> list[tuple[float, Candidate]]:
-        """Those that were tried on all of `cases`, with their mean scores and the best first."""
+    def ranked(self, cases: Sequence[int]) -> list[Candidate]:
+        """Those that were tried on all of `cases`, the best first."""
         means = [
             (fmean(self._outcomes[key, case]["score"] for case in cases), candidate)
             for key, candidate in self._candidates.items()
             if key not in self._faulty and all((key, case) in self._outcomes for case in cases)
         ]
-        return sorted(means, key=lambda pair: -pair[0])
+        return [candidate for _, candidate in sorted(means, key=lambda pair: -pair[0])]
 
     def tell(self, what: str, score: float) -> None:
         if score > UNPLAYABLE / 2:
@@ -147,7 +147,7 @@ class Trials:
 
     def _take(self, line: Json) -> None:
         self.calls += line["calls"]
-        self.left_out |= line["left_out"]
+        self.left_out.update(line["left_out"])
         if "reflection" in line:
             self._reflections[line["reflection"]] = line["reply"]
         if "faulty" in line:
