@@ -39,6 +39,10 @@ test("a council's own seats have cards, and one that it lacks has none", async (
   await ui.click("Replay");
   await expect(ui.card("valuation")).toContainText("Confidence");
   await expect(ui.card("News")).toBeHidden();
+  const evidence = ui.card("valuation").locator("details");
+  await evidence.locator("summary").click();
+  await ui.play("Next", 2);
+  await expect(evidence).not.toHaveAttribute("open");
   await ui.click("Leave the log");
   await expect(ui.card("News")).toBeVisible();
   await expect(ui.card("valuation")).toBeHidden();

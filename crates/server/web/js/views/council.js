@@ -32,10 +32,11 @@ export function mountCouncil() {
       const votes = advice.decision?.votes ?? [];
       const names = votes.slice(0, MOST_SEATS).map(({ name }) => name);
       if (names.length > 0) {
-        for (const { frame } of added) frame.remove();
-        added = names
-          .filter((name) => !builtIn.some((seat) => seat.name === name))
-          .map((name) => ({ name, title: name, read: ownEvidence, ...card(name) }));
+        const own = names.filter((name) => !builtIn.some((seat) => seat.name === name));
+        if (own.length !== added.length || own.some((name, at) => name !== added[at]?.name)) {
+          for (const { frame } of added) frame.remove();
+          added = own.map((name) => ({ name, title: name, read: ownEvidence, ...card(name) }));
+        }
         for (const { name, frame } of builtIn) frame.hidden = !names.includes(name);
       }
       for (const { name, read, stance, vote, evidence } of [...builtIn, ...added]) {
