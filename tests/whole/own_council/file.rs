@@ -110,6 +110,7 @@ async fn no_answer_is_reused_under_other_fields_or_from_another_server() {
         (format!("base_url = '{}/v1/'", main.url), 0),
         ("request.top_p = 0.5".to_owned(), 2),
         ("request.top_p = 0.6".to_owned(), 2),
+        ("request.prompt_cache_key = 'mine'".to_owned(), 2),
         ("request.temperature = 1".to_owned(), 2),
         (format!("base_url = '{}'", other.url), 2),
     ];
@@ -176,6 +177,9 @@ async fn a_mistake_is_named_at_the_start_with_its_line_and_without_a_key() {
         ("base_url = 'http://127.0.0.1:1/?key=hush_1'", "a key never goes in this file"),
         ("request.x = [{ auth_token = 'hush_1' }]", "a key never goes in this file"),
         ("base_url = 'http://127.0.0.1:1/?token=hush_1'", "a key never goes in this file"),
+        ("request.openai_key = 'hush_1'", "a key never goes in this file"),
+        ("request.userToken = 'hush_1'", "a key never goes in this file"),
+        ("base_url = 'http://127.0.0.1:1/?subscription-key=hush'", "a key never goes in this file"),
         ("request = 'hush_1'", "invalid type: string, expected"),
         ("key = hush_1", "string values must be quoted"),
     ];

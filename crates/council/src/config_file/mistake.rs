@@ -65,6 +65,8 @@ pub(super) fn names_a_key(field: &str) -> bool {
         "password",
         "secret",
     ];
+    let ends_in = |endings: &[&str]| endings.iter().any(|ending| field.ends_with(ending));
+    let harmless = ["cache_key", "bos_token", "eos_token", "pad_token", "stop_token"];
     parts.iter().any(|part| field.contains(part))
-        || ["key", "token", "auth", "hf_token"].contains(&field.as_str())
+        || ends_in(&["key", "token", "auth"]) && !ends_in(&harmless)
 }
