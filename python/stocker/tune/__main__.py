@@ -3,6 +3,7 @@
 import argparse
 import os
 import shlex
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
@@ -63,7 +64,9 @@ def arguments() -> tuple[argparse.Namespace, list[str]]:
     is_a_council = args.policy == "council"
     if not is_a_council and (others or args.council):
         parser().error(f"unrecognized arguments: {' '.join(others) or '--council'}")
-    if chosen := [flag for flag in others if flag.split("=")[0] in OWN_FLAGS]:
+    # Not among `others` alone, since argparse takes --start as short for --starting-cash.
+    chosen = [flag for flag in sys.argv[1:] if flag.split("=")[0] in OWN_FLAGS]
+    if is_a_council and chosen:
         parser().error(f"a study chooses its own episodes, so it takes no {chosen[0]}")
     # A model may remember real history, and a search would reward it for that.
     if is_a_council and not args.task and "--mask" not in others:
