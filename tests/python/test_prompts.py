@@ -2,7 +2,9 @@
 
 import json
 import re
+import signal
 import subprocess
+import threading
 import tomllib
 import zlib
 from pathlib import Path
@@ -113,6 +115,7 @@ def test_a_test_that_is_resumed_stays_within_the_budget(tmp_path: Path) -> None:
         search(model, f"{flags} 9000 --out {tmp_path / 'run'}", tmp_path)
     result = read(tmp_path / "run/result.json")
     assert result["calls"] + result["test"]["calls"] == len(model.requests)
+    assert "abstained too often" in result["conclusion"]
 
 
 def test_a_candidate_that_cannot_be_played_costs_only_itself(tmp_path: Path) -> None:
@@ -132,6 +135,53 @@ def test_a_candidate_that_cannot_be_played_costs_only_itself(tmp_path: Path) -> 
     assert "passed over: a prompt could not be filled in" in ran.stderr
     assert "passed over: the model endpoint answered 400" in ran.stderr
     assert "No other prompts got through train" in ran.stdout
+
+
+@pytest.mark.parametrize("reply", [f"```\n{PLANTED} And then", f"Sorry. {PLANTED}"])
+def test_a_reflection_without_a_whole_block_is_no_rewrite(tmp_path: Path, reply: str) -> None:
+    flags = f"{SMALL} --task sim_easy --method gepa --proposals 1 --budget 5000"
+    with chat_server(lambda asked: reply if is_reflection(asked) else planted(asked)) as model:
+        ran = search(model, flags, tmp_path)
+    assert "reflection abstains" in ran.stderr
+    assert read(tmp_path / "run/result.json")["trials"] == 1
+
+
+def test_to_silence_the_risk_officer_is_no_improvement(tmp_path: Path) -> None:
+    def council(request: dict) -> str:
+        """The officer stops all the moderator's good orders, unless it is told to say nothing."""
+        prompt = prompt_of(request)
+        if is_reflection(request):
+            return "```\nSay nothing.\n```"
+        if role_of(request) == "moderator":
+            return follow(prompt)
+        return "Hm." if "Say nothing." in prompt else json.dumps({"keep": 0, "rationale": "no"})
+
+    (tmp_path / "c.toml").write_text("[risk_officer]")
+    flags = f"{SMALL} --task sim_easy --council c.toml --method gepa --rewrite risk_officer"
+    with chat_server(council) as model:
+        ran = search(model, f"{flags} --cases 100 --proposals 3 --budget 20000", tmp_path)
+    assert "passed over because the council abstains under them: 1." in ran.stderr
+    assert read(tmp_path / "run/result.json")["chosen"] == 0
+
+
+def test_the_calls_before_a_sigterm_are_counted(tmp_path: Path) -> None:
+    asked, ended = threading.Event(), threading.Event()
+
+    def stalling(request: dict) -> str:
+        if len(model.requests) == 5:
+            asked.set()
+            ended.wait()
+        return planted(request)
+
+    flags = f"{SMALL} --task sim_easy --concurrency 1 --budget 5000"
+    with chat_server(stalling) as model:
+        line = command("stocker.prompts", flags)
+        with subprocess.Popen(line, env=ENV | model.env, cwd=tmp_path) as process:
+            asked.wait(120)
+            process.send_signal(signal.SIGTERM)
+        ended.set()
+    assert process.returncode == 130
+    assert read(tmp_path / "run/trials.jsonl")["calls"] == 5
 
 
 def test_a_start_that_never_answers_ends_the_search(tmp_path: Path) -> None:
@@ -199,9 +249,13 @@ def test_a_new_seats_prompt_is_rewritten_on_masked_history(tmp_path: Path) -> No
     (tmp_path / "c.toml").write_text(
         "[seats.valuation]\nprompt = 'value.md'\n[seats.idle]\nprompt = 'value.md'\nenabled = false"
     )
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/debate.md").write_text("Not in use yet.")
     flags = "--out run --council c.toml --method gepa --rewrite valuation --reflection-model tuned"
+    flags += " --prompts mine --text-only --cases 80 --episodes 1 --budget 9000"
     with chat_server(council) as model:
-        search(model, f"{flags} --text-only --cases 80 --episodes 1 --budget 9000", tmp_path)
+        assert "The seat idle is not enabled" in search(model, flags, tmp_path).stderr
+        assert (tmp_path / "run/prompts/debate.md").read_text().endswith("\nNot in use yet.\n")
         reflections = [request for request in model.requests if is_reflection(request)]
         assert {request["model"] for request in reflections} == {"tuned"}
         assert "cheap on" in prompt_of(reflections[0]).split("These are questions")[1]
@@ -248,6 +302,7 @@ def test_the_other_games_prompts_are_scored_on_whole_episodes(
         ("--rewrite news", "--rewrite takes moderator here"),
         ("--task portfolio_easy --method examples", "examples need one stock"),
         ("--no-cache", "--no-cache"),
+        ("--max-tokens 5000", "takes no --max-tokens"),
         ("--modle x", "unexpected argument '--modle'"),
     ],
 )
@@ -274,7 +329,9 @@ def test_tuning_a_council_finds_the_setting_that_matters_and_names_the_rest(tmp_
     with chat_server(council) as model:
         search(model, flags, tmp_path, module="stocker.tune")
         other = search(model, f"{flags} --model tuned", tmp_path, 1, "stocker.tune")
+        dated = search(model, f"{flags} --start 2020-01-01", tmp_path, 2, "stocker.tune")
     assert "other models" in other.stderr
+    assert "takes no --start" in dated.stderr
     result = read(tmp_path / "run/result.json")
     assert result["parameters"] == {"rounds": 0, "max_confidence": 1.0, "max_order": 0.1}
     assert result["no_difference"] == ["rounds", "max_confidence"]

@@ -50,6 +50,10 @@ impl Bench {
             options.cache.is_some(),
             "a search cannot go with --no-cache, since its trials share their votes"
         );
+        ensure!(
+            args.model.max_tokens.is_none(),
+            "a search's --budget is in calls, so it takes no --max-tokens or STOCKER_MAX_TOKENS"
+        );
         let (catalog, files) = args.data.open(Settings::default())?;
         Ok(Self {
             catalog,

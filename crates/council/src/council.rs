@@ -111,9 +111,9 @@ impl Council {
         self.models().map(|models| models.prompts.answer_form()).unwrap_or_default()
     }
 
-    /// `None` if it has no prompt of that name.
-    pub fn prompt_text(&self, name: &str) -> Option<&PromptText> {
-        self.models()?.prompts.text(name)
+    /// By name, whether or not they are in use. Rules have none.
+    pub fn prompt_texts(&self) -> BTreeMap<&'static str, &PromptText> {
+        self.models().map(|models| models.prompts.texts()).unwrap_or_default()
     }
 
     /// Checks the endpoints; `None` for the offline rules.
@@ -286,7 +286,7 @@ impl Council {
     }
 
     /// What `model`, or the moderator's without its adapter, writes in answer to `text`.
-    /// It is asked at the moderator's server, with its fields.
+    /// It is asked at the moderator's server, with its fields. `None` without a whole code block.
     pub async fn reflect(
         &self,
         text: String,
@@ -301,10 +301,10 @@ impl Council {
         let prompt = Prompt { user: text, max_tokens: REFLECTION_TOKENS, ..Prompt::default() };
         let about =
             MarketView { ticker: "prompts".into(), date: "search".into(), ..Default::default() };
-        let read = |reply: &str| {
-            (!reply.trim().is_empty())
-                .then(|| reply.to_owned())
-                .ok_or(Unreadable("the reply is empty"))
+        // A reply that was cut off leaves its block open, and an apology has none.
+        let read = |reply: &str| match reply.matches("```").count() {
+            fences if fences > 0 && fences % 2 == 0 => Ok(reply.to_owned()),
+            _ => Err(Unreadable("the reply has no text between two lines of backticks")),
         };
         let request = request(Role::Reflection, 0, prompt, &target, &about);
         Ok(models.ask(Role::Reflection, &request, &read).await?.ok())

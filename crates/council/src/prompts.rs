@@ -77,8 +77,8 @@ impl Prompts {
         names.into_iter().filter_map(hash).collect()
     }
 
-    pub(crate) fn text(&self, name: &str) -> Option<&PromptText> {
-        self.templates.get(name).map(|prompt| &prompt.text)
+    pub(crate) fn texts(&self) -> BTreeMap<&'static str, &PromptText> {
+        self.templates.all()
     }
 
     /// The specialists' questions, in vote order. By default only `chart_pattern` is shown the chart.

@@ -69,6 +69,10 @@ impl Templates {
         self.prompts.get(name)
     }
 
+    pub fn all(&self) -> BTreeMap<&'static str, &PromptText> {
+        self.prompts.iter().map(|(name, prompt)| (*name, &prompt.text)).collect()
+    }
+
     pub fn render(&self, name: &str, values: &Placeholders) -> Result<String, CouncilError> {
         let text = self.texts.get_template(name).and_then(|template| template.render(values));
         text.map_err(|error| CouncilError::Prompt(error.to_string()))

@@ -97,9 +97,9 @@ impl Bench {
         self.bench.council_file()
     }
 
-    /// The `front_matter` and the `body` of one of the council's own prompts.
-    fn prompt<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &self.council.prompt_text(name))
+    /// The `front_matter` and the `body` of each of the council's own prompts, by name.
+    fn prompts<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &self.council.prompt_texts())
     }
 
     /// Makes `count` cases of train or of validation, and returns their numbers.

@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+import signal
 from pathlib import Path
 
 from stocker import __version__, _native
@@ -75,8 +76,7 @@ def main() -> None:
     run = about | {name: getattr(args, name) for name in SETTINGS}
     run |= {"methods": sorted(set(search.methods)), "rewrite": search.names}
     claim_folder(args.out, FORMAT_VERSION, run, versions={"stocker": __version__})
-    names = [name for name in about["council"]["prompt_sha256"] if name != "probe"]
-    trials = Trials(bench, names, search.costs, args.out)
+    trials = Trials(bench, search.costs, args.out)
     trials.needs_answers = not args.allow_abstentions
 
     # The choice and the result are kept, so that no later run can choose again with test in mind.
@@ -101,4 +101,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    # As with Ctrl-C, the calls so far are then counted, and a test that is playing is stopped.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     run_main(main, "prompts")

@@ -24,11 +24,12 @@ IN_THE_FILES = ("STOCKER_COUNCIL", "STOCKER_PROMPTS", "STOCKER_MODERATOR_LORA")
 def choose(trials: Trials, checks: Sequence[int], validation: Sequence[int]) -> Json:
     """Finalist 0 is the council's own prompts, and stays chosen unless another scores higher."""
     best = [candidate for candidate in trials.ranked(checks) if candidate][:FINALISTS]
+    if silencing := trials.count_silencing(checks):
+        note(f"Candidates passed over because the council abstains under them: {silencing}.")
     start = trials.scores({}, validation)
     finalists: list[Json] = []
     for candidate in [{}, *best]:
-        outcomes = trials.outcomes(candidate, validation)
-        scores = [outcome["score"] for outcome in outcomes]
+        scores = trials.scores(candidate, validation)
         if UNPLAYABLE in scores:
             continue
         gains = [new - old for new, old in zip(scores, start, strict=True)]
@@ -38,7 +39,7 @@ def choose(trials: Trials, checks: Sequence[int], validation: Sequence[int]) -> 
                 "train": fmean(trials.scores(candidate, checks)),
                 "validation": fmean(scores),
                 "vs_start": _native.interval(gains),
-                "abstentions": sum(outcome["abstentions"] for outcome in outcomes),
+                "abstentions": trials.abstentions(candidate, validation),
             }
         )
     chosen = max(range(len(finalists)), key=lambda at: finalists[at]["validation"])
@@ -55,11 +56,12 @@ def write_prompts(choice: Json, trials: Trials, about: Json) -> None:
     council = read_council(trials.bench.council_file())
     if adapter := about["council"]["adapter"]:
         council.setdefault("moderator", {})["adapter"] = adapter
+    council = _reading(council, list(trials.prompts))
     for number, finalist in enumerate(choice["finalists"]):
         folders = [trials.out / "finalists" / str(number)]
         for folder in folders + [trials.out] * (number == choice["chosen"]):
             trials.write(finalist["prompts"], folder / "prompts")
-            write_council(folder / "council.toml", _reading(council, list(trials.prompts)))
+            write_council(folder / "council.toml", council)
 
 
 def _reading(council: Json, names: Sequence[str]) -> Json:
@@ -70,6 +72,7 @@ def _reading(council: Json, names: Sequence[str]) -> Json:
     seats = council.get("seats", {})
     # A new seat needs a prompt even if it is not enabled, so one that is not in use is left out.
     for name in [name for name in seats if name not in names and name not in _native.SPECIALISTS]:
+        note(f"The seat {name} is not enabled, and so is left out of council.toml.")
         del seats[name]
     return council
 
@@ -104,6 +107,7 @@ def _put_to_test(choice: Json, flags: Sequence[str], game: str, out: Path) -> Js
     figures = next(row for row in summary["policies"] if row["name"] == found)
     return {
         "vs_start": gate["vs_baseline"],
+        "answered": gate["answered"],
         "beats_start": gate["passed"],
         "edge": figures["edge"],
         "deflated_sharpe": figures.get("deflated_sharpe"),
@@ -141,6 +145,8 @@ def _sentence(choice: Json, test: Json | None) -> str:
         return "No other prompts got through train, so there was nothing to choose or to test."
     if test is None:
         return "No prompts beat the starting ones on validation, so test was not touched."
+    if not test["answered"]:
+        return "No improvement is shown: on test, the council abstained too often to pass the gate."
     if not test["beats_start"]:
         return "No improvement is shown: on test, the chosen prompts did not pass the gate."
     if not test["edge"]:

@@ -19,6 +19,8 @@ Candidate = Mapping[str, str]
 JOURNAL = "trials.jsonl"
 # Below any score that play can give.
 UNPLAYABLE = -1e9
+# The share of its answers that a council may fail to give, as in the gate of `stocker eval`.
+MOST_ABSTENTIONS = 0.01
 RAISE_THE_BUDGET = "the budget is spent; run it again with a higher --budget to resume"
 
 
@@ -40,10 +42,9 @@ def read_journal(out: Path) -> list[Json]:
 
 
 class Trials:
-    def __init__(self, bench: _native.Bench, names: Sequence[str], costs: Costs, out: Path) -> None:
-        """`names` are those of all the prompts in use."""
+    def __init__(self, bench: _native.Bench, costs: Costs, out: Path) -> None:
         self.bench, self.costs, self.out = bench, costs, out
-        self.prompts = {name: bench.prompt(name) for name in names}
+        self.prompts = bench.prompts()
         # The total of calls that the present stage may reach.
         self.limit = 0
         self.calls = 0
@@ -62,7 +63,7 @@ class Trials:
         return self.prompts[name]["body"]
 
     def write(self, candidate: Candidate, folder: Path) -> None:
-        """All the prompts in use, as an ordinary folder."""
+        """All the prompts as an ordinary folder, so that none of the user's is lost."""
         folder.mkdir(parents=True, exist_ok=True)
         for name, prompt in self.prompts.items():
             text = candidate.get(name, prompt["body"])
@@ -101,7 +102,7 @@ class Trials:
         return [outcome["score"] for outcome in self.outcomes(candidate, cases)]
 
     def reflect(self, text: str, model: str | None) -> str:
-        """It is empty if the model wrote nothing."""
+        """It is empty if the model wrote no whole prompt."""
         if (key := _digest([model, text])) not in self._reflections:
             self._afford(1)
             with self._journalled() as line:
@@ -114,13 +115,27 @@ class Trials:
         return len(self._candidates)
 
     def ranked(self, cases: Sequence[int]) -> list[Candidate]:
-        """Those that were tried on all of `cases`, the best first."""
-        means = [
-            (fmean(self._outcomes[key, case]["score"] for case in cases), candidate)
+        """Those tried on all of `cases` that kept the council answering, the best first."""
+        answering = [one for one in self._tried_on(cases) if not self._silences(one, cases)]
+        return sorted(answering, key=lambda candidate: -fmean(self.scores(candidate, cases)))
+
+    def count_silencing(self, cases: Sequence[int]) -> int:
+        return sum(self._silences(candidate, cases) for candidate in self._tried_on(cases))
+
+    def abstentions(self, candidate: Candidate, cases: Sequence[int]) -> int:
+        return sum(outcome["abstentions"] for outcome in self.outcomes(candidate, cases))
+
+    def _tried_on(self, cases: Sequence[int]) -> list[Candidate]:
+        return [
+            candidate
             for key, candidate in self._candidates.items()
             if key not in self._faulty and all((key, case) in self._outcomes for case in cases)
         ]
-        return [candidate for _, candidate in sorted(means, key=lambda pair: -pair[0])]
+
+    def _silences(self, candidate: Candidate, cases: Sequence[int]) -> bool:
+        """To silence a poor seat or a strict risk officer can raise a score, but fails the gate."""
+        allowed = MOST_ABSTENTIONS * self.costs.first * len(cases)
+        return self.abstentions(candidate, cases) > max(allowed, self.abstentions({}, cases))
 
     def tell(self, what: str, score: float) -> None:
         if score > UNPLAYABLE / 2:

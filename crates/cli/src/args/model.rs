@@ -93,7 +93,7 @@ pub(crate) struct ModelArgs {
     max_calls: Option<u64>,
     /// Start no call once this many tokens are spent
     #[arg(long, env = "STOCKER_MAX_TOKENS", value_name = "N")]
-    max_tokens: Option<u64>,
+    pub max_tokens: Option<u64>,
 }
 
 impl ModelArgs {
