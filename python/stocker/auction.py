@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from stocker._openenv import EnvClient, StepResult, SyncEnvClient
+from stocker._openenv import StepResult, SyncEnvClient
 from stocker._results import parse_result
+from stocker._session import Session
 from stocker.auction_models import AuctionAction, AuctionObservation, AuctionState
 from stocker.models import ResetOptions
 
@@ -19,14 +20,15 @@ if TYPE_CHECKING:
         def reset(self, **options: Unpack[ResetOptions]) -> Result: ...  # type: ignore[override]
 
 
-class AuctionEnv(EnvClient[AuctionAction, AuctionObservation, AuctionState]):
+class AuctionEnv(Session[AuctionAction, AuctionObservation, AuctionState]):
     """One session on a Stocker server, which plays the `auction` tasks.
 
         with AuctionEnv("http://127.0.0.1:7860").sync() as env:
             seen = env.reset(task_id="auction_easy").observation
             result = env.step(AuctionAction(price=seen.limit - 10))
 
-    A request that the server refuses raises `RuntimeError` and changes nothing.
+    A request that the server refuses raises `RuntimeError` and changes nothing. After a
+    `TimeoutError`, repeat the call: it is applied once only.
     """
 
     if TYPE_CHECKING:
@@ -36,9 +38,6 @@ class AuctionEnv(EnvClient[AuctionAction, AuctionObservation, AuctionState]):
         async def step(self, action: AuctionAction, **kwargs: object) -> Result: ...
         async def state(self) -> AuctionState: ...
         def sync(self) -> _SyncAuctionEnv: ...
-
-    def _step_payload(self, action: AuctionAction) -> dict[str, Any]:
-        return action.model_dump(exclude_defaults=True)
 
     def _parse_result(self, payload: dict[str, Any]) -> Result:
         return parse_result("auction", AuctionObservation, payload)

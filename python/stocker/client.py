@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from stocker._openenv import EnvClient, StepResult, SyncEnvClient
+from stocker._openenv import StepResult, SyncEnvClient
 from stocker._results import parse_result
+from stocker._session import Session
 from stocker.models import ResetOptions, StockerAction, StockerObservation, StockerState
 
 __all__ = ["ResetOptions", "StockerAction", "StockerEnv", "StockerObservation", "StockerState"]
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
         def reset(self, **options: Unpack[ResetOptions]) -> Result: ...  # type: ignore[override]
 
 
-class StockerEnv(EnvClient[StockerAction, StockerObservation, StockerState]):
+class StockerEnv(Session[StockerAction, StockerObservation, StockerState]):
     """One session on a Stocker server.
 
     Use it with `async with`, or through `sync()`:
@@ -29,7 +30,8 @@ class StockerEnv(EnvClient[StockerAction, StockerObservation, StockerState]):
             while not result.done:
                 result = env.step(StockerAction(target_weight=1.0))
 
-    A request that the server refuses raises `RuntimeError` and changes nothing.
+    A request that the server refuses raises `RuntimeError` and changes nothing. After a
+    `TimeoutError`, repeat the call: it is applied once only.
     """
 
     if TYPE_CHECKING:
@@ -39,9 +41,6 @@ class StockerEnv(EnvClient[StockerAction, StockerObservation, StockerState]):
         async def step(self, action: StockerAction, **kwargs: object) -> Result: ...
         async def state(self) -> StockerState: ...
         def sync(self) -> _SyncStockerEnv: ...
-
-    def _step_payload(self, action: StockerAction) -> dict[str, Any]:
-        return action.model_dump(exclude_defaults=True)
 
     def _parse_result(self, payload: dict[str, Any]) -> Result:
         return parse_result("stock", StockerObservation, payload)

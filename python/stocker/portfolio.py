@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from stocker._openenv import EnvClient, StepResult, SyncEnvClient
+from stocker._openenv import StepResult, SyncEnvClient
 from stocker._results import parse_result
+from stocker._session import Session
 from stocker.models import ResetOptions
 from stocker.portfolio_models import (
     PortfolioAction,
@@ -30,14 +31,15 @@ if TYPE_CHECKING:
         def reset(self, **options: Unpack[ResetOptions]) -> Result: ...  # type: ignore[override]
 
 
-class PortfolioEnv(EnvClient[PortfolioAction, PortfolioObservation, PortfolioState]):
+class PortfolioEnv(Session[PortfolioAction, PortfolioObservation, PortfolioState]):
     """One session on a Stocker server, which plays the `portfolio` and `mandate` tasks.
 
         with PortfolioEnv("http://127.0.0.1:7860").sync() as env:
             env.reset(task_id="portfolio", tickers=["AAPL", "INTC"])
             result = env.step(PortfolioAction(target_weights={"AAPL": 0.6, "INTC": 0.4}))
 
-    A request that the server refuses raises `RuntimeError` and changes nothing.
+    A request that the server refuses raises `RuntimeError` and changes nothing. After a
+    `TimeoutError`, repeat the call: it is applied once only.
     """
 
     if TYPE_CHECKING:
@@ -47,9 +49,6 @@ class PortfolioEnv(EnvClient[PortfolioAction, PortfolioObservation, PortfolioSta
         async def step(self, action: PortfolioAction, **kwargs: object) -> Result: ...
         async def state(self) -> PortfolioState: ...
         def sync(self) -> _SyncPortfolioEnv: ...
-
-    def _step_payload(self, action: PortfolioAction) -> dict[str, Any]:
-        return action.model_dump(exclude_defaults=True)
 
     def _parse_result(self, payload: dict[str, Any]) -> Result:
         return parse_result("portfolio", PortfolioObservation, payload)
