@@ -20,6 +20,12 @@ fi
 
 mkdir -p "$out"
 git -C "$root" archive HEAD | tar -x -C "$out"
+# Whoever can read a contest's secret can work out its markets.
+find "$out" ! -type d \( -name secret.txt -o -name 'contest.sqlite*' \) -print0 |
+    while IFS= read -r -d '' file; do
+        rm "$file"
+        echo "warning: ${file#"$out"/} is left out, as a contest's private file" >&2
+    done
 mv "$out"/deploy/* "$out"
 rmdir "$out/deploy"
 # `openenv push` wants this file. Kept in deploy/, it would turn that folder into a package.

@@ -1,10 +1,16 @@
 import hashlib
+import json
 import os
 import re
+import shutil
 import sys
 import tarfile
+import threading
 import zipfile
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+
+import pytest
 
 import stocker
 from harness import BIN_DIR, ROOT, VENV_BIN, run
@@ -25,6 +31,24 @@ def test_an_export_overwrites_nothing(tmp_path: Path) -> None:
     assert (tmp_path / "README.md").read_text() == "mine"
 
 
+def test_an_export_leaves_out_a_contest_that_was_committed(tmp_path: Path) -> None:
+    repository, out = tmp_path / "repository", tmp_path / "out"
+    private = ["secret.txt", "contest.sqlite", "contest.sqlite-journal"]
+    for name in ["deploy/client.py", *(f"a cup/{name}" for name in ["contest.json", *private])]:
+        (repository / name).parent.mkdir(parents=True, exist_ok=True)
+        (repository / name).touch()
+    shutil.copytree(SCRIPTS, repository / "scripts")
+    env = {"PATH": os.environ["PATH"]}
+    git = ["git", "-C", repository, "-c", "user.name=A", "-c", "user.email=a@example.org"]
+    for arguments in (["init"], ["add", "."], ["commit", "--message", "A contest"]):
+        run(*git, *arguments, env=env)
+
+    warnings = run(repository / "scripts/export-space.sh", out, env=env).stderr
+
+    assert [path.name for path in (out / "a cup").iterdir()] == ["contest.json"]
+    assert all(f"a cup/{name} is left out" in warnings for name in private)
+
+
 def test_the_export_installs_as_the_client(export: Path, tmp_path: Path) -> None:
     run(VENV_BIN / "uv", "build", "--wheel", "--out-dir", tmp_path, export)
 
@@ -40,6 +64,46 @@ def test_a_dry_run_lists_the_export(export: Path) -> None:
     files = {str(path.relative_to(export)) for path in export.rglob("*") if path.is_file()}
     assert set(listed.splitlines()) == files
     assert "data/prices.parquet" in files
+
+
+@pytest.mark.parametrize(
+    ("flags", "visibility", "status", "advice"),
+    [
+        ([], None, 402, "paid plan"),
+        (["--private"], "private", 401, "hf auth login"),
+        (["--public"], "public", 403, "may write"),
+    ],
+)
+def test_the_hub_is_asked_for_no_more_than_was_given_and_its_refusal_is_explained(
+    flags: list[str], visibility: str | None, status: int, advice: str, tmp_path: Path
+) -> None:
+    asked = []
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            asked.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.do_GET()
+
+        def do_GET(self) -> None:
+            self.send_response(status)
+            self.send_header("X-Error-Message", "Not today")
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever, args=[0.01], daemon=True).start()
+        env = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "HF_HOME": str(tmp_path),
+            "HF_HUB_DISABLE_TELEMETRY": "1",
+        }
+        upload = [sys.executable, SCRIPTS / "upload_space.py", "--export", tmp_path, "--commit=1"]
+        ran = run(*upload, "someone/stocker", *flags, env=env, status=1)
+        hub.shutdown()
+
+    said, advised = ran.stderr.splitlines()
+    assert said == f"The Hub refused someone/stocker with status {status}: Not today"
+    assert advice in advised
+    assert [request.get("visibility") for request in asked] == [visibility]
 
 
 def test_the_archive_plays_from_an_empty_folder(tmp_path: Path) -> None:
