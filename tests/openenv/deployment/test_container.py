@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from harness import BIN_DIR, ROOT, listening, run
 
 @pytest.fixture(scope="module")
 def image() -> dict[str, str]:
-    """The last stage's instructions, by name."""
+    """The last stage's instructions, by name; of two with one name, the later."""
     text = (ROOT / "Dockerfile").read_text().replace("\\\n", " ").rpartition("\nFROM ")[2]
     lines = (line for line in text.splitlines()[1:] if line and not line.startswith("#"))
     return dict(line.split(maxsplit=1) for line in lines)
@@ -30,10 +31,11 @@ def variables(image: dict[str, str]) -> dict[str, str]:
 
 @pytest.fixture
 def read_only(image: dict[str, str]) -> Iterator[Path]:
-    """A folder that holds the image's binaries. Other users cannot enter pytest's own folders."""
+    """A folder that holds the image's commands. Other users cannot enter pytest's own folders."""
     with tempfile.TemporaryDirectory() as folder:
         for source in image["COPY"].split()[1:-1]:
             shutil.copy(BIN_DIR / Path(source).name, folder)
+        run("sh", "-c", image["RUN"].replace("/usr/local/bin", folder))
         for path in [*Path(folder).iterdir(), Path(folder)]:
             path.chmod(0o555)
         yield Path(folder)
@@ -46,6 +48,45 @@ def test_everything_agrees_on_the_address(image: dict[str, str], variables: dict
     assert variables["STOCKER_HOST"] == "0.0.0.0"
     assert variables["STOCKER_PORT"] == image["EXPOSE"] == "8000"
     assert (space["sdk"], space["app_port"], manifest["port"]) == ("docker", 8000, 8000)
+
+
+def test_the_labels_say_what_the_server_does(image: dict[str, str], http: httpx.Client) -> None:
+    labels = dict(pair.split("=") for pair in shlex.split(image["LABEL"]))
+    served = http.get("/metadata").json()
+
+    for label, field in {
+        "title": "name",
+        "description": "description",
+        "version": "version",
+    }.items():
+        assert labels[f"org.opencontainers.image.{label}"] == served[field]
+
+
+def test_the_server_command_becomes_the_server(read_only: Path) -> None:
+    command = ["server", "--host", "127.0.0.1", "--port", "0"]
+    with listening(command, {"PATH": str(read_only)}) as url:
+        assert httpx.get(f"{url}/health").json()["status"] == "healthy"
+
+
+def test_the_server_command_needs_none_of_the_images_variables(
+    variables: dict[str, str], read_only: Path, tmp_path: Path
+) -> None:
+    (tmp_path / "stocker").write_text(f"#!/bin/sh\nexec {shutil.which('env')}\n")
+    (tmp_path / "stocker").chmod(0o755)
+
+    def settings(**given: str) -> dict[str, str]:
+        lines = run(read_only / "server", env={"PATH": str(tmp_path), **given}).stdout.splitlines()
+        return dict(line.split("=") for line in lines if line.startswith("STOCKER_"))
+
+    assert settings() == variables
+    assert settings(STOCKER_PORT="9") == variables | {"STOCKER_PORT": "9"}
+
+
+def test_a_contests_private_files_are_the_last_to_be_ignored() -> None:
+    # The last pattern that matches a file decides.
+    last = (ROOT / ".dockerignore").read_text().splitlines()[-2:]
+
+    assert last == ["**/secret.txt", "**/contest.sqlite*"]
 
 
 def test_asks_for_neither_root_nor_a_volume(image: dict[str, str]) -> None:

@@ -1,5 +1,6 @@
 """openenv.yaml and its runtime plan, read by OpenEnv's own code and held against the server."""
 
+import hashlib
 import json
 from pathlib import Path
 
@@ -48,13 +49,21 @@ def test_declares_a_task_api_whose_tasks_can_be_played(
     assert manifest.capabilities.task_api
     assert http.get("/list_environments").json() == [manifest.name]
     splits = [split["name"] for split in http.get(f"/{manifest.name}/splits").json()]
-    assert splits == ["train", "validation", "test"]
+    assert splits == ["train", "validation", "test"] == [*manifest.capabilities.declared_task_count]
 
     for split in splits:
         count = http.post(f"/{manifest.name}/num_tasks", json={"split": split}).json()["num_tasks"]
+        assert count == manifest.capabilities.declared_task_count[split]
         last = {"split": split, "index": count - 1}
         task = http.post(f"/{manifest.name}/task", json=last).json()["task"]
         assert http.post("/reset", json=task).json()["info"]["task_id"] == task["task_id"]
+
+
+def test_pins_the_bundled_dataset(manifest: Manifest) -> None:
+    files = [ROOT / "data/manifest.toml", *sorted(ROOT.glob("data/*.parquet"))]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+
+    assert manifest.task_distribution.dataset_version == f"sha256:{digest}"
 
 
 async def test_rewards_are_clipped_where_it_says(manifest: Manifest, url: str) -> None:
