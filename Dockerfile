@@ -31,10 +31,12 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates curl \
     && rm -rf /var/lib/apt/lists/*
 # OpenEnv's name for the command. A sandbox may run it without the image's ENV, so it repeats that.
+# A pooled sandbox of Hugging Face forbids ports, and looks for a socket in SBX_PROXY_DIR.
 # hadolint ignore=SC2016
 RUN printf '%s\n' '#!/bin/sh' \
         'export STOCKER_HOST="${STOCKER_HOST:-0.0.0.0}" STOCKER_PORT="${STOCKER_PORT:-8000}"' \
         'export STOCKER_CACHE_DIR="${STOCKER_CACHE_DIR:-${TMPDIR:-/tmp}}"' \
+        '[ -z "$SBX_PROXY_DIR" ] || export STOCKER_UNIX_SOCKET="$SBX_PROXY_DIR/$STOCKER_PORT.sock"' \
         'exec stocker serve "$@"' > /usr/local/bin/server \
     && chmod 755 /usr/local/bin/server
 COPY --from=build /src/target/release/stocker /src/target/release/stocker-inference /usr/local/bin/

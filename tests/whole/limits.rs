@@ -1,5 +1,7 @@
 //! What keeps a public server safe: limits, the key, origins and shutdown.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
 use futures_util::SinkExt;
@@ -9,7 +11,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
-use crate::support::process::Sandbox;
+use crate::support::process::{STOCKER, Sandbox, finish};
 use crate::support::server::{Server, send};
 use crate::support::stand_in::{Call, Reply, StandIn};
 use crate::support::{PATIENCE, assert_has, eventually};
@@ -247,4 +249,56 @@ async fn a_failed_endpoint_is_an_error_that_shows_no_key() {
     assert_has(&reply, "Bearer [redacted]");
     server.terminate().await;
     assert!(!server.exited().await.contains("model-key"));
+}
+
+#[tokio::test]
+async fn a_key_that_no_header_can_carry_is_refused_at_the_start() {
+    let cause = "STOCKER_API_KEY must hold only printable ASCII";
+    for key in ["cl\u{e9}-secret", "two\nlines-secret"] {
+        let ran = Sandbox::new().with("STOCKER_API_KEY", key).stocker("serve --port 0").await;
+        assert!(!ran.failed(1, cause).err.contains("secret"));
+    }
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command(STOCKER, "serve --port 0");
+    command.env("stocker_api_key", OsStr::from_bytes(b"cl\xe9"));
+    finish(command.spawn().unwrap()).await.failed(1, cause);
+}
+
+#[tokio::test]
+async fn finished_sessions_give_way_oldest_first_unless_they_have_a_socket() {
+    let server = Server::start("--max-sessions 3").await;
+    for name in ["attached", "older", "newer"] {
+        server.session(name).call("/reset", json!({"steps": 1})).await;
+        server.session(name).call("/step", json!({"side": "hold"})).await;
+    }
+    let mut socket = server.socket("/ws?session_id=attached").await;
+    socket.ask("state", Value::Null).await;
+    let steps_of = async |name| server.session(name).state().await["current_step"].take();
+
+    assert_eq!(server.session("wrong").post("/reset", json!({"task": "nope"})).await.0, 400);
+    server.session("a").call("/reset", json!({})).await;
+    assert_eq!([steps_of("older").await, steps_of("newer").await], [0, 1]);
+    server.session("b").call("/reset", json!({})).await;
+    assert_eq!(server.session("c").post("/reset", json!({})).await.0, 503);
+    assert_eq!(steps_of("attached").await, 1);
+}
+
+#[tokio::test]
+async fn the_server_takes_back_its_longest_snapshots_however_high_max_steps_is() {
+    let server = Server::start("--max-steps 50000").await;
+    let http = server.http();
+    let idle = [
+        (json!({"task_id": "sim_null", "steps": 40_000}), json!({"side": "hold", "quantity": 0})),
+        (json!({"task_id": "portfolio_null", "assets": 1, "steps": 40_000}), json!({"orders": []})),
+    ];
+    for (options, action) in idle {
+        http.call("/reset", options).await;
+        let mut state = http.state().await;
+        state["action_history"] = vec![action; 39_000].into();
+        (state["reward_history"], state["current_step"]) =
+            (vec![0.0; 39_000].into(), 39_000.into());
+        http.call("/state", state).await;
+        assert_eq!(http.get("/observation").await.1["observation"]["step_number"], 39_001);
+    }
+    assert_eq!(http.post("/reset", json!({"pad": "x".repeat(1 << 20)})).await.0, 413);
 }

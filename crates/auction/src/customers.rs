@@ -1,5 +1,7 @@
 //! Draws the customers' orders. They depend on the schedule, the size and the seed, and not on who trades.
 
+use stocker_seed::Seed;
+
 use crate::dice::{Dice, Stream};
 use crate::equilibrium::Equilibrium;
 use crate::schedule::{Arrivals, Limits, Schedule, Spacing};
@@ -36,7 +38,7 @@ impl Round {
 pub struct Customers<'a> {
     pub schedule: &'a Schedule,
     pub a_side: usize,
-    pub seed: u64,
+    pub seed: Seed,
 }
 
 impl Customers<'_> {
@@ -123,7 +125,7 @@ mod tests {
     use crate::units::SECOND;
 
     fn round(schedule: &Schedule, a_side: usize, number: usize) -> Round {
-        Customers { schedule, a_side, seed: 7 }.round(number)
+        Customers { schedule, a_side, seed: Seed::Public(7) }.round(number)
     }
 
     #[test]

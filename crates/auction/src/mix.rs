@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use stocker_seed::Seed;
+
 use crate::dice::{Dice, Stream};
 use crate::error::{Refused, quoted, require};
 use crate::strategy::Strategy;
@@ -52,7 +54,7 @@ impl Mix {
     ///
     /// A place decides a fixed limit, so each session deals them anew. The deal depends on the seed
     /// and the size alone, so `zip:11,zic:9` differs from `zic:10,zip:10` in one place a side.
-    pub fn places(&self, seed: u64) -> Vec<Strategy> {
+    pub fn places(&self, seed: impl Into<Seed>) -> Vec<Strategy> {
         let mut dice = Dice::new(seed, Stream::Places, 0);
         let mut deal = || {
             let mut side: Vec<_> =

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use stocker_seed::Seed;
+
 use crate::dice::{Dice, Stream};
 use crate::error::{BadQuote, Refused};
 use crate::market::Market;
@@ -38,7 +40,7 @@ impl Seat {
     pub fn new(
         schedule: Schedule,
         mix: &Mix,
-        seed: u64,
+        seed: impl Into<Seed>,
         side: Side,
         turns: u32,
     ) -> Result<Self, Refused> {
@@ -48,7 +50,14 @@ impl Seat {
             arrivals: Arrivals::Periodic,
             ..schedule
         };
-        Self::open(&Arc::new(Terms { schedule, ..Terms::default() }), mix, seed, side, turns, None)
+        Self::open(
+            &Arc::new(Terms { schedule, ..Terms::default() }),
+            mix,
+            seed.into(),
+            side,
+            turns,
+            None,
+        )
     }
 
     /// The quotes that a robot would make in this seat, from the session's start.
@@ -68,7 +77,7 @@ impl Seat {
     fn open(
         terms: &Arc<Terms>,
         mix: &Mix,
-        seed: u64,
+        seed: Seed,
         side: Side,
         turns: u32,
         robot: Option<Strategy>,

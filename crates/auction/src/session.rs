@@ -6,6 +6,8 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use stocker_seed::Seed;
+
 use crate::book::Quote;
 use crate::clock::Queue;
 use crate::customers::{CustomerOrder, Customers};
@@ -30,7 +32,7 @@ pub struct Example {
 #[derive(Clone, Debug)]
 pub struct Session {
     terms: Arc<Terms>,
-    seed: u64,
+    seed: Seed,
     market: Market,
     /// The buyers, and then the sellers.
     traders: Vec<Trader>,
@@ -67,7 +69,8 @@ struct Recording {
 }
 
 impl Session {
-    pub fn new(terms: &Arc<Terms>, mix: &Mix, seed: u64) -> Result<Self, Refused> {
+    pub fn new(terms: &Arc<Terms>, mix: &Mix, seed: impl Into<Seed>) -> Result<Self, Refused> {
+        let seed = seed.into();
         terms.check(mix)?;
         let mut session = Self {
             terms: Arc::clone(terms),

@@ -14,8 +14,10 @@ use stocker_auction::{
 
 fn play(terms: &Terms, mix: &Mix, seed: u64) -> (Tape, Outcome) {
     let tape = Session::new(&Arc::new(terms.clone()), mix, seed).unwrap().play();
-    let outcome =
-        Outcome::of(&tape, Customers { schedule: &terms.schedule, a_side: mix.a_side(), seed });
+    let outcome = Outcome::of(
+        &tape,
+        Customers { schedule: &terms.schedule, a_side: mix.a_side(), seed: seed.into() },
+    );
     (tape, outcome)
 }
 
@@ -67,7 +69,7 @@ proptest! {
         };
         let terms = Terms { schedule: schedule.clone(), latency, ..Terms::default() };
         let (tape, outcome) = play(&terms, &mix, seed);
-        let customers = Customers { schedule: &schedule, a_side: mix.a_side(), seed };
+        let customers = Customers { schedule: &schedule, a_side: mix.a_side(), seed: seed.into() };
         let mut orders: Vec<_> = (0..6).flat_map(|round| customers.round(round).0).map(|order| (order, false)).collect();
         let mut gains_from_trade = 0;
         for trade in &tape.trades {

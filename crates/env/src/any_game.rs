@@ -10,9 +10,11 @@ use stocker_schema::{Invalid, Protocol, ResetOptions, ResetResult, StepResult, r
 
 use crate::episode_ids::EpisodeIds;
 use crate::error::EnvError;
-use crate::game::{Action, Game};
+use crate::footprint::Footprint;
+use crate::game::{Action, Game, Progress};
 use crate::markets::Markets;
 use crate::run::Run;
+use crate::scenario::ChartData;
 use crate::setup::Setup;
 use crate::task::Task;
 use crate::toolbox::{TRADE_TOOL, Tool, ToolError};
@@ -52,13 +54,27 @@ pub enum Step<'a> {
     Idle,
 }
 
+impl Step<'_> {
+    fn action<G: Game>(self) -> Result<Action<G>, Invalid> {
+        match self {
+            Self::Action(action) => G::Protocol::read_action(action),
+            Self::Request(body) => G::Protocol::read_step_request(body),
+            Self::Idle => Ok(G::idle_action()),
+        }
+    }
+}
+
 /// Where an episode of any game stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Status {
     pub task: Task,
     pub seed: u64,
+    pub steps_taken: u64,
     pub done: bool,
 }
+
+/// Makes a packed episode's market again, and replays its moves.
+pub(crate) type Unpack = Box<dyn Fn(&Markets) -> Result<Box<dyn AnyGame>, EnvError> + Send + Sync>;
 
 /// One game and its run, if one has begun. [`JsonEnv`](crate::JsonEnv) describes the methods.
 pub(crate) trait AnyGame: Any + Debug + Send + Sync {
@@ -69,7 +85,13 @@ pub(crate) trait AnyGame: Any + Debug + Send + Sync {
         ids: &mut EpisodeIds,
     ) -> Result<Box<dyn Reply>, EnvError>;
     fn step(&mut self, step: Step<'_>) -> Result<Box<dyn Reply>, EnvError>;
+    fn step_unseen(&mut self, step: Step<'_>) -> Result<(), EnvError>;
     fn status(&self) -> Result<Status, EnvError>;
+    fn observation(&self) -> Result<Value, EnvError>;
+    fn last_move(&self) -> Option<Value>;
+    fn chart(&self, path: &str) -> Option<ChartData>;
+    fn footprint(&self, setup: &Setup<'_>) -> Footprint;
+    fn pack(&self) -> Result<Unpack, EnvError>;
     fn state(&self) -> Value;
     fn check_snapshot(&self, snapshot: &Value) -> Result<(), Invalid>;
     fn restore(
@@ -117,17 +139,44 @@ impl<G: Game> AnyGame for GameSlot<G> {
     }
 
     fn step(&mut self, step: Step<'_>) -> Result<Box<dyn Reply>, EnvError> {
-        let action = match step {
-            Step::Action(action) => G::Protocol::read_action(action)?,
-            Step::Request(body) => G::Protocol::read_step_request(body)?,
-            Step::Idle => G::idle_action(),
-        };
+        let action = step.action::<G>()?;
         Ok(Box::new(GameReply::<G::Protocol>::Step(self.run_mut()?.step(action)?)))
     }
 
     fn status(&self) -> Result<Status, EnvError> {
         let run = self.run()?;
-        Ok(Status { task: run.task(), seed: run.seed(), done: run.game().progress().done })
+        let Progress { steps_taken, done, .. } = run.game().progress();
+        Ok(Status { task: run.task(), seed: run.seed(), steps_taken, done })
+    }
+
+    fn step_unseen(&mut self, step: Step<'_>) -> Result<(), EnvError> {
+        let action = step.action::<G>()?;
+        Ok(self.run_mut()?.step_unseen(action)?)
+    }
+
+    fn observation(&self) -> Result<Value, EnvError> {
+        Ok(json!(self.run()?.game().observe()))
+    }
+
+    fn last_move(&self) -> Option<Value> {
+        self.0.as_ref()?.moves().last().map(|played| json!(played))
+    }
+
+    fn chart(&self, path: &str) -> Option<ChartData> {
+        let game = self.0.as_ref()?.game();
+        game.chart().filter(|_| G::Protocol::chart_path(&game.observe()) == Some(path))
+    }
+
+    fn footprint(&self, setup: &Setup<'_>) -> Footprint {
+        G::footprint(setup)
+    }
+
+    fn pack(&self) -> Result<Unpack, EnvError> {
+        let snapshot = self.run()?.snapshot();
+        Ok(Box::new(move |markets| {
+            let id = snapshot.episode_id.clone().unwrap_or_default();
+            Ok(Box::new(Self(Some(Run::restore(markets, &snapshot)?.named(id)))))
+        }))
     }
 
     fn state(&self) -> Value {

@@ -2,18 +2,22 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
 use stocker_market::Dataset;
 use stocker_schema::{ResetOptions, Split, TaskInfo};
+use stocker_seed::Seal;
 
 use crate::calendar::Span;
 use crate::chart_token::ChartToken;
 use crate::episode::Episode;
 use crate::error::EnvError;
+use crate::footprint::Footprint;
 use crate::game::Game;
 use crate::games::{Auction, Games, open_episode, portfolio};
 use crate::hash::fingerprint;
 use crate::market_key::MarketKey;
 use crate::markets::{Markets, Settings};
+use crate::run::{setup_of_snapshot, under_options};
 use crate::scenario::{ChartData, Scenario};
 use crate::setup::Setup;
 use crate::task::{STOCK_GAME, Task};
@@ -33,9 +37,39 @@ impl Catalog {
     }
 
     pub fn with_games(dataset: Dataset, settings: Settings, games: Games) -> Self {
-        let markets =
-            Markets::new(dataset, settings, games.listed_tasks().to_vec(), games.default_task());
+        let markets = Markets::new(
+            Arc::new(dataset),
+            settings,
+            games.listed_tasks().to_vec(),
+            games.default_task(),
+        );
         Self { snapshot_width: games.snapshot_width(&markets), markets, games }
+    }
+
+    /// The same games, with simulated markets that only `seal` gives. A seed then only numbers
+    /// them, and real history is refused.
+    #[must_use]
+    pub fn sealed(&self, seal: Seal) -> Self {
+        Self { markets: self.markets.sealed(seal), games: self.games.clone(), ..*self }
+    }
+
+    /// Of the episode that a reset with `options` would begin. That reset may still be refused.
+    pub fn footprint(&self, options: &ResetOptions) -> Result<Footprint, EnvError> {
+        let setup = Setup::new(&self.markets, options)?;
+        Ok(self.games.slot_for(Some(setup.task)).footprint(&setup))
+    }
+
+    /// The same for a snapshot. It fails as restoring it would, but reads none of its moves.
+    pub fn footprint_of_snapshot(&self, snapshot: &Value) -> Result<Footprint, EnvError> {
+        let options = Some(&snapshot["options"]).filter(|options| !options.is_null());
+        let options = options.map(ResetOptions::from_json).transpose()?.unwrap_or_default();
+        let setup = setup_of_snapshot(
+            &self.markets,
+            snapshot["task_id"].as_str().unwrap_or_default(),
+            &options,
+        );
+        let setup = setup.map_err(under_options)?;
+        Ok(self.games.slot_for(Some(setup.task)).footprint(&setup))
     }
 
     pub fn dataset(&self) -> &Dataset {
@@ -100,7 +134,8 @@ impl Catalog {
         let steps =
             Some(usize::from(step) + 1).filter(|steps| *steps as u64 <= self.max_steps())?;
         let scenario = match market {
-            MarketKey::Simulated { level, seed } => Scenario::simulated(level, seed, steps),
+            MarketKey::Simulated { level, seed } => Scenario::simulated(level, seed.into(), steps),
+            MarketKey::Sealed { .. } => return None,
             MarketKey::Stock { ticker, first } => {
                 let stock = self
                     .dataset()

@@ -2,7 +2,8 @@
 //!
 //! A token needs no session and no memory, and is the same on every server with the same data.
 //! The key is public, so code can decrypt a token to the seed, or to the stock and the bar. It only
-//! keeps a model from reading those, or from counting on to the next token.
+//! keeps a model from reading those, or from counting on to the next token. A sealed market's
+//! token holds no seed, so only its own episode can draw that chart.
 
 use std::sync::LazyLock;
 
@@ -30,6 +31,7 @@ impl ChartToken {
         let (id, first, kind) = match self.market {
             MarketKey::Stock { ticker, first } => (ticker, first, 0),
             MarketKey::Simulated { level, seed } => (seed, 0, level as u8 + 1),
+            MarketKey::Sealed { name } => (name, 0, u8::MAX),
         };
         // The first bar gets 24 bits, which is more than there are dates.
         let plain = u128::from(id)
@@ -52,6 +54,7 @@ impl ChartToken {
         let plain = u128::from_le_bytes(block.into());
         let market = match (plain >> 104) as u8 {
             0 => MarketKey::Stock { ticker: plain as u64, first: (plain >> 64) as u32 & 0xff_ffff },
+            u8::MAX => MarketKey::Sealed { name: plain as u64 },
             kind => MarketKey::Simulated {
                 level: *Level::ALL.get(usize::from(kind) - 1)?,
                 seed: plain as u64,

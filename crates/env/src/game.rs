@@ -6,6 +6,7 @@ use serde_json::Value;
 use stocker_schema::{Invalid, Protocol};
 
 use crate::error::EnvError;
+use crate::footprint::Footprint;
 use crate::markets::Markets;
 use crate::scenario::ChartData;
 use crate::setup::Setup;
@@ -45,6 +46,11 @@ pub trait Game: Clone + Debug + Send + Sync + 'static {
     const OPTIONS: &'static [&'static str] = &[];
 
     fn open(setup: &mut Setup<'_>) -> Result<Self, EnvError>;
+
+    /// What `open` and the steps after it would cost. It must be quick, and need refuse nothing.
+    fn footprint(setup: &Setup<'_>) -> Footprint {
+        Footprint::small(setup.steps as u64)
+    }
 
     /// The episode in a sentence, for its agent.
     fn describe(&self) -> String {

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use serde_json::Value;
 use stocker_schema::ResetOptions;
 
-use crate::any_game::{AnyGame, GameSlot, Reply, Status, Step};
+use crate::any_game::{AnyGame, GameSlot, Reply, Status, Step, Unpack};
 use crate::catalog::Catalog;
 use crate::episode_ids::EpisodeIds;
 use crate::error::EnvError;
 use crate::game::Game;
 use crate::run::Run;
+use crate::scenario::ChartData;
 use crate::setup::Setup;
 use crate::toolbox::{Tool, ToolError};
 
@@ -22,6 +23,20 @@ pub struct JsonEnv {
     catalog: Arc<Catalog>,
     game: Box<dyn AnyGame>,
     ids: EpisodeIds,
+}
+
+pub struct PackedEnv {
+    catalog: Arc<Catalog>,
+    game: Unpack,
+    ids: EpisodeIds,
+}
+
+impl PackedEnv {
+    /// It takes as long as the reset and the steps did.
+    pub fn unpack(&self) -> Result<JsonEnv, EnvError> {
+        let game = (self.game)(self.catalog.markets())?;
+        Ok(JsonEnv { catalog: Arc::clone(&self.catalog), game, ids: self.ids })
+    }
 }
 
 impl JsonEnv {
@@ -51,6 +66,31 @@ impl JsonEnv {
 
     pub fn status(&self) -> Result<Status, EnvError> {
         self.game.status()
+    }
+
+    /// The same step without the cost of its reply, for replaying an episode.
+    pub fn step_unseen(&mut self, step: Step<'_>) -> Result<(), EnvError> {
+        self.game.step_unseen(step)
+    }
+
+    /// What the last `reset` or `step` showed.
+    pub fn observation(&self) -> Result<Value, EnvError> {
+        self.game.observation()
+    }
+
+    /// As a snapshot holds it.
+    pub fn last_move(&self) -> Option<Value> {
+        self.game.last_move()
+    }
+
+    /// `None` unless `path` is the latest observation's `chart_path`.
+    pub fn chart(&self, path: &str) -> Option<ChartData> {
+        self.game.chart(path)
+    }
+
+    /// The episode without its market, which is nearly all of its size.
+    pub fn pack(&self) -> Result<PackedEnv, EnvError> {
+        Ok(PackedEnv { catalog: Arc::clone(&self.catalog), game: self.game.pack()?, ids: self.ids })
     }
 
     /// The episode so far, as a snapshot.

@@ -15,6 +15,7 @@ mod episode;
 mod episode_ids;
 mod error;
 mod evaluation_plan;
+mod footprint;
 mod game;
 mod games;
 mod hash;
@@ -47,9 +48,10 @@ pub use env::{Env, StockerEnv};
 pub use episode::{Episode, Rules, Transition};
 pub use error::EnvError;
 pub use evaluation_plan::{EvaluationPlan, Scope, Selection};
+pub use footprint::Footprint;
 pub use game::{Account, Action, Game, Info, Move, Observation, Position, Progress};
 pub use games::{Auction, Games, Portfolio, Stock, portfolio};
-pub use json_env::JsonEnv;
+pub use json_env::{JsonEnv, PackedEnv};
 pub use markets::{Markets, Settings};
 pub use mask::{Leaks, find_leaks, unnamed_text_warning};
 pub use planner::{PlanError, PlannedEpisode, Planner};
@@ -60,6 +62,7 @@ pub use score::{Bounds, MIN_SCORE};
 pub use seeds::{SEEDS_IN_A_SPLIT, later_seed, seed_in};
 pub use setup::Setup;
 pub use stocker_market::sim;
+pub use stocker_seed::{Seal, Seed};
 pub use task::{
     CUSTOM_TASK, DEFAULT_TASK, ListedTask, NAMED_TASKS, NamedTask, Task, expand_task_ids,
 };

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use stocker_market::sim::Level;
 use stocker_market::{Dataset, Stock};
 use stocker_schema::{MAX_STEPS, Split};
+use stocker_seed::Seal;
 
 use crate::calendar::{Calendar, trade_all_week};
 use crate::error::EnvError;
@@ -40,19 +41,29 @@ pub struct Markets {
     /// For stocks that rest at weekends, and for those that do not.
     calendars: [OnceLock<Calendar>; 2],
     views: Option<Arc<ViewCache>>,
+    seal: Option<Seal>,
 }
 
 impl Markets {
     pub(crate) fn new(
-        dataset: Dataset,
+        dataset: Arc<Dataset>,
         settings: Settings,
         listed: Vec<Task>,
         default_task: Option<Task>,
     ) -> Self {
         let views =
             (settings.shared_views > 0).then(|| Arc::new(ViewCache::new(settings.shared_views)));
-        let (dataset, splits, calendars) = (Arc::new(dataset), OnceLock::new(), Default::default());
-        Self { dataset, settings, listed, default_task, splits, calendars, views }
+        let (splits, calendars) = (OnceLock::new(), Default::default());
+        Self { dataset, settings, listed, default_task, splits, calendars, views, seal: None }
+    }
+
+    pub(crate) fn sealed(&self, seal: Seal) -> Self {
+        let (dataset, listed) = (Arc::clone(&self.dataset), self.listed.clone());
+        Self { seal: Some(seal), ..Self::new(dataset, self.settings, listed, self.default_task) }
+    }
+
+    pub(crate) fn seal(&self) -> Option<Seal> {
+        self.seal
     }
 
     pub fn dataset(&self) -> &Arc<Dataset> {

@@ -56,16 +56,8 @@ impl<G: Game> Run<G> {
         markets: &Markets,
         snapshot: &Snapshot<G::Protocol>,
     ) -> Result<Self, EnvError> {
-        let mut options =
-            ResetOptions { task_id: Some(snapshot.task_id.clone()), ..snapshot.options.clone() };
-        if let Some(task) = markets.parse_task(&snapshot.task_id) {
-            drop_choice_of_market(task, &mut options);
-        }
-        let mut run =
-            Setup::new(markets, &options).and_then(Self::open).map_err(|error| match error {
-                EnvError::Invalid(invalid) => invalid.under("options").into(),
-                other => other,
-            })?;
+        let setup = setup_of_snapshot(markets, &snapshot.task_id, &snapshot.options);
+        let mut run = setup.and_then(Self::open).map_err(under_options)?;
         run.replay(snapshot)?;
         Ok(run)
     }
@@ -122,6 +114,15 @@ impl<G: Game> Run<G> {
             done: self.game.progress().done,
             info,
         })
+    }
+
+    /// A step that shows nothing. After the last it does nothing.
+    pub(crate) fn step_unseen(&mut self, action: Action<G>) -> Result<(), Invalid> {
+        G::check_action(&action)?;
+        if !self.game.progress().done {
+            self.advance(action)?;
+        }
+        Ok(())
     }
 
     pub fn snapshot(&self) -> Snapshot<G::Protocol> {
@@ -182,8 +183,7 @@ impl<G: Game> Run<G> {
             if self.game.progress().done {
                 return Err(too_many(taken));
             }
-            let action = played.clone().into();
-            let outcome = G::check_action(&action).and_then(|()| self.advance(action));
+            let outcome = self.step_unseen(played.clone().into());
             outcome.map_err(|invalid| invalid.under(&taken.to_string()).under("action_history"))?;
         }
         let Account { cash, position, .. } = self.game.account();
@@ -207,6 +207,26 @@ impl<G: Game> Run<G> {
         self.moves.push(G::Protocol::facts(&info).played);
         self.rewards.push(reward);
         Ok((reward, info))
+    }
+}
+
+pub(crate) fn setup_of_snapshot<'a>(
+    markets: &'a Markets,
+    task_id: &str,
+    options: &ResetOptions,
+) -> Result<Setup<'a>, EnvError> {
+    let mut options = ResetOptions { task_id: Some(task_id.to_owned()), ..options.clone() };
+    if let Some(task) = markets.parse_task(task_id) {
+        drop_choice_of_market(task, &mut options);
+    }
+    Setup::new(markets, &options)
+}
+
+/// Places a reset's refusal within a snapshot.
+pub(crate) fn under_options(error: EnvError) -> EnvError {
+    match error {
+        EnvError::Invalid(invalid) => invalid.under("options").into(),
+        other => other,
     }
 }
 

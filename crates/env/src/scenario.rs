@@ -3,6 +3,7 @@ use std::sync::Arc;
 use stocker_market::sim::{self, Level};
 use stocker_market::{AsOf, Bar, Dataset, Stock};
 use stocker_schema::{Fill, MarketView, Origin, Regime, SharedView};
+use stocker_seed::Seed;
 
 use crate::chart_token::ChartToken;
 use crate::costs::Quote;
@@ -65,21 +66,21 @@ impl Scenario {
         })
     }
 
-    pub(crate) fn simulated(level: Level, seed: u64, steps: usize) -> Self {
-        let (dataset, stock) = sim::generate(level, seed, steps);
+    pub(crate) fn simulated(level: Level, seed: Seed, steps: usize) -> Self {
+        let (dataset, stock) = sim::generate_from(level, seed, steps);
         Self::generated(level, seed, Arc::new(dataset), stock, steps)
     }
 
     /// One stock of a simulated `dataset`. Only the stock game's own has charts and futures.
     pub(crate) fn generated(
         level: Level,
-        seed: u64,
+        seed: Seed,
         dataset: Arc<Dataset>,
         stock: Arc<Stock>,
         steps: usize,
     ) -> Self {
         let (key, window) =
-            (MarketKey::Simulated { level, seed }, Window { stock, first: sim::WARM_UP });
+            (MarketKey::simulated(level, seed), Window { stock, first: sim::WARM_UP });
         Self {
             key,
             dataset,
@@ -116,7 +117,7 @@ impl Scenario {
     }
 
     /// Other ways in which a simulated market could go on from `step`, for at most `days`. They are
-    /// for trading through, and have no history to show. `None` for a real market.
+    /// for trading through, and have no history to show. `None` for a real or a sealed market.
     pub(crate) fn futures(&self, step: usize, days: usize) -> Option<impl Iterator<Item = Self>> {
         let MarketKey::Simulated { level, seed } = self.key else { return None };
         let (days, rebase) = (days.min(self.steps - 1 - step), self.price(1.0));
@@ -166,7 +167,7 @@ impl Scenario {
 
     pub fn origin(&self) -> Origin {
         match (self.key, &self.mask) {
-            (MarketKey::Simulated { .. }, _) => Origin::Simulated,
+            (MarketKey::Simulated { .. } | MarketKey::Sealed { .. }, _) => Origin::Simulated,
             (MarketKey::Stock { .. }, Some(_)) => Origin::Masked,
             (MarketKey::Stock { .. }, None) => Origin::Historical,
         }

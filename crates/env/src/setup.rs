@@ -1,19 +1,24 @@
 //! Settles what every game's reset has in common: the task, the seed and the length.
 
 use stocker_schema::{DEFAULT_STEPS, Invalid, ResetOptions};
+use stocker_seed::Seed;
 
 use crate::error::EnvError;
 use crate::markets::Markets;
 use crate::seeds::seed_in;
 use crate::task::{DEFAULT_TASK, Task};
 
+const CANNOT_BE_SEALED: &str = "is real history, which cannot be sealed: anyone can look up what \
+    came next, even under a mask. Choose a simulated task, such as sim_medium";
+
 /// What a game is given to begin an episode. The options are within their bounds.
 #[derive(Debug)]
 pub struct Setup<'a> {
     pub markets: &'a Markets,
     pub task: Task,
-    /// For a simulated task, it is already within the range of the split that was asked for.
-    pub seed: u64,
+    /// All of a market's chance must come from it. It is sealed in a sealed catalog, and otherwise
+    /// a number, which for a simulated task is within the range of the split that was asked for.
+    pub seed: Seed,
     /// At least 1, and within the server's limit.
     pub steps: usize,
     /// These go into snapshots. A game writes in the defaults that it used, so that a snapshot
@@ -29,6 +34,13 @@ impl<'a> Setup<'a> {
     pub(crate) fn new(markets: &'a Markets, asked: &ResetOptions) -> Result<Self, EnvError> {
         asked.check()?;
         let task = choose_task(markets, asked);
+        // A real task is refused as that, even if the dataset lacks it.
+        let named = || markets.parse_task(asked.task_id.as_deref()?);
+        if markets.seal().is_some()
+            && let Some(real) = task.clone().ok().or_else(named).filter(|task| !task.is_simulated())
+        {
+            return Err(Invalid::field("task_id", CANNOT_BE_SEALED, real.to_string()).into());
+        }
         let usual_steps = task.as_ref().map_or(DEFAULT_STEPS, |task| task.default_steps());
         let steps = asked.steps.unwrap_or(usual_steps);
         check_steps(markets, steps)?;
@@ -46,6 +58,10 @@ impl<'a> Setup<'a> {
             seed: Some(seed),
             steps: Some(steps),
             ..asked.clone()
+        };
+        let seed = match markets.seal() {
+            None => Seed::Public(seed),
+            Some(seal) => Seed::Sealed(seal.part(&format!("{task} {seed}"))),
         };
         let (steps, steps_were_asked) = (steps as usize, asked.steps.is_some());
         Ok(Self { markets, task, seed, steps, options, will_repeat: false, steps_were_asked })

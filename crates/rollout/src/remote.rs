@@ -5,16 +5,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use reqwest::header::{AUTHORIZATION, HeaderValue};
-use reqwest::{Client, Method, RequestBuilder, StatusCode, Url};
-use serde::Serialize;
+use reqwest::header::{AUTHORIZATION, HeaderMap};
+use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use stocker_net::{
-    Backoff, Secret, describe_failure, http_client, read_bounded, retry_after, web_url,
+    Backoff, Secret, SetupError, describe_failure, http_client, read_bounded, retry_after, web_url,
 };
-use stocker_schema::routes::{Detail, ErrorBody, SESSION_HEADER};
+use stocker_schema::routes::{Detail, EXPECTED_STEP, ErrorBody, KEY_HEADER, SESSION_HEADER};
 use stocker_schema::text::{clip, one_line};
-use stocker_schema::{Protocol, ResetOptions, ResetResult, StepResult, StockProtocol};
+use stocker_schema::{Protocol, ResetInfo, ResetOptions, ResetResult, StepResult, StockProtocol};
 
 use crate::environment::Environment;
 use crate::error::RolloutError;
@@ -27,8 +28,10 @@ const MAX_REPLY_BYTES: usize = 8 << 20;
 pub struct RemoteServer {
     client: Client,
     base: Url,
-    authorization: Option<HeaderValue>,
+    credentials: HeaderMap,
     patience: Duration,
+    /// Its episodes outlive a restart, and so are worth waiting for.
+    hosts_a_contest: bool,
     /// How many requests of all its sessions have succeeded.
     successes: Arc<AtomicU64>,
 }
@@ -39,6 +42,9 @@ pub struct Remote<P = StockProtocol> {
     server: RemoteServer,
     session_id: String,
     steps_taken: u64,
+    has_ended: bool,
+    /// Its first reset takes up the episode that is under way.
+    goes_on: bool,
     protocol: PhantomData<P>,
 }
 
@@ -46,10 +52,15 @@ impl RemoteServer {
     pub fn new(url: &str, key: Option<&Secret>) -> Result<Self, RolloutError> {
         let base =
             web_url(url).ok_or_else(|| failure("needs a URL such as http://127.0.0.1:7860"))?;
-        let unusable = |error| RolloutError::Other(format!("{error}"));
+        let mut credentials = HeaderMap::new();
+        if let Some(key) = key {
+            credentials.insert(AUTHORIZATION, key.bearer().map_err(unusable)?);
+            credentials.insert(KEY_HEADER, key.header().map_err(unusable)?);
+        }
         Ok(Self {
             client: http_client(&base, TIMEOUT).map_err(unusable)?,
-            authorization: key.map(Secret::bearer).transpose().map_err(unusable)?,
+            credentials,
+            hosts_a_contest: false,
             base,
             patience: Duration::ZERO,
             successes: Arc::default(),
@@ -61,6 +72,19 @@ impl RemoteServer {
         Self { patience, ..self }
     }
 
+    /// For a proxy that wants a token of its own, as that of a private Space does.
+    pub fn with_proxy_token(mut self, token: &Secret) -> Result<Self, RolloutError> {
+        self.credentials.insert(AUTHORIZATION, token.bearer().map_err(unusable)?);
+        Ok(self)
+    }
+
+    /// The reply to `GET /contest`; `None` if it hosts none, or does not say.
+    pub async fn find_contest<T: DeserializeOwned>(&mut self) -> Option<T> {
+        let contest = self.session().get("/contest").await.ok();
+        self.hosts_a_contest = contest.is_some();
+        contest
+    }
+
     /// A session for the stock game.
     pub fn session(&self) -> Remote {
         self.session_for()
@@ -68,11 +92,24 @@ impl RemoteServer {
 
     pub fn session_for<P: Protocol>(&self) -> Remote<P> {
         let session_id = format!("{:032x}", rand::random::<u128>());
-        Remote { server: self.clone(), session_id, steps_taken: 0, protocol: PhantomData }
+        Remote {
+            server: self.clone(),
+            session_id,
+            steps_taken: 0,
+            has_ended: false,
+            goes_on: false,
+            protocol: PhantomData,
+        }
     }
 }
 
 impl<P: Protocol> Remote<P> {
+    /// For an entrant whose episode is under way. A reset would finish that one idle.
+    #[must_use]
+    pub fn going_on(self) -> Self {
+        Self { goes_on: true, ..self }
+    }
+
     /// Frees the session's slot. If this fails, the server drops the session once it is idle.
     pub async fn close(self) {
         let _ =
@@ -81,11 +118,17 @@ impl<P: Protocol> Remote<P> {
 
     /// Only the path is ever taken from the server, so no reply can send a request elsewhere.
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        let RemoteServer { client, base, authorization, .. } = &self.server;
+        let RemoteServer { client, base, credentials, .. } = &self.server;
         let mut url = base.clone();
         url.set_path(&format!("{}{path}", base.path().trim_end_matches('/')));
-        let request = client.request(method, url).header(SESSION_HEADER, &self.session_id);
-        authorization.iter().fold(request, |request, value| request.header(AUTHORIZATION, value))
+        client
+            .request(method, url)
+            .header(SESSION_HEADER, &self.session_id)
+            .headers(credentials.clone())
+    }
+
+    async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, RolloutError> {
+        parse(&self.send(|| self.request(Method::GET, path)).await?)
     }
 
     async fn post<T: DeserializeOwned>(
@@ -93,35 +136,58 @@ impl<P: Protocol> Remote<P> {
         path: &str,
         body: &impl Serialize,
     ) -> Result<T, RolloutError> {
-        let reply = self.send(|| self.request(Method::POST, path).json(body)).await?;
-        serde_json::from_slice(&reply)
-            .map_err(|error| failure(&format!("gave no Stocker reply: {error}")))
+        parse(&self.send(|| self.request(Method::POST, path).json(body)).await?)
+    }
+
+    /// The episode under way, as if it had just been reset.
+    async fn take_up(&mut self) -> Result<ResetResult<P::Observation>, RolloutError> {
+        let seen = self.get::<Value>("/observation").await?["observation"].take();
+        let observation = P::Observation::deserialize(&seen).map_err(no_stocker_reply)?;
+        self.steps_taken = P::step_number(&observation).saturating_sub(1);
+        let info = ResetInfo {
+            task_id: seen["task_id"].as_str().unwrap_or_default().to_owned(),
+            total_steps: seen["total_steps"].as_u64().unwrap_or_default(),
+            episode_id: String::new(),
+            description: String::new(),
+            starting_cash: 0.0,
+            ignored: Vec::new(),
+        };
+        Ok(ResetResult { observation, info })
     }
 
     /// The body of a successful reply.
     async fn send(&self, request: impl Fn() -> RequestBuilder) -> Result<Vec<u8>, RolloutError> {
-        let RemoteServer { patience, successes, .. } = &self.server;
+        let RemoteServer { patience, successes, hosts_a_contest, .. } = &self.server;
         let (mut backoff, mut successes_seen) = (Backoff::new(0), None);
         loop {
-            let response = request().send().await.map_err(unreachable)?;
-            let (status, asked) = (response.status(), retry_after(&response).unwrap_or_default());
-            let body = read_bounded(response, MAX_REPLY_BYTES).await.map_err(unreachable)?;
-            let too_long =
-                || failure(&format!("gave a reply of over {} MiB", MAX_REPLY_BYTES >> 20));
-            let body = body.ok_or_else(too_long)?;
-            if status.is_success() {
-                successes.fetch_add(1, Ordering::Relaxed);
-                return Ok(body);
-            }
+            let (error, asked) = match request().send().await {
+                Err(error) if *hosts_a_contest && error.is_connect() => {
+                    (unreachable(error), Duration::ZERO)
+                }
+                sent => {
+                    let response = sent.map_err(unreachable)?;
+                    let (status, asked) = (response.status(), retry_after(&response));
+                    let body = read_body(response).await?;
+                    if status.is_success() {
+                        successes.fetch_add(1, Ordering::Relaxed);
+                        return Ok(body);
+                    }
+                    if !matches!(
+                        status,
+                        StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS
+                    ) {
+                        return Err(refusal(status, &body));
+                    }
+                    (refusal(status, &body), asked.unwrap_or_default())
+                }
+            };
             // While this run's other episodes get on, a full server is only a queue.
             let so_far = successes.load(Ordering::Relaxed);
             let before = successes_seen.replace(so_far);
             if before != Some(so_far) {
                 backoff = Backoff::new(0);
             }
-            let (error, is_busy) =
-                (refusal(status, &body), status == StatusCode::SERVICE_UNAVAILABLE);
-            let Some(wait) = backoff.next_wait(asked, *patience).filter(|_| is_busy) else {
+            let Some(wait) = backoff.next_wait(asked, *patience) else {
                 return Err(error);
             };
             if before.is_none() {
@@ -137,8 +203,11 @@ impl<P: Protocol> Environment<P> for Remote<P> {
         &mut self,
         options: &ResetOptions,
     ) -> Result<ResetResult<P::Observation>, RolloutError> {
+        if std::mem::take(&mut self.goes_on) {
+            return self.take_up().await;
+        }
         let reset = self.post("/reset", options).await?;
-        self.steps_taken = 0;
+        (self.steps_taken, self.has_ended) = (0, false);
         Ok(reset)
     }
 
@@ -146,9 +215,12 @@ impl<P: Protocol> Environment<P> for Remote<P> {
         &mut self,
         action: P::Action,
     ) -> Result<StepResult<P::Observation, P::Info>, RolloutError> {
-        let result: StepResult<P::Observation, P::Info> = self.post("/step", &action).await?;
-        self.steps_taken += 1;
-        // A proxy may answer 503 for a step that it has passed on, which is then taken twice.
+        let expected = (!self.has_ended).then_some(self.steps_taken + 1);
+        let body = json!({"action": action, EXPECTED_STEP: expected});
+        let result: StepResult<P::Observation, P::Info> = self.post("/step", &body).await?;
+        (self.steps_taken, self.has_ended) = (self.steps_taken + 1, result.done);
+        // A proxy may answer 503 for a step that it has passed on, which a server
+        // that does not know `expected_step` then takes twice.
         let step_number = P::step_number(&result.observation);
         let taken = if result.done { step_number } else { step_number.saturating_sub(1) };
         if taken > self.steps_taken {
@@ -163,9 +235,28 @@ impl<P: Protocol> Environment<P> for Remote<P> {
     }
 }
 
+async fn read_body(response: Response) -> Result<Vec<u8>, RolloutError> {
+    let body = read_bounded(response, MAX_REPLY_BYTES).await.map_err(unreachable)?;
+    body.ok_or_else(|| failure(&format!("gave a reply of over {} MiB", MAX_REPLY_BYTES >> 20)))
+}
+
+fn parse<T: DeserializeOwned>(reply: &[u8]) -> Result<T, RolloutError> {
+    serde_json::from_slice(reply).map_err(no_stocker_reply)
+}
+
+fn no_stocker_reply(error: serde_json::Error) -> RolloutError {
+    failure(&format!("gave no Stocker reply: {error}"))
+}
+
+fn unusable(error: SetupError) -> RolloutError {
+    RolloutError::Other(error.to_string())
+}
+
 fn refusal(status: StatusCode, body: &[u8]) -> RolloutError {
     let reason = match serde_json::from_slice(body) {
-        _ if status == 401 => "set STOCKER_API_KEY to its key".to_owned(),
+        _ if status == 401 => {
+            "set STOCKER_API_KEY to its key, or in a contest to your token".to_owned()
+        }
         Ok(ErrorBody { detail: Detail::Message(message) }) => message,
         Ok(ErrorBody { detail: Detail::Fields(invalid) }) => invalid.to_string(),
         Err(_) if status == 503 => "it is starting, or away".to_owned(),

@@ -12,6 +12,10 @@ use crate::task::{Regime, Split, TaskFilter, TaskInfo};
 
 /// The header that names a session.
 pub const SESSION_HEADER: &str = "x-session-id";
+/// It carries the server's key or an entrant's token, where a proxy wants `Authorization` for itself.
+pub const KEY_HEADER: &str = "x-api-key";
+/// The key with which a step names the `step_number` that it answers.
+pub const EXPECTED_STEP: &str = "expected_step";
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ErrorBody {

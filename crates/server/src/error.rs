@@ -5,19 +5,24 @@ use axum::Json;
 use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use stocker_contest::ContestError;
 use stocker_council::CouncilError;
 use stocker_env::EnvError;
 use stocker_schema::Invalid;
 use stocker_schema::routes::{Detail, ErrorBody};
 
-use crate::session::Full;
+use crate::hall::SHARE;
+use crate::memory::Full;
+use crate::session::SessionError;
 
 /// Every way in which the server refuses an HTTP request.
 #[derive(Debug)]
 pub(crate) enum ApiError {
     BadRequest(String),
     Unauthorized,
+    NoToken,
     ForeignOrigin,
+    NotInAContest,
     NotFound(String),
     MethodNotAllowed,
     Stalled(Duration),
@@ -29,6 +34,7 @@ pub(crate) enum ApiError {
         limit: String,
         wait: Duration,
     },
+    BeyondShare,
     Internal(String),
     Council(CouncilError),
     Full(Full),
@@ -38,23 +44,19 @@ impl ApiError {
     fn status(&self) -> StatusCode {
         match self {
             Self::BadRequest(_) => StatusCode::BAD_REQUEST,
-            Self::Unauthorized => StatusCode::UNAUTHORIZED,
-            Self::ForeignOrigin => StatusCode::FORBIDDEN,
+            Self::Unauthorized | Self::NoToken => StatusCode::UNAUTHORIZED,
+            Self::ForeignOrigin | Self::NotInAContest => StatusCode::FORBIDDEN,
             Self::NotFound(_) => StatusCode::NOT_FOUND,
             Self::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
             Self::Stalled(_) => StatusCode::REQUEST_TIMEOUT,
             Self::Conflict(_) => StatusCode::CONFLICT,
             Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
             Self::Invalid(_) => StatusCode::UNPROCESSABLE_ENTITY,
-            Self::Busy { .. } => StatusCode::TOO_MANY_REQUESTS,
+            Self::Busy { .. } | Self::BeyondShare => StatusCode::TOO_MANY_REQUESTS,
             Self::Internal(_) => StatusCode::INTERNAL_SERVER_ERROR,
             Self::Council(_) => StatusCode::BAD_GATEWAY,
             Self::Full(_) => StatusCode::SERVICE_UNAVAILABLE,
         }
-    }
-
-    pub fn not_in_this_game(what: &str) -> Self {
-        Self::Conflict(format!("the game that this session is playing has no {what}"))
     }
 
     pub fn in_body(invalid: Invalid) -> Self {
@@ -73,6 +75,9 @@ impl fmt::Display for ApiError {
                 f.write_str("this server needs its key: send Authorization: Bearer KEY")
             }
             Self::ForeignOrigin => f.write_str("this web origin is not in STOCKER_ALLOW_ORIGINS"),
+            Self::NoToken => f.write_str("this server hosts a contest, and needs an entrant's token: send Authorization: Bearer TOKEN"),
+            Self::NotInAContest => f.write_str("this route is closed while the server hosts a contest; see /contest"),
+            Self::BeyondShare => write!(f, "an entrant may have {SHARE} sockets and requests open at once; close some, and try again"),
             Self::MethodNotAllowed => {
                 f.write_str("this route does not take that method; see /docs")
             }
@@ -100,6 +105,23 @@ impl From<EnvError> for ApiError {
     }
 }
 
+impl From<SessionError> for ApiError {
+    fn from(error: SessionError) -> Self {
+        match error {
+            SessionError::Env(error) => error.into(),
+            SessionError::Full(full) => Self::Full(full),
+            SessionError::Conflict(reason) => Self::Conflict(reason),
+            SessionError::Internal(cause) => Self::Internal(cause),
+        }
+    }
+}
+
+impl From<ContestError> for ApiError {
+    fn from(error: ContestError) -> Self {
+        SessionError::from(error).into()
+    }
+}
+
 impl From<Full> for ApiError {
     fn from(full: Full) -> Self {
         Self::Full(full)
@@ -114,10 +136,11 @@ impl IntoResponse for ApiError {
         }
         let header = match &self {
             // Naming Basic makes a browser ask for the key.
-            Self::Unauthorized => {
+            Self::Unauthorized | Self::NoToken => {
                 Some((WWW_AUTHENTICATE, HeaderValue::from_static("Basic realm=\"stocker\"")))
             }
             Self::Busy { wait, .. } => Some((RETRY_AFTER, (wait.as_secs() + 1).into())),
+            Self::BeyondShare => Some((RETRY_AFTER, 1.into())),
             Self::Full(_) => Some((RETRY_AFTER, 5.into())),
             _ => None,
         };

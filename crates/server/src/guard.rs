@@ -1,44 +1,63 @@
-//! What every request passes through: the key, the web origin, the log and the metrics.
+//! What every request passes through: its route's audience, the bound on replies, the log and the metrics.
 
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Instant;
 
 use axum::Router;
+use axum::body::{HttpBody, to_bytes};
 use axum::extract::Request;
-use axum::http::header::{AUTHORIZATION, HOST, ORIGIN, RETRY_AFTER, VARY, X_CONTENT_TYPE_OPTIONS};
-use axum::http::{HeaderMap, HeaderName, HeaderValue};
+use axum::http::header::{ORIGIN, RETRY_AFTER, VARY, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{HeaderName, HeaderValue, Method};
 use axum::response::{IntoResponse, Response};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use stocker_net::Secret;
-use subtle::ConstantTimeEq;
 use tower::{Layer, ServiceExt, service_fn};
 use tower_http::cors::{AllowHeaders, AllowOrigin, Any, CorsLayer};
 
+use crate::access::{self, allows_all};
 use crate::app::App;
+use crate::audience::Audience;
 use crate::error::ApiError;
-use crate::{mcp, routes, web};
+use crate::memory::SMALL_REPLY_BYTES;
+use crate::route::Route;
+use crate::{mcp, routes};
 
 /// It stands around the router, and not in its layers, each of which is boxed and cloned for every request.
 pub(crate) struct Guard {
     pub app: Arc<App>,
     router: Router,
-    /// A route's pattern is logged, never its path or query, which are the client's text.
-    patterns: matchit::Router<&'static str>,
+    patterns: matchit::Router<Pattern>,
     cors: CorsLayer,
+}
+
+struct Pattern {
+    /// This is logged, never a path or a query, which are the client's text.
+    text: &'static str,
+    audiences: Vec<(Method, Audience)>,
+}
+
+impl Pattern {
+    /// A method that the route lacks reaches no handler.
+    fn audience(&self, method: &Method) -> Audience {
+        let method = if method == Method::HEAD { &Method::GET } else { method };
+        let own = self.audiences.iter().find(|(known, _)| known == method);
+        own.or(self.audiences.first()).map_or(Audience::Owner, |(_, audience)| *audience)
+    }
 }
 
 impl Guard {
     pub fn new(app: Arc<App>) -> Self {
-        let (mut router, mut patterns) = (Router::new(), matchit::Router::new());
-        for (pattern, handler) in routes::all() {
-            router = router.route(pattern, handler);
-            // This fails only for a path's second method.
-            let _ = patterns.insert(pattern, pattern);
+        let (mut router, mut audiences) = (Router::new(), BTreeMap::<_, Vec<_>>::new());
+        for Route { audience, method, path, handler } in routes::all() {
+            router = router.route(path, handler);
+            audiences.entry(path).or_default().push((method, audience));
+        }
+        let mut patterns = matchit::Router::new();
+        for (text, audiences) in audiences {
+            // The router has taken the same patterns. One that was missing here could not be reached.
+            let _ = patterns.insert(text, Pattern { text, audiences });
         }
         let router = router
-            .fallback(async || ApiError::NotFound("there is no such route; see /docs".to_owned()))
             .method_not_allowed_fallback(async || ApiError::MethodNotAllowed)
             .with_state(Arc::clone(&app));
         Self { router, patterns, cors: cors(&app.config.allowed_origins), app }
@@ -59,31 +78,45 @@ impl Guard {
 
     async fn admit(&self, request: Request) -> Result<Response, Infallible> {
         let started = Instant::now();
-        let route = self.patterns.at(request.uri().path()).map_or("unknown", |found| *found.value);
-        let mut response = match self.refusal(route, request.headers()) {
-            Some(refusal) => refusal.into_response(),
-            None => self.router.clone().oneshot(request).await?,
-        };
+        let pattern = self.patterns.at(request.uri().path()).ok().map(|found| found.value);
+        let mut response = self.respond(pattern, request).await.into_response();
         response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+        let route = pattern.map_or("unknown", |pattern| pattern.text);
         let (status, took) = (response.status().as_u16(), started.elapsed());
         tracing::debug!(route, status, ?took, "answered");
         self.app.metrics.record_request(route, status, took);
         Ok(response)
     }
 
-    fn refusal(&self, route: &str, headers: &HeaderMap) -> Option<ApiError> {
-        let config = &self.app.config;
-        if route == "/health" || web::ROUTES.contains(&route) {
-            None
-        } else if !origin_is_allowed(&config.allowed_origins, headers) {
-            Some(ApiError::ForeignOrigin)
-        } else {
-            config
-                .api_key
-                .as_ref()
-                .filter(|key| !carries(key, headers))
-                .map(|_| ApiError::Unauthorized)
+    async fn respond(
+        &self,
+        pattern: Option<&Pattern>,
+        mut request: Request,
+    ) -> Result<Response, ApiError> {
+        let audience =
+            pattern.map_or(Audience::Visitors, |pattern| pattern.audience(request.method()));
+        let pass = access::admit(&self.app, audience, request.headers()).await?;
+        if pattern.is_none() {
+            return Err(ApiError::NotFound("there is no such route; see /docs".to_owned()));
         }
+        if let Some(pass) = &pass {
+            request.extensions_mut().insert(pass.clone());
+        }
+        let may_have_played = audience == Audience::Players && request.method() == Method::POST;
+        let Ok(response) = self.router.clone().oneshot(request).await;
+        let bytes = response.body().size_hint().lower();
+        if bytes <= SMALL_REPLY_BYTES {
+            return Ok(response);
+        }
+        let memory = &self.app.sessions.memory;
+        // A session has asked for room before it played.
+        if !may_have_played {
+            memory.check_reply(bytes)?;
+        }
+        let (head, body) = response.into_parts();
+        let body =
+            to_bytes(body, usize::MAX).await.map_err(|why| ApiError::Internal(why.to_string()))?;
+        Ok(Response::from_parts(head, memory.count_reply(body, pass).into()))
     }
 }
 
@@ -98,34 +131,4 @@ fn cors(allowed: &[String]) -> CorsLayer {
         .allow_methods(Any)
         .allow_headers(AllowHeaders::mirror_request())
         .expose_headers([RETRY_AFTER, HeaderName::from_static(mcp::SESSION_HEADER)])
-}
-
-fn allows_all(allowed: &[String]) -> bool {
-    allowed.iter().any(|origin| origin == "*")
-}
-
-/// CORS hides only replies. Sockets and plain posts need the origin checked here.
-fn origin_is_allowed(allowed: &[String], headers: &HeaderMap) -> bool {
-    let text =
-        |name| headers.get(name).map(|value: &HeaderValue| value.to_str().unwrap_or_default());
-    let Some(origin) = text(ORIGIN).filter(|_| !allows_all(allowed)) else { return true };
-    let is_own_page = origin.split_once("://").is_some_and(|(_, host)| Some(host) == text(HOST));
-    is_own_page || allowed.iter().any(|allowed| allowed == origin)
-}
-
-/// Basic is taken too, because a client that cannot set a header can put a password in its URL.
-fn carries(key: &Secret, headers: &HeaderMap) -> bool {
-    let authorization = headers.get(AUTHORIZATION).and_then(|value| {
-        let (scheme, credentials) = value.to_str().ok()?.split_once(' ')?;
-        if scheme.eq_ignore_ascii_case("basic") {
-            let pair = String::from_utf8(BASE64_STANDARD.decode(credentials.trim()).ok()?).ok()?;
-            return Some(pair.split_once(':')?.1.to_owned());
-        }
-        scheme.eq_ignore_ascii_case("bearer").then(|| credentials.trim().to_owned())
-    });
-    let offered = [
-        authorization.as_deref().map(str::as_bytes),
-        headers.get("x-api-key").map(HeaderValue::as_bytes),
-    ];
-    offered.into_iter().flatten().any(|offered| offered.ct_eq(key.expose().as_bytes()).into())
 }

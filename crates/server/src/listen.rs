@@ -5,17 +5,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
-use axum::serve::Listener;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpListener;
 use tokio_io_timeout::TimeoutStream;
 use tokio_util::sync::CancellationToken;
 
 use crate::app::App;
-use crate::config::ServerConfig;
+use crate::config::{Hosting, ServerConfig};
 use crate::guard::Guard;
+use crate::listener::{Listener, Stream};
 
 /// Less than the ten seconds after which Docker kills a container.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(8);
@@ -26,21 +26,34 @@ pub fn serve(
     config: ServerConfig,
     shutdown: CancellationToken,
 ) -> Pin<Box<dyn Future<Output = ()> + Send>> {
-    // Unboxed, it and all of hyper would be compiled in the caller's crate, which is hardly optimised.
-    Box::pin(accept(listener, config, shutdown))
+    serve_with(Listener::Tcp(listener), config, Hosting::default(), shutdown)
 }
 
-async fn accept(mut listener: TcpListener, config: ServerConfig, shutdown: CancellationToken) {
-    let app = Arc::new(App::new(config, shutdown));
+/// The same, with more settings.
+pub fn serve_with(
+    listener: Listener,
+    config: ServerConfig,
+    hosting: Hosting,
+    shutdown: CancellationToken,
+) -> Pin<Box<dyn Future<Output = ()> + Send>> {
+    // Unboxed, it and all of hyper would be compiled in the caller's crate, which is hardly optimised.
+    Box::pin(accept(listener, config, hosting, shutdown))
+}
+
+async fn accept(
+    mut listener: Listener,
+    config: ServerConfig,
+    hosting: Hosting,
+    shutdown: CancellationToken,
+) {
+    let app = Arc::new(App::new(config, hosting, shutdown));
     let guard = Arc::new(Guard::new(Arc::clone(&app)));
-    let mut sweeps = tokio::time::interval(sweep_period(app.config.limits.idle_timeout));
+    app.tasks.spawn(sweep(Arc::clone(&app)));
     loop {
         tokio::select! {
-            // This form of `accept` waits out errors, such as a lack of file descriptors.
-            (stream, _) = Listener::accept(&mut listener) => {
+            stream = listener.accept() => {
                 app.tasks.spawn(connection(stream, Arc::clone(&guard)));
             }
-            _ = sweeps.tick() => app.sessions.drop_idle(),
             () = app.shutdown.cancelled() => break,
         }
     }
@@ -51,21 +64,25 @@ async fn accept(mut listener: TcpListener, config: ServerConfig, shutdown: Cance
     }
 }
 
-fn sweep_period(idle_timeout: Duration) -> Duration {
-    (idle_timeout / 4).clamp(Duration::from_millis(10), Duration::from_secs(10))
+async fn sweep(app: Arc<App>) {
+    let period = app.config.limits.idle_timeout / 4;
+    let period = period.clamp(Duration::from_millis(10), Duration::from_secs(2));
+    while app.shutdown.run_until_cancelled(tokio::time::sleep(period)).await.is_some() {
+        app.sessions.sweep().await;
+    }
 }
 
-async fn connection(stream: TcpStream, guard: Arc<Guard>) {
+async fn connection(stream: Stream, guard: Arc<Guard>) {
     let app = &guard.app;
     let stall_timeout = app.config.limits.stall_timeout;
-    // Replies are small and awaited one at a time, so batching them only adds delay.
-    let _ = stream.set_nodelay(true);
     let mut stream = TimeoutStream::new(stream);
     stream.set_write_timeout(Some(stall_timeout));
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(stall_timeout)
         .max_buf_size(64 << 10)
+        // Otherwise a reply may be copied into a buffer that no budget counts.
+        .writev(true)
         .serve_connection(
             TokioIo::new(Box::pin(stream)),
             service_fn(|request| guard.answer(request.map(Body::new))),

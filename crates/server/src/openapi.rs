@@ -1,16 +1,13 @@
 //! One description of each route, from which both the router and the OpenAPI document are made.
 
-use std::sync::Arc;
-
-use axum::handler::Handler;
 use axum::http::StatusCode;
-use axum::routing::{self, MethodRouter};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Map, Value, json};
 use stocker_schema::routes::ErrorBody;
 
-use crate::app::App;
+use crate::audience::Audience;
+use crate::route::Route;
 
 /// OpenEnv's validator reads this as the version of its standard, not of Stocker.
 const STANDARD_VERSION: &str = "1.0.0";
@@ -18,9 +15,7 @@ const STANDARD_VERSION: &str = "1.0.0";
 type SchemaOf = fn(&mut SchemaGenerator) -> Schema;
 
 pub(crate) struct Operation {
-    pub path: &'static str,
-    pub handler: MethodRouter<Arc<App>>,
-    method: &'static str,
+    pub route: Route,
     summary: &'static str,
     parameters: Vec<Value>,
     body: Option<(SchemaOf, bool)>,
@@ -28,38 +23,10 @@ pub(crate) struct Operation {
     statuses: Vec<(u16, &'static str)>,
 }
 
-macro_rules! constructors {
-    ($($method:ident),*) => {$(
-        pub fn $method<T: 'static>(
-            path: &'static str,
-            handler: impl Handler<T, Arc<App>>,
-            summary: &'static str,
-        ) -> Self {
-            Self::new(stringify!($method), path, routing::$method(handler), summary)
-        }
-    )*};
-}
-
 impl Operation {
-    constructors!(get, post, delete);
-
-    fn new(
-        method: &'static str,
-        path: &'static str,
-        handler: MethodRouter<Arc<App>>,
-        summary: &'static str,
-    ) -> Self {
+    pub fn new(route: Route, summary: &'static str) -> Self {
         let reply: (_, SchemaOf) = ("application/json", |_| json_schema!({"type": "object"}));
-        Self {
-            path,
-            handler,
-            method,
-            summary,
-            parameters: Vec::new(),
-            body: None,
-            reply,
-            statuses: Vec::new(),
-        }
+        Self { route, summary, parameters: Vec::new(), body: None, reply, statuses: Vec::new() }
     }
 
     pub fn returns<T: JsonSchema>(self) -> Self {
@@ -98,14 +65,20 @@ impl Operation {
         self
     }
 
+    fn method(&self) -> String {
+        self.route.method.as_str().to_lowercase()
+    }
+
     fn describe(&self, generator: &mut SchemaGenerator) -> Value {
         let (media_type, reply) = self.reply;
         let mut responses = json!({"200": {"description": "OK", "content": {media_type: {"schema": reply(generator)}}}});
         let guards = [
-            (401, "The server has a key, and it was not sent"),
-            (403, "The web origin is not allowed"),
+            (401, "The server has a key or hosts a contest, and no key or token was sent"),
+            (403, "The web origin is not allowed, or a contest has closed this route"),
+            (429, "The entrant has all its share of the server in use"),
+            (503, "The server is at capacity"),
         ];
-        let guards = guards.iter().filter(|_| self.path != "/health");
+        let guards = guards.iter().filter(|_| self.route.audience != Audience::Anyone);
         let mut statuses: Vec<_> = guards.chain(&self.statuses).collect();
         statuses.sort_by_key(|(status, _)| status);
         for (status, meaning) in statuses {
@@ -116,10 +89,13 @@ impl Operation {
                     json!({"application/json": {"schema": generator.subschema_for::<ErrorBody>()}});
             }
         }
-        let words = self.path.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        let id: Vec<_> = [self.method].into_iter().chain(words).collect();
+        let words =
+            self.route.path.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        let method = self.method();
+        let id: Vec<_> = [method.as_str()].into_iter().chain(words).collect();
         let mut operation = json!({
-            "operationId": id.join("_"), "summary": self.summary, "parameters": self.parameters, "responses": responses,
+            "operationId": id.join("_"), "summary": self.summary, "x-audience": self.route.audience,
+            "parameters": self.parameters, "responses": responses,
         });
         if let Some((body, required)) = self.body {
             let content = json!({"application/json": {"schema": body(generator)}});
@@ -135,7 +111,7 @@ pub(crate) fn document(operations: &[Operation], description: &str) -> Value {
     let mut generator = settings.into_generator();
     let mut paths = Value::Object(Map::new());
     for operation in operations {
-        paths[operation.path][operation.method] = operation.describe(&mut generator);
+        paths[operation.route.path][operation.method()] = operation.describe(&mut generator);
     }
     json!({
         "openapi": "3.1.0",

@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
+use axum::extract::State;
 use axum::http::Uri;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY};
-use axum::response::IntoResponse;
-use axum::routing::{MethodRouter, get};
+use axum::response::{IntoResponse, Redirect, Response};
 use rust_embed::Embed;
 
 use crate::app::App;
+use crate::audience::Audience::Anyone;
 use crate::error::ApiError;
+use crate::route::Route;
 
 /// They need no key: they hold no data, and the page is where a person types it.
-pub(crate) const ROUTES: [&str; 4] = ["/", "/web", "/web/", "/web/assets/{*path}"];
+const ROUTES: [&str; 4] = ["/", "/web", "/web/", "/web/assets/{*path}"];
 
 /// It has no `frame-ancestors`, because a Space shows the page in a frame.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
@@ -23,11 +25,15 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
 #[folder = "web"]
 struct Assets;
 
-pub(crate) fn routes() -> [(&'static str, MethodRouter<Arc<App>>); 4] {
-    ROUTES.map(|route| (route, get(asset)))
+pub(crate) fn routes() -> [Route; 4] {
+    ROUTES.map(|path| Route::get(Anyone, path, asset))
 }
 
-async fn asset(uri: Uri) -> Result<impl IntoResponse, ApiError> {
+async fn asset(State(app): State<Arc<App>>, uri: Uri) -> Result<Response, ApiError> {
+    // The page resets as it pleases, which would use up an entrant's episodes.
+    if app.hall.is_some() {
+        return Ok(Redirect::temporary("/leaderboard").into_response());
+    }
     let name = uri.path().strip_prefix("/web/assets/").unwrap_or("index.html");
     let found = media_type(name).zip(Assets::get(name));
     let (media_type, file) =
@@ -39,7 +45,7 @@ async fn asset(uri: Uri) -> Result<impl IntoResponse, ApiError> {
         (CACHE_CONTROL, "no-cache"),
         (REFERRER_POLICY, "no-referrer"),
     ];
-    Ok((headers, file.data))
+    Ok((headers, file.data).into_response())
 }
 
 fn media_type(name: &str) -> Option<&'static str> {

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -66,6 +67,20 @@ def test_the_server_command_becomes_the_server(read_only: Path) -> None:
     command = ["server", "--host", "127.0.0.1", "--port", "0"]
     with listening(command, {"PATH": str(read_only)}) as url:
         assert httpx.get(f"{url}/health").json()["status"] == "healthy"
+
+
+def test_in_a_pooled_sandbox_the_server_command_listens_on_a_socket(read_only: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        socket, env = Path(folder, "8000.sock"), {"PATH": str(read_only), "SBX_PROXY_DIR": folder}
+        with subprocess.Popen(["server"], env=env, stderr=subprocess.PIPE, text=True) as server:
+            try:
+                assert f'listening on "{socket}"' in server.stderr.readline()
+                with httpx.Client(transport=httpx.HTTPTransport(uds=str(socket))) as client:
+                    assert client.post("http://sandbox/reset").json()["done"] is False
+            finally:
+                server.terminate()
+
+        assert (server.returncode, socket.exists()) == (0, False)
 
 
 def test_the_server_command_needs_none_of_the_images_variables(

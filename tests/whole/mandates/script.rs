@@ -158,8 +158,14 @@ fn each_disruption_does_what_its_notice_says() {
 #[test]
 fn news_that_misleads_points_away_from_the_next_return() {
     let agreement = |misleading| {
-        let stocks =
-            generate_with(Level::Easy, 0, 60, 400, &Upsets { misleading, ..Upsets::default() }).1;
+        let stocks = generate_with(
+            Level::Easy,
+            0.into(),
+            60,
+            400,
+            &Upsets { misleading, ..Upsets::default() },
+        )
+        .1;
         let of_stock = |stock: &std::sync::Arc<stocker_market::Stock>| {
             let news = stock
                 .news

@@ -12,7 +12,8 @@ use stocker_server::{Limits, ServerConfig};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::process::Child;
 use tokio::time::timeout;
-use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::client::IntoClientRequest;
+use tokio_tungstenite::tungstenite::{Error, Message};
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
 
 use super::process::{STOCKER, Sandbox, finish, signal};
@@ -26,7 +27,7 @@ pub struct Server {
 }
 
 /// HTTP requests in one session.
-pub struct Http<'a>(&'a Server, Option<&'a str>);
+pub struct Http<'a>(&'a Server, Option<(&'static str, &'a str)>);
 
 pub struct Socket(pub WebSocketStream<MaybeTlsStream<TcpStream>>);
 
@@ -94,7 +95,26 @@ impl Server {
     }
 
     pub fn session<'a>(&'a self, id: &'a str) -> Http<'a> {
-        Http(self, Some(id))
+        Http(self, Some(("X-Session-Id", id)))
+    }
+
+    pub fn entrant<'a>(&'a self, token: &'a str) -> Http<'a> {
+        Http(self, Some(("X-API-Key", token)))
+    }
+
+    pub async fn entrants_socket(&self, path: &str, token: &str) -> Result<Socket, Error> {
+        let mut request = format!("ws://{}{path}", self.address).into_client_request()?;
+        request.headers_mut().insert("Authorization", format!("Bearer {token}").parse().unwrap());
+        Ok(Socket(tokio_tungstenite::connect_async(request).await?.0))
+    }
+
+    pub async fn kill(&self) {
+        signal(&self.process.as_ref().unwrap().0, "KILL").await;
+    }
+
+    /// Until it has ended, however it does.
+    pub async fn wait(self) {
+        finish(self.process.unwrap().0).await;
     }
 
     pub async fn socket(&self, path: &str) -> Socket {
@@ -133,9 +153,9 @@ pub async fn send(request: RequestBuilder) -> (u16, Value) {
 
 impl Http<'_> {
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.1
-            .iter()
-            .fold(self.0.request(method, path), |request, id| request.header("X-Session-Id", *id))
+        self.1.iter().fold(self.0.request(method, path), |request, (name, value)| {
+            request.header(*name, *value)
+        })
     }
 
     pub async fn get(&self, path: &str) -> (u16, Value) {

@@ -55,7 +55,13 @@ impl Game for Apples {
     const TASKS: &'static [ListedTask] = &[ListedTask { id: "apples", simulated: true, steps: 4 }];
 
     fn open(setup: &mut Setup<'_>) -> Result<Self, EnvError> {
-        Ok(Self { seed: setup.seed, days: setup.steps as u64, day: 0, apples: 10, cash: 50.0 })
+        Ok(Self {
+            seed: setup.seed.number(),
+            days: setup.steps as u64,
+            day: 0,
+            apples: 10,
+            cash: 50.0,
+        })
     }
 
     fn observe(&self) -> Stall {

@@ -15,8 +15,13 @@ impl TermsArgs {
         specs().map(|spec| spec.name)
     }
 
+    /// Only those that were typed.
+    pub fn given(&self) -> Result<ResetOptions, Invalid> {
+        ResetOptions::from_json(&self.0.clone().into())
+    }
+
     pub fn options(&self) -> Result<ResetOptions, Invalid> {
-        let options = ResetOptions::from_json(&self.0.clone().into())?;
+        let options = self.given()?;
         // Stored manifests spell these two out, and a run resumes only with an equal manifest.
         Ok(ResetOptions { seed: Some(options.seed()), mask: Some(options.mask()), ..options })
     }

@@ -3,9 +3,12 @@
 use std::env;
 use std::ffi::{OsStr, OsString};
 
-use anyhow::anyhow;
+use anyhow::{anyhow, ensure};
 use clap::{Arg, Command, Parser};
 use stocker_net::Secret;
+
+const SERVER_KEY: &str = "STOCKER_API_KEY";
+const HUB_TOKEN: &str = "STOCKER_HUB_TOKEN";
 
 /// Variables of Stocker 0.1 that no longer have an effect.
 const RETIRED: [&str; 7] = [
@@ -44,8 +47,28 @@ pub(crate) fn model_key(base_url: &str) -> Option<Secret> {
     stocker_llm::choose_key(base_url, get)
 }
 
-pub(crate) fn server_key() -> Option<Secret> {
-    Secret::new(&get("STOCKER_API_KEY")?)
+pub(crate) fn server_key() -> anyhow::Result<Option<Secret>> {
+    header_secret(SERVER_KEY)
+}
+
+/// For the proxy before a private Space.
+pub(crate) fn hub_token() -> anyhow::Result<Option<Secret>> {
+    header_secret(HUB_TOKEN)
+}
+
+/// Clients disagree on how to send anything but ASCII. A value that is not even text must not pass for no key.
+fn header_secret(name: &str) -> anyhow::Result<Option<Secret>> {
+    let is_printable = |value: &OsString| {
+        value
+            .to_str()
+            .is_some_and(|text| text.trim().bytes().all(|byte| (b' '..=b'~').contains(&byte)))
+    };
+    let mut set = env::vars_os().filter(|(spelt, _)| spelt.eq_ignore_ascii_case(name));
+    ensure!(
+        set.all(|(_, value)| is_printable(&value)),
+        "{name} must hold only printable ASCII characters, since it is sent in a header"
+    );
+    Ok(get(name).as_deref().and_then(Secret::new))
 }
 
 /// The variables that are set and hold a key, as the environment spells them. `named` are a council's.
@@ -53,7 +76,7 @@ pub(crate) fn holding_keys(named: &[String]) -> Vec<String> {
     let holds_one = |(name, value): &(String, String)| match name.as_str() {
         "API_BASE_URL" => stocker_net::web_url(value).is_some_and(|url| url.password().is_some()),
         _ => {
-            name.eq_ignore_ascii_case("STOCKER_API_KEY")
+            [SERVER_KEY, HUB_TOKEN].iter().any(|known| name.eq_ignore_ascii_case(known))
                 || stocker_llm::key_variables().any(|known| known == name)
                 || named.iter().any(|known| known.eq_ignore_ascii_case(name))
         }

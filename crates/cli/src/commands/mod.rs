@@ -1,6 +1,7 @@
 //! The subcommands of `stocker`.
 
 mod auction;
+mod contest;
 mod council;
 mod data;
 pub(crate) mod eval;
@@ -26,6 +27,9 @@ pub(crate) enum Command {
     Eval(Box<eval::Args>),
     /// Play auctions among robots, and compare their profits
     Auction(Box<auction::Args>),
+    /// Hold a contest on sealed markets
+    #[command(subcommand)]
+    Contest(contest::Command),
     /// Build a council of your own
     #[command(subcommand)]
     Council(council::Command),
@@ -48,6 +52,7 @@ pub(crate) async fn run(command: Command, stop: CancellationToken) -> anyhow::Re
         Command::Tasks(args) => tasks::run(&args),
         Command::Eval(args) => eval::run(*args, stop).await,
         Command::Auction(args) => auction::run(&args, &stop),
+        Command::Contest(command) => contest::run(command),
         Command::Council(command) => council::run(&command),
         Command::Precache(args) => precache::run(args, stop).await,
         Command::Probe(args) => probe::run(args, stop).await,

@@ -2,13 +2,14 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, ensure};
 use clap::builder::PossibleValuesParser;
+use stocker_contest::Contest;
 use stocker_council::Council;
 use stocker_env::{Games, Settings};
 use stocker_policy::RuleModerator;
 use stocker_schema::{MAX_STEPS, ResetOptions};
-use stocker_server::{Limits, ServerConfig};
+use stocker_server::{Hosting, Limits, Listener, ServerConfig};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio_util::sync::CancellationToken;
 
@@ -16,6 +17,8 @@ use crate::args::{DataArgs, ModelArgs, seconds, variables};
 
 /// Room for a whole batch of trainers to connect at once.
 const BACKLOG: u32 = 4096;
+const MEGABYTE: u64 = 1_000_000;
+const USUAL_BODY_BYTES: usize = 1 << 20;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "If STOCKER_API_KEY is set, every route but /health asks for it.\n\
@@ -27,6 +30,12 @@ pub(crate) struct Args {
     /// 0 picks a free one
     #[arg(long, env = "STOCKER_PORT", default_value_t = 7860)]
     port: u16,
+    /// Listen on a new Unix socket at this path, and on no port
+    #[arg(long, env = "STOCKER_UNIX_SOCKET", value_name = "PATH")]
+    unix_socket: Option<PathBuf>,
+    /// Host the contest in this folder, and nothing else
+    #[arg(long, env = "STOCKER_CONTEST", value_name = "DIR")]
+    contest: Option<PathBuf>,
     #[command(flatten)]
     data: DataArgs,
     /// The game of a reset that names no task, and of /schema and the MCP tools before a reset
@@ -58,15 +67,19 @@ struct LimitArgs {
     /// Sockets and named sessions together
     #[arg(long, env = "STOCKER_MAX_SESSIONS", value_name = "N", default_value = "10000")]
     max_sessions: NonZeroUsize,
+    /// For the sessions, and the large requests and replies under way
+    #[arg(long, env = "STOCKER_MAX_MEMORY", value_name = "MB", default_value_t = Hosting::default().max_memory_bytes / MEGABYTE)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=10_000_000))]
+    max_memory: u64,
     /// A session that is silent for this long is dropped
     #[arg(long, env = "STOCKER_IDLE_TIMEOUT", value_name = "SECONDS", default_value = "1800", value_parser = seconds)]
     idle_timeout: Duration,
     /// How often a socket is pinged. A pong counts as life, but none is demanded
     #[arg(long, env = "STOCKER_PING_INTERVAL", value_name = "SECONDS", default_value = "30", value_parser = seconds)]
     ping_interval: Duration,
-    /// The largest HTTP body
-    #[arg(long, env = "STOCKER_MAX_BODY_BYTES", value_name = "N", default_value = "1048576")]
-    max_body_bytes: NonZeroUsize,
+    /// The largest HTTP body [default: 1048576, or for a snapshot as much as the longest takes]
+    #[arg(long, env = "STOCKER_MAX_BODY_BYTES", value_name = "N")]
+    max_body_bytes: Option<NonZeroUsize>,
     /// The largest WebSocket message
     #[arg(long, env = "STOCKER_MAX_FRAME_BYTES", value_name = "N", default_value = "65536")]
     max_frame_bytes: NonZeroUsize,
@@ -89,7 +102,19 @@ struct LimitArgs {
 }
 
 pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<()> {
-    let Args { host, port, data, game, fee_rate, allow_origins, runs_dir, limits, model } = args;
+    let Args {
+        host,
+        port,
+        unix_socket,
+        contest,
+        data,
+        game,
+        fee_rate,
+        allow_origins,
+        runs_dir,
+        limits,
+        model,
+    } = args;
     ResetOptions { fee_rate: Some(fee_rate), ..ResetOptions::default() }.check()?;
     let council = if model.api_base_url.is_some() || model.council.is_some() {
         let council = model.without_default_patience().council()?;
@@ -105,7 +130,13 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
         );
         Council::mock(RuleModerator::default())
     };
-    let games = Games::built_in().defaulting_to(&game).context("there is no such game")?;
+    let mut hosting = Hosting::default();
+    hosting.max_memory_bytes = limits.max_memory * MEGABYTE;
+    hosting.takes_every_snapshot = limits.max_body_bytes.is_none();
+    hosting.contest = contest.as_deref().map(Contest::open_to_serve).transpose()?;
+    hosting.check().map_err(|why| anyhow!(why))?;
+    let game = hosting.contest.as_ref().map_or(game.as_str(), |contest| contest.game());
+    let games = Games::built_in().defaulting_to(game).context("there is no such game")?;
     let config = ServerConfig {
         catalog: data.catalog_of(
             games,
@@ -120,27 +151,40 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
             max_sessions: limits.max_sessions.get(),
             idle_timeout: limits.idle_timeout,
             ping_interval: limits.ping_interval,
-            max_body_bytes: limits.max_body_bytes.get(),
+            max_body_bytes: limits.max_body_bytes.map_or(USUAL_BODY_BYTES, NonZeroUsize::get),
             max_frame_bytes: limits.max_frame_bytes.get(),
             stall_timeout: limits.stall_timeout,
             council_concurrency: limits.council_concurrency.get(),
             council_per_minute: limits.council_per_minute,
         },
         runs_folder: runs_dir,
-        api_key: variables::server_key(),
+        api_key: variables::server_key()?,
         allowed_origins: origins(&allow_origins)?,
     };
     make_room_for(config.limits.max_sessions);
-    let listener =
-        listen(&host, port).await.with_context(|| format!("cannot listen on {host}:{port}"))?;
+    let (listener, address) = match &unix_socket {
+        Some(path) => {
+            let listener =
+                Listener::unix(path).with_context(|| format!("cannot listen on {path:?}"))?;
+            (listener, format!("{path:?}"))
+        }
+        None => {
+            let listener = listen(&host, port)
+                .await
+                .with_context(|| format!("cannot listen on {host}:{port}"))?;
+            let address = format!("http://{}", listener.local_addr()?);
+            (Listener::Tcp(listener), address)
+        }
+    };
     tracing::info!(
         council = ?config.council.name(),
         stocks = config.catalog.dataset().stocks.len(),
         key_required = config.api_key.is_some(),
-        "listening on http://{}",
-        listener.local_addr()?,
+        contest = hosting.contest.as_ref().map(|contest| contest.terms().task_id.as_str()),
+        "listening on {address}",
     );
-    stocker_server::serve(listener, config, stop).await;
+    stocker_server::serve_with(listener, config, hosting, stop).await;
+    unix_socket.map(std::fs::remove_file).transpose().context("the socket cannot be removed")?;
     tracing::info!("stopped");
     Ok(())
 }

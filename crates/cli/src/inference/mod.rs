@@ -1,5 +1,6 @@
 //! `stocker-inference`: the council plays episodes, and standard output gets the graders' lines.
 
+mod contest;
 mod dry_run;
 mod env_source;
 mod output;
@@ -13,11 +14,12 @@ use std::sync::Arc;
 use anyhow::ensure;
 use clap::Parser;
 use stocker_council::{AbstentionWatch, Council};
-use stocker_env::{Auction, Game, PlannedEpisode, Portfolio, Settings, Stock, Task};
+use stocker_env::{Auction, Game, Games, PlannedEpisode, Portfolio, Settings, Stock, Task};
 use stocker_policy::RuleModerator;
 use stocker_rollout::{CouncilGame, LogFormat, RemoteServer};
 use tokio_util::sync::CancellationToken;
 
+use self::contest::Entry;
 use self::env_source::EnvSource;
 use self::output::OutputFile;
 use self::play::Inference;
@@ -34,7 +36,7 @@ pub(crate) struct Args {
     /// Use the offline rules instead of a model
     #[arg(long)]
     mock: bool,
-    /// Play on this Stocker server instead of in process; its key is STOCKER_API_KEY
+    /// Play on this Stocker server instead of in process; its key, or your token in its contest, is STOCKER_API_KEY
     #[arg(long, value_name = "URL")]
     env_url: Option<String>,
     /// Write every step to this JSON file
@@ -57,30 +59,69 @@ pub(crate) struct Args {
     model: ModelArgs,
 }
 
+/// What is to be played, and on which server if not in this process.
+struct Plan {
+    server: Option<RemoteServer>,
+    entry: Option<Entry>,
+    episodes: Vec<PlannedEpisode>,
+}
+
+impl Plan {
+    async fn new(args: &Args, stop: &CancellationToken) -> anyhow::Result<Self> {
+        let Some(url) = &args.env_url else {
+            return Ok(Self { server: None, entry: None, episodes: args.episodes.episodes()? });
+        };
+        ensure!(
+            !args.data.has_flag(),
+            "--data cannot go with --env-url: the server plays its own dataset"
+        );
+        let mut server = RemoteServer::new(url, variables::server_key()?.as_ref())?
+            .with_patience(args.model.patience());
+        if let Some(token) = variables::hub_token()? {
+            server = server.with_proxy_token(&token)?;
+        }
+        let entry = stop
+            .run_until_cancelled(Entry::find(&mut server))
+            .await
+            .ok_or(Stopped::Interrupted)??;
+        ensure!(
+            entry.is_none() || !args.dry_run,
+            "--dry-run would use up your episodes of the contest"
+        );
+        let episodes = match &entry {
+            Some(entry) => args.episodes.in_contest(&entry.task_id, entry.episodes_left)?,
+            None => args.episodes.episodes()?,
+        };
+        Ok(Self { server: Some(server), entry, episodes })
+    }
+
+    fn game(&self) -> Option<&'static str> {
+        let of_contest =
+            self.entry.as_ref().and_then(|entry| Games::built_in().task(&entry.task_id));
+        of_contest.or_else(|| self.episodes.iter().find_map(|planned| planned.task)).map(Task::game)
+    }
+}
+
 pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<()> {
-    let episodes = args.episodes.episodes()?;
-    match episodes.iter().find_map(|planned| planned.task).map(Task::game) {
-        Some(Portfolio::NAME) => run_game::<Portfolio>(args, episodes, stop).await,
+    let plan = Plan::new(&args, &stop).await?;
+    match plan.game() {
+        Some(Portfolio::NAME) => run_game::<Portfolio>(args, plan, stop).await,
         Some(Auction::NAME) => {
             ensure!(
                 !args.model.options().mock_specialists,
                 "an auction has no specialists for --mock-specialists to replace"
             );
-            run_game::<Auction>(args, episodes, stop).await
+            run_game::<Auction>(args, plan, stop).await
         }
-        _ => run_game::<Stock>(args, episodes, stop).await,
+        _ => run_game::<Stock>(args, plan, stop).await,
     }
 }
 
 async fn run_game<G: CouncilGame>(
     args: Args,
-    episodes: Vec<PlannedEpisode>,
+    Plan { server, entry, episodes }: Plan,
     stop: CancellationToken,
 ) -> anyhow::Result<()> {
-    ensure!(
-        args.env_url.is_none() || !args.data.has_flag(),
-        "--data cannot go with --env-url: the server plays its own dataset"
-    );
     let council = if args.mock {
         ensure!(
             !args.model.needs_a_model(),
@@ -92,10 +133,13 @@ async fn run_game<G: CouncilGame>(
     };
     let episodes: Vec<_> =
         episodes.iter().map(|planned| G::options_for(&council, &planned.options)).collect();
-    let env_source = match &args.env_url {
-        Some(url) => {
-            let server = RemoteServer::new(url, variables::server_key().as_ref())?;
-            EnvSource::Server(server.with_patience(args.model.patience()))
+    let env_source = match server {
+        Some(server) => {
+            if entry.as_ref().is_some_and(|entry| entry.under_way) {
+                let played = stop.run_until_cancelled(contest::go_on::<G>(&server, &council)).await;
+                played.ok_or(Stopped::Interrupted)?.map_err(|error| args.model.explain(error))?;
+            }
+            EnvSource::Server(server)
         }
         None => {
             let catalog = args.data.catalog(Settings::default())?;
@@ -120,7 +164,8 @@ async fn run_game<G: CouncilGame>(
         summary.add(&record);
         output.as_mut().map_or(Ok(()), |file| file.add(&record))
     };
-    let played = inference.play_all::<G>(episodes, args.concurrency, keep).await;
+    let concurrency = if entry.is_some() { NonZeroUsize::MIN } else { args.concurrency };
+    let played = inference.play_all::<G>(episodes, concurrency, keep).await;
     if played.printing.is_ok() {
         note(summary.table(&inference.council));
     }

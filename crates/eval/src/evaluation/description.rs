@@ -10,6 +10,7 @@ use stocker_schema::{Fill, round_to};
 use super::measure::{EpisodeFacts, Measured};
 use super::policy::Role;
 use super::run::Run;
+use super::sealing::Sealing;
 
 pub(super) fn describe(run: &Run<'_>, measured: &Measured) -> String {
     let policies = run.manifest.spec.all_policies();
@@ -35,7 +36,11 @@ pub(super) fn describe(run: &Run<'_>, measured: &Measured) -> String {
         }
         false => "",
     };
-    format!("{who} played {episodes} of {length} on {}. {terms}{client}", markets.join(", and on "))
+    let sealing = Sealing::describe(run.manifest.sealed.as_ref());
+    format!(
+        "{who} played {episodes} of {length} on {}. {terms}{client}{sealing}",
+        markets.join(", and on ")
+    )
 }
 
 fn simulated(run: &Run<'_>, measured: &Measured) -> Option<String> {

@@ -3,16 +3,18 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use stocker_auction::Strategy;
 use stocker_council::{Identity, Procedure};
-use stocker_env::{Auction, Game, PlannedEpisode};
+use stocker_env::{Auction, Catalog, Game, PlannedEpisode};
 use stocker_llm::Omissions;
 use stocker_policy::Parameters;
 use stocker_schema::{ResetOptions, Specialist};
 
 use super::policy::{Entrant, Policy};
+use super::sealing::Sealing;
 use crate::error::EvalError;
 use crate::folder::read_manifest;
 use crate::journal::PlayedEpisode;
@@ -130,6 +132,8 @@ pub struct Manifest {
     /// By the name of each `file:` policy.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub decisions: BTreeMap<String, DecisionsRecord>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sealed: Option<Sealing>,
 }
 
 /// What a file of decisions held, and what of it was not played.
@@ -161,6 +165,7 @@ impl Manifest {
             chart: false,
             reused_agents: Vec::new(),
             decisions: BTreeMap::new(),
+            sealed: None,
         }
     }
 
@@ -181,7 +186,11 @@ impl Manifest {
         fn digests(manifest: &Manifest) -> impl Iterator<Item = &String> {
             manifest.decisions.values().map(|record| &record.sha256)
         }
+        let seal = |manifest: &Self| {
+            manifest.sealed.clone().map(|sealed| (sealed.secret_sha256, sealed.repeated))
+        };
         let differences = [
+            (seal(self) != seal(other), "markets, and a sealed run cannot be resumed"),
             (self.data_sha256 != other.data_sha256, "data"),
             (self.spec.all_policies() != other.spec.all_policies(), "policies"),
             (self.spec != other.spec, "options"),
@@ -192,6 +201,14 @@ impl Manifest {
             (self.shard != other.shard, "episodes, as another shard"),
         ];
         differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
+    }
+
+    /// The one that its markets come from: `catalog`, sealed if the run is.
+    pub(super) fn markets(&self, catalog: Arc<Catalog>) -> Result<Arc<Catalog>, EvalError> {
+        match &self.sealed {
+            Some(sealing) => sealing.seal(&catalog),
+            None => Ok(catalog),
+        }
     }
 
     /// That of the built-in council, unless the policy has its own.

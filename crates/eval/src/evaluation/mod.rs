@@ -24,6 +24,7 @@ mod policy;
 mod report;
 mod resume;
 mod run;
+mod sealing;
 mod seat;
 mod service;
 mod shown;
@@ -50,6 +51,7 @@ pub use self::players::{AgentOptions, CouncilOptions, Players};
 pub use self::policy::Policy;
 pub use self::report::sections;
 use self::run::Run;
+pub use self::sealing::Sealing;
 pub use self::shown::Shown;
 pub use self::summary::Summary;
 pub use self::warnings::DataFinding;
@@ -79,6 +81,7 @@ impl Evaluation {
         mut manifest: Manifest,
         out: &Path,
     ) -> Result<Self, EvalError> {
+        let catalog = manifest.markets(catalog)?;
         let begun_version = resume::begun_version(out, &manifest);
         manifest.format_version = begun_version.unwrap_or(manifest.format_version);
         let plan = plan::checked(&catalog, &manifest)?;
@@ -118,6 +121,7 @@ impl Evaluation {
     ) -> Result<Self, EvalError> {
         let manifest = resume::manifest_of_shards(sources)?;
         manifest.check_data(data_sha256)?;
+        let catalog = manifest.markets(catalog)?;
         let (plan, entrants) = (plan::checked(&catalog, &manifest)?, manifest.entrants());
         let (mut episodes, mut cause) =
             (BTreeMap::new(), "one is missing or unfinished".to_owned());
@@ -180,13 +184,14 @@ impl Evaluation {
 
     /// Works out the figures of a run of any game, and writes the results. Every episode must have been played.
     pub fn conclude(
-        self,
+        mut self,
         findings: &[DataFinding],
         is_stopped: &dyn Fn() -> bool,
     ) -> Result<Digest, EvalError> {
         if !self.plan.is_auction() {
             return self.finish_with(findings, is_stopped).map(Digest::from);
         }
+        self.reveal_secret()?;
         let Self { catalog, manifest, plan, folder, played, .. } = self;
         seat::finish(
             &Run::new(&catalog, &manifest, &plan, played.into_values().collect()),
@@ -202,7 +207,7 @@ impl Evaluation {
 
     /// The same, with a warning for what a check of the data found. It fails as soon as `is_stopped`.
     pub fn finish_with(
-        self,
+        mut self,
         findings: &[DataFinding],
         is_stopped: &dyn Fn() -> bool,
     ) -> Result<Summary, EvalError> {
@@ -211,6 +216,7 @@ impl Evaluation {
                 "an auction has no returns to sum up; conclude the run instead",
             ));
         }
+        self.reveal_secret()?;
         let Self { catalog, manifest, plan, folder, played, .. } = self;
         let run = Run::new(&catalog, &manifest, &plan, played.into_values().collect());
         let measured = measure::measure(&run, &folder, is_stopped)?;
@@ -220,6 +226,12 @@ impl Evaluation {
         let summary = Summary::new(&run, &measured, findings);
         report::write(&folder, &summary, &measured, &manifest)?;
         Ok(summary)
+    }
+
+    fn reveal_secret(&mut self) -> Result<(), EvalError> {
+        let Some(sealing) = &mut self.manifest.sealed else { return Ok(()) };
+        sealing.reveal();
+        self.folder.write_manifest(&self.manifest)
     }
 
     /// In ascending order. An episode in which an agent failed is among them.

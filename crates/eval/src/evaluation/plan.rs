@@ -47,6 +47,7 @@ pub(super) fn fits_version_1(
         planned.options.until.is_some() || planned.options.history.is_some()
     };
     !manifest.chart
+        && manifest.sealed.is_none()
         && !manifest.models.values().any(Identity::needs_a_file)
         && plan.game() == Stock::NAME
         && !manifest.spec.all_policies().iter().any(is_new)
@@ -122,6 +123,10 @@ pub(super) fn checked(catalog: &Catalog, manifest: &Manifest) -> Result<Evaluati
     let plan = choose(catalog, manifest, manifest.format_version)?;
     let episodes = &plan.episodes;
     let policies = spec.all_policies();
+    if manifest.sealed.is_some() && policies.iter().any(|policy| matches!(policy, Policy::File(_)))
+    {
+        return refuse("a file of decisions cannot play sealed markets, which nobody has seen");
+    }
     if plan.is_auction() {
         seat::check_flags(manifest)?;
     } else if let Some(robot) = policies.iter().find(|policy| matches!(policy, Policy::Robot(_))) {

@@ -30,11 +30,13 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub(super) fn warning(&self) -> String {
+    pub(super) fn warning(&self, manifest: &Manifest) -> String {
         let Self { name, cause } = self;
-        format!(
-            "{name} has no figures, since {cause}. Run it again in the same folder to go on from where it stopped."
-        )
+        let advice = match manifest.sealed {
+            Some(_) => "It has seen these markets, so begin another sealed run in a new folder.",
+            None => "Run it again in the same folder to go on from where it stopped.",
+        };
+        format!("{name} has no figures, since {cause}. {advice}")
     }
 }
 

@@ -147,7 +147,7 @@ impl Experiment {
                 let trial = played.session / plan.sessions;
                 let customers = plan.customers(played.session);
                 let outcome = Outcome::of(&played.tape, customers);
-                let figures = tallies[trial].add(&played, &outcome, customers.seed);
+                let figures = tallies[trial].add(&played, &outcome, customers.seed.number());
                 if pictures.len() < MOST_PICTURES {
                     pictures.entry(trial).or_insert_with(|| Picture::of(&played, plan));
                 }

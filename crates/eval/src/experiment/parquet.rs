@@ -84,7 +84,7 @@ impl<'a> ParquetFiles<'a> {
         self.sessions.push(SessionRows {
             number: session,
             mix: mix.to_string(),
-            seed,
+            seed: seed.number(),
             places,
             tape,
             equilibria,

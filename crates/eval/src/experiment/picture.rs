@@ -48,7 +48,7 @@ impl Picture {
         });
         Self {
             mix: plan.trial_of(*session).mix.to_string(),
-            seed: customers.seed.to_string(),
+            seed: customers.seed.number().to_string(),
             units: customers.a_side,
             seconds: seconds(schedule.length()).to_string(),
             ticks: axis.ticks_times(1.0),

@@ -161,7 +161,7 @@ impl Plan {
         Customers {
             schedule: &self.terms.schedule,
             a_side: self.trial_of(session).mix.a_side(),
-            seed,
+            seed: seed.into(),
         }
     }
 

@@ -1,22 +1,17 @@
 //! The statistics of evaluations and experiments. A figure that is undefined is `None`, never 0 or infinity.
 
 mod deflated_sharpe;
-mod evidence;
-mod holm;
-mod interval;
-mod moments;
 mod performance;
 mod rank;
 mod regression;
 
 pub(crate) use stocker_env::portfolio::max_drawdown;
+pub use stocker_stats::Interval;
+pub(crate) use stocker_stats::{
+    ENOUGH_EVIDENCE, Evidence, LARGEST_SAFE_MOVE, Moments, Outcome, Round, SIGNIFICANCE, holm,
+};
 
 pub(crate) use self::deflated_sharpe::deflated_sharpe;
-pub(crate) use self::evidence::{ENOUGH_EVIDENCE, Evidence, LARGEST_SAFE_MOVE, Outcome, Round};
-pub(crate) use self::holm::holm;
-pub use self::interval::Interval;
-pub(crate) use self::interval::SIGNIFICANCE;
-pub(crate) use self::moments::Moments;
 pub use self::performance::{DailyReturns, Performance};
 pub(crate) use self::performance::{TRADING_DAYS, days_in_a_year};
 pub(crate) use self::rank::{rank_correlation, signed_rank_test};

@@ -14,7 +14,7 @@ pub fn futures(
     step: usize,
     days: usize,
 ) -> impl Iterator<Item = Vec<Bar>> {
-    let (today, noise) = (WARM_UP + step, |stream| Noise::new(level, seed, stream));
+    let (today, noise) = (WARM_UP + step, |stream| Noise::new(level, seed.into(), stream));
     let drift: Vec<_> =
         noise(Stream::Drift).persistent(PERSISTENCE).take(today + 1 + NEWS_LEAD).collect();
     let (past, walk) = prices::stock(

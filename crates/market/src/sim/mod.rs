@@ -12,6 +12,8 @@ mod wording;
 
 use std::sync::Arc;
 
+use stocker_seed::Seed;
+
 pub use self::futures::futures;
 pub use self::level::{
     Level, Model, NEWS_LEAD, PEER_SCALE, PERSISTENCE, SEASONAL_ERROR_PERSISTENCE, SEASONAL_SCALE,
@@ -36,6 +38,11 @@ const SENTIMENTS: [&str; 5] = ["negative", "negative", "neutral", "positive", "p
 
 /// A market with `steps` bars after the warm-up, and at least one: the world, and its traded stock.
 pub fn generate(level: Level, seed: u64, steps: usize) -> (Dataset, Arc<Stock>) {
+    generate_from(level, seed.into(), steps)
+}
+
+/// The same, from a seed that may be sealed.
+pub fn generate_from(level: Level, seed: Seed, steps: usize) -> (Dataset, Arc<Stock>) {
     let (model, days) = (level.model(), WARM_UP + steps.max(1));
     let noise = |stream| Noise::new(level, seed, stream);
     let drift: Vec<_> =

@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 
 use rand_pcg::Pcg64;
 use rand_pcg::rand_core::Rng;
+use stocker_seed::{Bits, Seed};
 
 use super::Level;
 
@@ -29,32 +30,39 @@ pub(super) enum Stream {
 }
 
 pub(super) struct Noise {
-    bits: Pcg64,
+    bits: Bits<Pcg64>,
     spare_normal: Option<f64>,
 }
 
 impl Noise {
-    pub fn new(level: Level, seed: u64, stream: Stream) -> Self {
+    pub fn new(level: Level, seed: Seed, stream: Stream) -> Self {
         Self::of_part(level, seed, 0, stream)
     }
 
     /// A portfolio's market has many parts, from 1 on, and each has all the streams to itself.
-    pub fn of_part(level: Level, seed: u64, part: u32, stream: Stream) -> Self {
-        let market = u128::from(part) << 80 | u128::from(seed) << 16 | (level as u128) << 8;
-        // Neighbouring states and streams of PCG are related, so a first generator spreads them out.
-        let mut spreader = Pcg64::new(market | stream as u128, 0);
-        let mut wide = || u128::from(spreader.next_u64()) << 64 | u128::from(spreader.next_u64());
-        Self { bits: Pcg64::new(wide(), wide()), spare_normal: None }
+    pub fn of_part(level: Level, seed: Seed, part: u32, stream: Stream) -> Self {
+        let purpose = u128::from(part) << 80 | (level as u128) << 8 | stream as u128;
+        let bits = seed.bits(&purpose.to_le_bytes(), |seed| {
+            // Neighbouring states and streams of PCG are related, so a first generator spreads them out.
+            let mut spreader = Pcg64::new(purpose | u128::from(seed) << 16, 0);
+            let mut wide =
+                || u128::from(spreader.next_u64()) << 64 | u128::from(spreader.next_u64());
+            Pcg64::new(wide(), wide())
+        });
+        Self { bits, spare_normal: None }
     }
 
     /// A stretch of the stream that no other `step` reaches.
     pub fn for_step(mut self, step: usize) -> Self {
-        self.bits.advance(step as u128 * 0x9e37_79b9_7f4a_7c15);
+        match &mut self.bits {
+            Bits::Public(bits) => bits.advance(step as u128 * 0x9e37_79b9_7f4a_7c15),
+            Bits::Sealed(bits) => bits.go_to_stretch(step as u64),
+        }
         self
     }
 
     pub fn bits(&mut self) -> u64 {
-        self.bits.next_u64()
+        self.bits.draw()
     }
 
     /// Above 0, and at most 1.

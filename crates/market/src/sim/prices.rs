@@ -90,7 +90,8 @@ pub(super) fn peers(
     correlation: f64,
     mut noise: Noise,
 ) -> [Vec<Bar>; 2] {
-    let mut peers = [(); 2].map(|()| (20.0 + 100.0 * noise.uniform(), Vec::new()));
+    let mut peers =
+        [(); 2].map(|()| (20.0 + 100.0 * noise.uniform(), Vec::with_capacity(drift.len() - from)));
     for (day, drift) in drift.iter().enumerate().skip(from) {
         let date = fictional_date(day as i64 - WARM_UP as i64);
         let shared = PEER_SCALE * noise.view(*drift, correlation);

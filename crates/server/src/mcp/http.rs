@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use schemars::JsonSchema;
@@ -12,9 +13,10 @@ use stocker_schema::routes::SessionClosed;
 
 use super::{Caller, Outcome, answer_text};
 use crate::app::App;
+use crate::body::Body;
 use crate::error::ApiError;
-use crate::extract::{Body, SessionId};
-use crate::session::Closed;
+use crate::extract::{Sender, SessionId};
+use crate::session::{Closed, Name};
 
 pub(crate) const SESSION_HEADER: &str = "mcp-session-id";
 
@@ -48,26 +50,32 @@ pub(crate) async fn post(
     State(app): State<Arc<App>>,
     named: SessionId,
     headers: HeaderMap,
-    Body(body): Body,
+    body: Body,
 ) -> Result<axum::response::Response, ApiError> {
     let standard = standard_session(&headers);
+    let name = Name { id: standard.or(named.name().id), ..named.name() };
     // The standard has a client begin anew when it gets 404.
-    if standard.is_some() && app.sessions.find(standard).is_none() {
+    if standard.is_some() && app.sessions.find(name).is_none() {
         return Err(unknown_session());
     }
-    let Outcome { body, new_session } =
-        answer_text(&app, &Caller::Http(standard.or(named.get())), &body);
+    let Outcome { body, new_session } = answer_text(&app, Caller::Http(name), &body.bytes).await;
     Ok(match body {
-        Some(body) => (new_session.map(|id| [(SESSION_HEADER, id)]), Json(body)).into_response(),
+        Some(body) => (
+            new_session.map(|id| [(SESSION_HEADER, id)]),
+            [(CONTENT_TYPE, "application/json")],
+            body,
+        )
+            .into_response(),
         None => StatusCode::ACCEPTED.into_response(),
     })
 }
 
 pub(crate) async fn close_session(
     State(app): State<Arc<App>>,
+    sender: Sender,
     headers: HeaderMap,
 ) -> Result<Json<SessionClosed>, ApiError> {
-    match standard_session(&headers).map(|id| app.sessions.close(id)) {
+    match standard_session(&headers).map(|id| app.sessions.close(sender.naming(Some(id)))) {
         Some(Closed::Now | Closed::WithItsSocket) => Ok(Json(SessionClosed { closed: true })),
         Some(Closed::Unknown) | None => Err(unknown_session()),
     }

@@ -15,20 +15,22 @@ use serde_json::{Value, json};
 pub(crate) use self::http::{Request, Response, SESSION_HEADER, close_session, post};
 use self::tools::CallError;
 use crate::app::App;
-use crate::session::{Closed, Full, Session};
+use crate::memory::Full;
+use crate::session::{Closed, Desk, Name, Session, SessionError};
 
 /// Oldest first.
 const PROTOCOL_VERSIONS: [&str; 4] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"];
 
+#[derive(Clone, Copy)]
 pub(crate) enum Caller<'a> {
     Socket(&'a Arc<Session>),
     /// With the session that the request's headers name.
-    Http(Option<&'a str>),
+    Http(Name<'a>),
 }
 
 pub(crate) struct Outcome {
     /// `None` for a notification.
-    pub body: Option<Value>,
+    pub body: Option<String>,
     /// The session that `initialize` made.
     pub new_session: Option<String>,
 }
@@ -59,93 +61,131 @@ impl From<Full> for RpcError {
     }
 }
 
-pub(crate) fn answer_text(app: &App, caller: &Caller<'_>, text: &[u8]) -> Outcome {
-    match serde_json::from_slice(text) {
-        Ok(request) => answer(app, caller, &request),
-        Err(error) => {
-            let error = RpcError(-32700, format!("the request is not JSON: {error}"));
-            Outcome { body: Some(error.reply(&Value::Null)), new_session: None }
+impl From<SessionError> for RpcError {
+    fn from(error: SessionError) -> Self {
+        match error {
+            SessionError::Full(full) => full.into(),
+            other => Self(-32603, other.to_string()),
         }
     }
 }
 
-pub(crate) fn answer(app: &App, caller: &Caller<'_>, request: &Value) -> Outcome {
+pub(crate) async fn answer_text(app: &App, caller: Caller<'_>, text: &[u8]) -> Outcome {
+    match serde_json::from_slice(text) {
+        Ok(request) => answer(app, caller, &request).await,
+        Err(error) => {
+            let error = RpcError(-32700, format!("the request is not JSON: {error}"));
+            Outcome { body: Some(write(&Value::Null, Err(error))), new_session: None }
+        }
+    }
+}
+
+pub(crate) async fn answer(app: &App, caller: Caller<'_>, request: &Value) -> Outcome {
     let id =
         Some(&request["id"]).filter(|id| id.is_string() || id.is_number()).unwrap_or(&Value::Null);
     let mut call = Call { app, caller, params: &request["params"], new_session: None };
-    let result = match request["method"].as_str().filter(|_| request["jsonrpc"] == "2.0") {
-        Some(method) if method.starts_with("notifications/") && id.is_null() => {
-            return Outcome { body: None, new_session: None };
+    let body = match request["method"].as_str().filter(|_| request["jsonrpc"] == "2.0") {
+        Some(method) if method.starts_with("notifications/") && id.is_null() => None,
+        Some("tools/call") => {
+            Some(call.call_tool(id).await.unwrap_or_else(|error| write(id, Err(error))))
         }
-        Some(method) => call.dispatch(method),
+        Some(method) => Some(write(id, call.dispatch(method).await)),
         None => {
-            Err(RpcError::invalid_request("send one object, with jsonrpc \"2.0\" and a method"))
+            let error =
+                RpcError::invalid_request("send one object, with jsonrpc \"2.0\" and a method");
+            Some(write(id, Err(error)))
         }
     };
-    let body = match result {
-        Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
-        Err(error) => error.reply(id),
-    };
-    Outcome { body: Some(body), new_session: call.new_session }
+    Outcome { body, new_session: call.new_session }
 }
 
-/// OpenEnv 0.2 lists and calls tools by sending these as steps. `None` for any other action.
-pub(crate) fn answer_tool_action(session: &Session, action: &Value) -> Option<Value> {
-    let (mut observation, mut reward, mut done) = (json!({}), Value::Null, false);
-    match action["type"].as_str()? {
-        "list_tools" => observation["tools"] = tools::listing(session, "input_schema"),
-        "call_tool" => {
-            let name = action["tool_name"].as_str().unwrap_or_default();
-            observation = match tools::call(session, name, &action["arguments"]) {
-                Ok(data) => {
-                    (reward, done) = (data["reward"].clone(), data["done"] == true);
-                    json!({"tool_name": name, "result": openenv_result(&data), "error": null})
-                }
-                Err(error) => {
-                    let error = json!({"error_type": error.kind(), "message": error.to_string()});
-                    json!({"tool_name": name, "result": null, "error": error})
-                }
-            };
-        }
-        _ => return None,
+/// OpenEnv 0.2 lists and calls tools by sending them as steps.
+pub(crate) fn is_tool_action(action: &Value) -> bool {
+    matches!(action["type"].as_str(), Some("list_tools" | "call_tool"))
+}
+
+/// Returns the step's envelope.
+pub(crate) async fn answer_tool_action(
+    app: &App,
+    session: &Session,
+    action: &Value,
+) -> Result<String, SessionError> {
+    let envelope = |observation: Value, reward: &Value, done: bool| {
+        json!({"observation": observation, "reward": reward, "done": done}).to_string()
+    };
+    if action["type"] == "list_tools" {
+        let tools = tools::listing(app, session, "input_schema").await?;
+        return Ok(envelope(json!({"tools": tools}), &Value::Null, false));
     }
-    Some(json!({"observation": observation, "reward": reward, "done": done}))
+    let name = action["tool_name"].as_str().unwrap_or_default();
+    let write = |outcome: Result<Value, CallError>| match outcome {
+        Ok(data) => {
+            let observation =
+                json!({"tool_name": name, "result": openenv_result(&data), "error": null});
+            envelope(observation, &data["reward"], data["done"] == true)
+        }
+        Err(error) => {
+            let error = json!({"error_type": error.kind(), "message": error.to_string()});
+            envelope(
+                json!({"tool_name": name, "result": null, "error": error}),
+                &Value::Null,
+                false,
+            )
+        }
+    };
+    Ok(tools::call(app, session, name, &action["arguments"], write).await)
 }
 
 struct Call<'a> {
     app: &'a App,
-    caller: &'a Caller<'a>,
+    caller: Caller<'a>,
     params: &'a Value,
     new_session: Option<String>,
 }
 
 impl Call<'_> {
-    fn dispatch(&mut self, method: &str) -> Result<Value, RpcError> {
+    async fn dispatch(&mut self, method: &str) -> Result<Value, RpcError> {
         match method {
-            "initialize" => self.initialize(),
+            "initialize" => self.initialize().await,
             "ping" => Ok(json!({})),
-            "tools/list" => Ok(json!({"tools": tools::listing(&*self.session()?, "inputSchema")})),
-            "tools/call" => self.call_tool(),
-            "openenv/session/create" => Ok(json!({"session_id": self.app.sessions.create()?.0})),
+            "tools/list" => {
+                let tools = tools::listing(self.app, &*self.session()?, "inputSchema").await?;
+                Ok(json!({"tools": tools}))
+            }
+            "openenv/session/create" => {
+                Ok(json!({"session_id": self.app.sessions.create(self.entrant(), false)?.0}))
+            }
             "openenv/session/close" => self.close_session(),
             _ => Err(RpcError(-32601, format!("there is no method {method:?}"))),
         }
     }
 
+    fn entrant(&self) -> Option<&Arc<Desk>> {
+        match self.caller {
+            Caller::Socket(session) => session.entrant(),
+            Caller::Http(name) => name.entrant,
+        }
+    }
+
+    /// The one that the request's parameters name.
+    fn named(&self) -> Option<Name<'_>> {
+        Some(Name { entrant: self.entrant(), id: Some(self.params["session_id"].as_str()?) })
+    }
+
     fn session(&self) -> Result<Arc<Session>, RpcError> {
         let found = match (&self.params["session_id"], self.caller) {
             (Value::Null, Caller::Socket(session)) => Some(Arc::clone(session)),
-            (Value::Null, Caller::Http(id)) => self.app.sessions.find(*id),
-            (id, _) => id.as_str().and_then(|id| self.app.sessions.find(Some(id))),
+            (Value::Null, Caller::Http(name)) => self.app.sessions.find(name),
+            _ => self.named().and_then(|name| self.app.sessions.find(name)),
         };
         found.ok_or_else(RpcError::unknown_session)
     }
 
-    fn initialize(&mut self) -> Result<Value, RpcError> {
+    async fn initialize(&mut self) -> Result<Value, RpcError> {
         let session = match self.caller {
             Caller::Socket(session) => Arc::clone(session),
-            Caller::Http(_) => {
-                let (id, session) = self.app.sessions.create()?;
+            Caller::Http(name) => {
+                let (id, session) = self.app.sessions.create(name.entrant, true)?;
                 self.new_session = Some(id);
                 session
             }
@@ -154,21 +194,23 @@ impl Call<'_> {
         let [.., latest] = PROTOCOL_VERSIONS;
         let asked =
             PROTOCOL_VERSIONS.into_iter().find(|known| self.params["protocolVersion"] == *known);
+        let instructions = tools::instructions(self.app, &session).await?;
         Ok(json!({
             "protocolVersion": asked.unwrap_or(latest),
             "capabilities": {"tools": {}},
             "serverInfo": {"name": "stocker", "version": env!("CARGO_PKG_VERSION")},
-            "instructions": tools::instructions(&session),
+            "instructions": instructions,
         }))
     }
 
-    fn call_tool(&self) -> Result<Value, RpcError> {
+    /// Returns the whole response.
+    async fn call_tool(&self, id: &Value) -> Result<String, RpcError> {
         let name = self.params["name"]
             .as_str()
             .ok_or_else(|| RpcError::invalid_params("name: is required"))?;
         let session = self.session()?;
         let standard = session.speaks_standard_mcp.load(Relaxed);
-        match (tools::call(&session, name, &self.params["arguments"]), standard) {
+        let result = |outcome: Result<Value, CallError>| match (outcome, standard) {
             (Ok(data), true) => {
                 Ok(json!({"content": text(&data), "structuredContent": data, "isError": false}))
             }
@@ -176,20 +218,31 @@ impl Call<'_> {
             (Err(error @ CallError::NotFound(_)), true)
             | (Err(error @ CallError::Arguments(_)), false) => Err(RpcError::invalid_params(error)),
             (Err(error), true) => Ok(json!({"content": text(&error), "isError": true})),
+            (Err(CallError::Refused(error)), false) => Err(error.into()),
             (Err(error), false) => Err(RpcError(-32603, error.to_string())),
-        }
+        };
+        let arguments = &self.params["arguments"];
+        Ok(tools::call(self.app, &session, name, arguments, |outcome| write(id, result(outcome)))
+            .await)
     }
 
     fn close_session(&self) -> Result<Value, RpcError> {
-        let id = self.params["session_id"].as_str();
-        let id = id.ok_or_else(|| RpcError::invalid_params("session_id: is required"))?;
-        match self.app.sessions.close(id) {
-            Closed::Now => Ok(json!({"session_id": id, "closed": true})),
+        let name =
+            self.named().ok_or_else(|| RpcError::invalid_params("session_id: is required"))?;
+        match self.app.sessions.close(name) {
+            Closed::Now => Ok(json!({"session_id": name.id, "closed": true})),
             Closed::WithItsSocket => {
-                Ok(json!({"session_id": id, "closed": false, "closing": true}))
+                Ok(json!({"session_id": name.id, "closed": false, "closing": true}))
             }
             Closed::Unknown => Err(RpcError::unknown_session()),
         }
+    }
+}
+
+fn write(id: &Value, result: Result<Value, RpcError>) -> String {
+    match result {
+        Ok(result) => format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#),
+        Err(error) => error.reply(id).to_string(),
     }
 }
 

@@ -5,7 +5,8 @@ use serde_json::{Map, Value, json};
 use stocker_env::{EnvError, JsonEnv, TRADE_TOOL, Tool, ToolError};
 use stocker_schema::{Invalid, ResetOptions};
 
-use crate::session::Session;
+use crate::app::App;
+use crate::session::{Session, SessionError, Turn, Work};
 
 const START_TOOL: &str = "start_episode";
 
@@ -20,7 +21,7 @@ pub(super) enum CallError {
     #[error("an episode is under way; play it to its end first")]
     UnderWay,
     #[error(transparent)]
-    Refused(EnvError),
+    Refused(SessionError),
 }
 
 impl CallError {
@@ -34,44 +35,102 @@ impl CallError {
     }
 }
 
-pub(super) fn instructions(session: &Session) -> String {
-    let (goal, tools) = session.read(|env| (env.goal(), env.tools()));
+impl From<SessionError> for CallError {
+    fn from(error: SessionError) -> Self {
+        match error {
+            SessionError::Env(EnvError::Invalid(invalid)) => Self::Arguments(invalid),
+            other => Self::Refused(other),
+        }
+    }
+}
+
+pub(super) async fn instructions(app: &App, session: &Session) -> Result<String, SessionError> {
+    let read = |turn: &mut Turn<'_>| turn.env().map(|env| (env.goal(), env.tools()));
+    let (goal, tools) = app.sessions.run(session, Work::Step, read).await?;
     let view = tools.first().map_or(TRADE_TOOL, |tool| tool.name);
-    format!(
+    Ok(format!(
         "{goal} Call {START_TOOL}, then {view} and {TRADE_TOOL} in turn until {TRADE_TOOL} answers done."
-    )
+    ))
 }
 
 /// The dialects differ in the key under which a tool's schema goes.
-pub(super) fn listing(session: &Session, schema_key: &str) -> Value {
+pub(super) async fn listing(
+    app: &App,
+    session: &Session,
+    schema_key: &str,
+) -> Result<Value, SessionError> {
     let describe = |Tool { name, description, input_schema }| json!({"name": name, "description": description, schema_key: input_schema});
-    offered(session).map(describe).collect()
+    let list = |turn: &mut Turn<'_>| Ok(offered(session, turn.env()?).map(describe).collect());
+    app.sessions.run(session, Work::Step, list).await
 }
 
-pub(super) fn call(session: &Session, name: &str, arguments: &Value) -> Result<Value, CallError> {
+/// Returns what `write` makes of the outcome, which is done within the session's turn.
+pub(super) async fn call(
+    app: &App,
+    session: &Session,
+    name: &str,
+    arguments: &Value,
+    write: impl Fn(Result<Value, CallError>) -> String,
+) -> String {
     let no_arguments = Value::Object(Map::new());
     let arguments = if arguments.is_null() { &no_arguments } else { arguments };
-    let outcome = if name == START_TOOL && session.agent_may_reset() {
-        if session.read(JsonEnv::status).is_ok_and(|status| !status.done) {
-            return Err(CallError::UnderWay);
+    let starts = name == START_TOOL && session.agent_may_reset();
+    let written = match starts.then(|| ResetOptions::from_json(arguments)) {
+        Some(Ok(options)) => {
+            app.sessions
+                .run(session, Work::Reset(&options), |turn| Ok(write(start(turn, &options))))
+                .await
         }
-        let reply = session.reset_by_agent(&ResetOptions::from_json(arguments)?);
-        reply.map(|reply| json!(reply)).map_err(ToolError::Env)
-    } else {
-        session.call_tool(name, arguments)
+        Some(Err(invalid)) => Err(invalid.into()),
+        None => {
+            app.sessions
+                .run(session, Work::Step, |turn| {
+                    Ok(write(use_tool(session, turn, name, arguments)))
+                })
+                .await
+        }
     };
-    outcome.map_err(|error| match error {
-        ToolError::NotFound(_) => CallError::NotFound(ToolError::NotFound(
-            offered(session).map(|tool| tool.name).collect(),
-        )),
-        ToolError::Env(EnvError::Invalid(invalid)) => CallError::Arguments(invalid),
-        ToolError::Env(EnvError::NotStarted) if session.agent_may_reset() => CallError::NotStarted,
-        ToolError::Env(other) => CallError::Refused(other),
-    })
+    written.unwrap_or_else(|error| write(Err(error.into())))
 }
 
-fn offered(session: &Session) -> impl Iterator<Item = Tool> {
-    let description = "Begin an episode. One that has begun must be played to its end first.";
-    let start = || Tool::new(START_TOOL, description, Some(schema_for!(ResetOptions)));
-    session.agent_may_reset().then(start).into_iter().chain(session.read(JsonEnv::tools))
+fn start(turn: &mut Turn<'_>, options: &ResetOptions) -> Result<Value, CallError> {
+    if turn.env()?.status().is_ok_and(|status| !status.done) {
+        return Err(CallError::UnderWay);
+    }
+    Ok(json!(turn.reset(options)?))
+}
+
+fn use_tool(
+    session: &Session,
+    turn: &mut Turn<'_>,
+    name: &str,
+    arguments: &Value,
+) -> Result<Value, CallError> {
+    match turn.call_tool(name, arguments) {
+        Ok(Some(result)) => Ok(result),
+        Ok(None) => {
+            let names = offered(session, turn.env()?).map(|tool| tool.name).collect();
+            Err(CallError::NotFound(ToolError::NotFound(names)))
+        }
+        Err(SessionError::Env(EnvError::NotStarted)) if session.agent_may_reset() => {
+            Err(CallError::NotStarted)
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn offered(session: &Session, env: &JsonEnv) -> impl Iterator<Item = Tool> + use<> {
+    let start = || match session.entrant().is_some() {
+        true => Tool::new(
+            START_TOOL,
+            "Begin your next episode of the contest. Each can be played only once.",
+            None,
+        ),
+        false => {
+            let description =
+                "Begin an episode. One that has begun must be played to its end first.";
+            Tool::new(START_TOOL, description, Some(schema_for!(ResetOptions)))
+        }
+    };
+    session.agent_may_reset().then(start).into_iter().chain(env.tools())
 }

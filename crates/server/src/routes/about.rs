@@ -15,22 +15,37 @@ use stocker_schema::routes::{Health, Meta, Metadata, Schemas};
 use super::schema::{GAMES, schemas, spaces};
 use super::{DESCRIPTION, NAME};
 use crate::app::App;
+use crate::audience::Audience::{Anyone, Owner, Visitors};
 use crate::metrics;
 use crate::openapi::Operation;
+use crate::route::Route;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::get("/health", health, "Whether the server is up; it needs no key")
-            .returns::<Health>(),
-        Operation::get("/meta", meta, "The named tasks, and the spaces in words").returns::<Meta>(),
-        Operation::get("/metadata", metadata, "OpenEnv's description of the environment")
-            .returns::<Metadata>(),
-        Operation::get("/schema", schemas, "JSON Schemas of the action, observation and state")
-            .parameter("query", "game", false, json!({"type": "string", "enum": GAMES}))
-            .returns::<Schemas>(),
-        Operation::get("/metrics", prometheus, "Prometheus metrics")
+        Operation::new(
+            Route::get(Anyone, "/health", health),
+            "Whether the server is up; it needs no key",
+        )
+        .returns::<Health>(),
+        Operation::new(
+            Route::get(Visitors, "/meta", meta),
+            "The named tasks, and the spaces in words",
+        )
+        .returns::<Meta>(),
+        Operation::new(
+            Route::get(Visitors, "/metadata", metadata),
+            "OpenEnv's description of the environment",
+        )
+        .returns::<Metadata>(),
+        Operation::new(
+            Route::get(Visitors, "/schema", schemas),
+            "JSON Schemas of the action, observation and state",
+        )
+        .parameter("query", "game", false, json!({"type": "string", "enum": GAMES}))
+        .returns::<Schemas>(),
+        Operation::new(Route::get(Owner, "/metrics", prometheus), "Prometheus metrics")
             .returns_media(metrics::CONTENT_TYPE),
     ]
 }
@@ -77,5 +92,8 @@ async fn metadata() -> Json<Metadata> {
 }
 
 async fn prometheus(State(app): State<Arc<App>>) -> impl IntoResponse {
-    ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], app.metrics.render(app.sessions.active()))
+    (
+        [(CONTENT_TYPE, metrics::CONTENT_TYPE)],
+        app.metrics.render(app.sessions.active(), &app.sessions.memory),
+    )
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
+use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 use stocker_env::parse_date;
 use stocker_market::{Date, Dated, NewsItem, Stock};
@@ -15,9 +16,12 @@ use stocker_schema::routes::{
 use stocker_schema::{Fields, Invalid, TaskFilter, TaskInfo, read};
 
 use crate::app::App;
+use crate::audience::Audience::OutsideContests;
 use crate::error::ApiError;
 use crate::extract::Params;
+use crate::lanes::MEDIUM;
 use crate::openapi::Operation;
+use crate::route::Route;
 
 /// How many rows a route returns.
 #[derive(Clone, Copy)]
@@ -50,19 +54,34 @@ fn ticker_schema() -> Value {
 pub(super) fn operations() -> Vec<Operation> {
     let date = || json!({"type": "string", "format": "date"});
     vec![
-        Operation::get("/corpus/summary", summary, "What the dataset holds")
-            .returns::<CorpusSummary>(),
-        Operation::get("/corpus/episodes", episodes, "The named tasks and those of every split")
-            .parameter("query", "ticker", false, ticker_schema())
-            .returns::<Vec<CorpusEpisode>>(),
+        Operation::new(
+            Route::get(OutsideContests, "/corpus/summary", summary),
+            "What the dataset holds",
+        )
+        .returns::<CorpusSummary>(),
+        Operation::new(
+            Route::get(OutsideContests, "/corpus/episodes", episodes),
+            "The named tasks and those of every split",
+        )
+        .parameter("query", "ticker", false, ticker_schema())
+        .returns::<Vec<CorpusEpisode>>(),
         TEXT_ROWS
-            .document(Operation::get("/corpus/filings", filings, "A stock's filings, newest first"))
+            .document(Operation::new(
+                Route::get(OutsideContests, "/corpus/filings", filings),
+                "A stock's filings, newest first",
+            ))
             .returns::<Vec<CorpusFiling>>(),
         TEXT_ROWS
-            .document(Operation::get("/corpus/news", news, "A stock's other news, newest first"))
+            .document(Operation::new(
+                Route::get(OutsideContests, "/corpus/news", news),
+                "A stock's other news, newest first",
+            ))
             .returns::<Vec<CorpusNews>>(),
         PRICE_ROWS
-            .document(Operation::get("/corpus/prices", prices, "A stock's bars, oldest first"))
+            .document(Operation::new(
+                Route::get(OutsideContests, "/corpus/prices", prices),
+                "A stock's bars, oldest first",
+            ))
             .parameter("query", "start", false, date())
             .parameter("query", "end", false, date())
             .returns::<Vec<CorpusPrice>>()
@@ -113,10 +132,7 @@ async fn summary(State(app): State<Arc<App>>) -> Json<CorpusSummary> {
     })
 }
 
-async fn episodes(
-    State(app): State<Arc<App>>,
-    params: Params,
-) -> Result<Json<Vec<CorpusEpisode>>, ApiError> {
+async fn episodes(State(app): State<Arc<App>>, params: Params) -> Result<Response, ApiError> {
     let filter = TaskFilter {
         ticker: params.read(|fields| fields.optional("ticker", read::name))?,
         regime: None,
@@ -125,7 +141,7 @@ async fn episodes(
         let TaskInfo { task_id, ticker, start, end, steps, .. } = task;
         CorpusEpisode { task_id, ticker, episode_start: start, episode_end: end, n_steps: steps }
     });
-    Ok(Json(episodes.collect()))
+    Ok(app.sessions.lanes.run(MEDIUM, || Json(episodes.collect::<Vec<_>>()).into_response()).await)
 }
 
 async fn filings(
@@ -158,10 +174,14 @@ async fn news(
     })
 }
 
-async fn prices(
-    State(app): State<Arc<App>>,
-    params: Params,
-) -> Result<Json<Vec<CorpusPrice>>, ApiError> {
+async fn prices(State(app): State<Arc<App>>, params: Params) -> Result<Response, ApiError> {
+    app.sessions
+        .lanes
+        .run(MEDIUM, || bars(&app, &params).map(|rows| Json(rows).into_response()))
+        .await
+}
+
+fn bars(app: &App, params: &Params) -> Result<Vec<CorpusPrice>, ApiError> {
     let date = |value: &Value| {
         let refusal =
             || Invalid::value("date_parsing", "must be a date such as 2024-01-31", value.clone());
@@ -189,5 +209,5 @@ async fn prices(
             volume: bar.volume,
         }
     });
-    Some(rows.collect::<Vec<_>>()).filter(|rows| !rows.is_empty()).map(Json).ok_or_else(none)
+    Some(rows.collect::<Vec<_>>()).filter(|rows| !rows.is_empty()).ok_or_else(none)
 }

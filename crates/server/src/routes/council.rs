@@ -13,15 +13,17 @@ use tokio::sync::SemaphorePermit;
 
 use super::episode::draw;
 use crate::app::App;
+use crate::audience::Audience::OutsideContests;
 use crate::error::ApiError;
 use crate::extract::SessionId;
 use crate::openapi::Operation;
+use crate::route::Route;
+use crate::session::{SessionError, Work};
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::get(
-            "/council",
-            council,
+        Operation::new(
+            Route::get(OutsideContests, "/council", council),
             "The council's votes and order at the current bar; no step is taken",
         )
         .in_session()
@@ -37,12 +39,18 @@ async fn council(
     id: SessionId,
 ) -> Result<Json<CouncilDecision>, ApiError> {
     let council = &app.config.council;
-    let (done, observation, chart) = app.sessions.find_or_blank(id.get()).read(|env| {
-        let game =
-            env.run_of::<Stock>()?.ok_or_else(|| ApiError::not_in_this_game("council"))?.game();
-        let chart = council.wants_chart().then(|| game.chart_data());
-        Ok::<_, ApiError>((game.progress().done, game.observe(), chart))
-    })?;
+    let (done, observation, chart) = app
+        .sessions
+        .run_named(id.name(), Work::Step, |turn| {
+            let game = turn
+                .env()?
+                .run_of::<Stock>()?
+                .ok_or_else(|| SessionError::not_in_this_game("council"))?
+                .game();
+            let chart = council.wants_chart().then(|| game.chart_data());
+            Ok((game.progress().done, game.observe(), chart))
+        })
+        .await?;
     if done {
         return Err(ApiError::Conflict("the episode has ended; call reset first".to_owned()));
     }

@@ -1,43 +1,50 @@
 //! The OpenAPI document, and a reference page made from it that loads nothing else.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use axum::Json;
+use axum::extract::State;
 use axum::http::header::CONTENT_SECURITY_POLICY;
-use axum::response::{Html, IntoResponse, Redirect};
-use axum::routing::{MethodRouter, get};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use minijinja::Environment;
 use minijinja::value::Serde;
 use serde_json::Value;
 
 use super::{DESCRIPTION, operations};
 use crate::app::App;
+use crate::audience::Audience::Visitors;
 use crate::error::ApiError;
 use crate::openapi;
+use crate::route::Route;
 
-static DOCUMENT: LazyLock<Value> = LazyLock::new(|| openapi::document(&operations(), DESCRIPTION));
-
-static PAGE: LazyLock<Result<String, minijinja::Error>> = LazyLock::new(|| {
-    let mut templates = Environment::new();
-    templates.add_filter("in_words", |schema: minijinja::Value| {
-        type_in_words(&serde_json::to_value(schema).unwrap_or_default())
-    });
-    // The name's ending turns on escaping.
-    templates.render_named_str("docs.html", include_str!("docs.html"), Serde(&*DOCUMENT))
-});
-
-pub(super) fn routes() -> [(&'static str, MethodRouter<Arc<App>>); 4] {
+pub(super) fn routes() -> [Route; 4] {
     [
-        ("/openapi.json", get(async || Json(&*DOCUMENT))),
-        ("/docs", get(page)),
-        ("/redoc", get(page)),
-        ("/blog", get(async || Redirect::temporary("/docs"))),
+        Route::get(Visitors, "/openapi.json", async |State(app): State<Arc<App>>| {
+            Json(document(&app)).into_response()
+        }),
+        Route::get(Visitors, "/docs", page),
+        Route::get(Visitors, "/redoc", page),
+        Route::get(Visitors, "/blog", async || Redirect::temporary("/docs")),
     ]
 }
 
-async fn page() -> Result<impl IntoResponse, ApiError> {
-    let html = PAGE.as_deref().map_err(|error| ApiError::Internal(error.to_string()))?;
-    Ok(([(CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'")], Html(html)))
+fn document(app: &App) -> &Value {
+    let game = app.config.catalog.games().default_game();
+    app.document.get_or_init(|| openapi::document(&operations(game), DESCRIPTION))
+}
+
+async fn page(State(app): State<Arc<App>>) -> Result<Response, ApiError> {
+    let html = app.reference.get_or_init(|| {
+        let mut templates = Environment::new();
+        templates.add_filter("in_words", |schema: minijinja::Value| {
+            type_in_words(&serde_json::to_value(schema).unwrap_or_default())
+        });
+        // The name's ending turns on escaping.
+        templates.render_named_str("docs.html", include_str!("docs.html"), Serde(document(&app)))
+    });
+    let html = html.as_ref().map_err(|error| ApiError::Internal(error.to_string()))?.clone();
+    let policy = [(CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'")];
+    Ok((policy, Html(html)).into_response())
 }
 
 /// A JSON Schema in a few words, such as `list of Headline` or `number or null`.

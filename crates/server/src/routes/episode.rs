@@ -12,61 +12,80 @@ use stocker_env::{ChartData, JsonEnv, Reply, Step};
 use stocker_schema::routes::{Restored, SessionClosed};
 use stocker_schema::{ResetOptions, USUAL_REPLY_BYTES, read};
 
-use super::schema::stock_game;
+use super::schema::{in_terms_of, stock_game};
 use crate::app::App;
+use crate::audience::Audience::{OutsideContests, Players};
+use crate::body::Body;
 use crate::error::ApiError;
-use crate::extract::{Body, Params, SessionId};
+use crate::extract::{Params, Sender, SessionId};
+use crate::lanes::{MEDIUM, discard};
 use crate::openapi::Operation;
-use crate::session::Closed;
+use crate::route::Route;
+use crate::session::{Closed, Name, SessionError, Turn, Work};
 
-pub(super) fn operations() -> Vec<Operation> {
-    let full = "The session is new, and the server is at capacity";
-    vec![
-        Operation::post("/reset", reset, "Begin an episode")
-            .may_take::<ResetOptions>()
-            .in_session()
-            .returns::<stock_game::ResetReply>()
-            .status(503, full),
-        Operation::post("/step", step, "Place one order, and move to the next bar")
-            .takes::<stock_game::Step>()
-            .in_session()
-            .returns::<stock_game::StepReply>()
-            .status(409, "No episode has begun in the session"),
-        Operation::get("/state", state, "The episode so far, as a snapshot")
-            .in_session()
-            .returns::<stock_game::State>(),
-        Operation::post("/state", restore, "Restore a snapshot, by replaying its actions")
-            .takes::<stock_game::State>()
-            .in_session()
-            .returns::<Restored>()
-            .status(503, full),
-        Operation::get("/history", history, "Each step so far, beside buy-and-hold")
-            .in_session()
-            .returns::<stock_game::History>()
-            .status(409, "No episode has begun in the session"),
-        Operation::delete("/session", close_session, "End a named session, and free its slot")
-            .in_session()
-            .returns::<SessionClosed>(),
-        Operation::get("/ohlcv", ohlcv, "The session's bars, up to the current one")
-            .parameter(
-                "query",
-                "task_id",
-                true,
-                json!({"type": "string", "examples": ["task_easy"]}),
-            )
-            .in_session()
-            .returns::<stock_game::Bars>()
-            .status(404, "There is no such task")
-            .status(409, "The session is not playing that task"),
-        Operation::get(
-            "/charts/{token}",
-            chart,
+const SNAPSHOT_BYTES_A_MICRO: u64 = 20;
+
+pub(super) fn operations(game: &str) -> Vec<Operation> {
+    let reset = Operation::new(Route::post(Players, "/reset", reset), "Begin an episode")
+        .may_take::<ResetOptions>()
+        .in_session()
+        .status(409, "The contest is closed, or the entrant has no episode left");
+    let step = Operation::new(
+        Route::post(Players, "/step", step),
+        "Place one order, and move to the next bar",
+    )
+    .in_session()
+    .status(
+        409,
+        "No episode has begun in the session, it is not at expected_step, or the contest is closed",
+    );
+    let state =
+        Operation::new(Route::get(Players, "/state", state), "The episode so far, as a snapshot")
+            .in_session();
+    let restore = Operation::new(
+        Route::post(OutsideContests, "/state", restore),
+        "Restore a snapshot, by replaying its actions",
+    )
+    .in_session()
+    .returns::<Restored>();
+    let others = [
+        Operation::new(
+            Route::get(Players, "/observation", observation),
+            "The latest observation again, for a client that has lost a reply",
+        )
+        .in_session()
+        .status(409, "No episode has begun in the session"),
+        Operation::new(
+            Route::get(Players, "/history", history),
+            "Each step so far, beside buy-and-hold",
+        )
+        .in_session()
+        .returns::<stock_game::History>()
+        .status(409, "No episode has begun in the session"),
+        Operation::new(
+            Route::delete(Players, "/session", close_session),
+            "End a named session, and free its slot",
+        )
+        .in_session()
+        .returns::<SessionClosed>(),
+        Operation::new(
+            Route::get(Players, "/ohlcv", ohlcv),
+            "The session's bars, up to the current one",
+        )
+        .parameter("query", "task_id", true, json!({"type": "string", "examples": ["task_easy"]}))
+        .in_session()
+        .returns::<stock_game::Bars>()
+        .status(404, "There is no such task")
+        .status(409, "The session is not playing that task"),
+        Operation::new(
+            Route::get(Players, "/charts/{token}", chart),
             "The chart that an observation's chart_path names",
         )
         .parameter("path", "token", true, json!({"type": "string"}))
         .returns_media("image/png")
         .status(404, "There is no such chart"),
-    ]
+    ];
+    in_terms_of(game, [reset, step, state, restore]).into_iter().chain(others).collect()
 }
 
 async fn reset(
@@ -75,8 +94,8 @@ async fn reset(
     body: Body,
 ) -> Result<Response, ApiError> {
     let options = body.json(ResetOptions::from_json)?;
-    let result = app.sessions.begin::<_, ApiError>(id.get(), |session| session.reset(&options))?;
-    envelope(&*result)
+    let reset = |turn: &mut Turn<'_>| envelope(&*turn.reset(&options)?);
+    Ok(app.sessions.begin(id.name(), Work::Reset(&options), reset).await?)
 }
 
 async fn step(
@@ -85,20 +104,41 @@ async fn step(
     body: Body,
 ) -> Result<Response, ApiError> {
     let request = body.value()?;
-    let result = app.sessions.find_or_blank(id.get()).step(Step::Request(&request))?;
-    envelope(&*result)
+    let step = |turn: &mut Turn<'_>| envelope(&*turn.step(request, |body| Step::Request(body))?);
+    Ok(app.sessions.run_named(id.name(), Work::Step, step).await?)
 }
 
-fn envelope(reply: &dyn Reply) -> Result<Response, ApiError> {
+fn envelope(reply: &dyn Reply) -> Result<Response, SessionError> {
     let mut body = String::with_capacity(USUAL_REPLY_BYTES);
-    reply.write_envelope(&mut body).map_err(|error| ApiError::Internal(error.to_string()))?;
+    reply.write_envelope(&mut body)?;
     let mut response = Response::new(body.into());
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     Ok(response)
 }
 
-async fn state(State(app): State<Arc<App>>, id: SessionId) -> Json<Value> {
-    Json(app.sessions.find_or_blank(id.get()).read(JsonEnv::state))
+/// Answers with what `look` finds in the session's episode.
+async fn show(
+    app: &App,
+    id: &SessionId,
+    work: Work<'_>,
+    look: impl FnOnce(&JsonEnv) -> Result<Value, SessionError>,
+) -> Result<Response, ApiError> {
+    let show = |turn: &mut Turn<'_>| Ok(Json(look(turn.env()?)?).into_response());
+    Ok(app.sessions.run_named(id.name(), work, show).await?)
+}
+
+async fn observation(State(app): State<Arc<App>>, id: SessionId) -> Result<Response, ApiError> {
+    let look = |env: &JsonEnv| {
+        Ok(Value::from_iter([
+            ("observation", env.observation()?),
+            ("done", env.status()?.done.into()),
+        ]))
+    };
+    show(&app, &id, Work::Step, look).await
+}
+
+async fn state(State(app): State<Arc<App>>, id: SessionId) -> Result<Response, ApiError> {
+    show(&app, &id, Work::Report, |env| Ok(env.state())).await
 }
 
 async fn restore(
@@ -106,48 +146,70 @@ async fn restore(
     id: SessionId,
     body: Body,
 ) -> Result<Json<Restored>, ApiError> {
-    let snapshot = body.value()?;
-    // A full server would otherwise tell the sender of a broken snapshot to try again.
-    app.config.catalog.games().check_snapshot(&snapshot).map_err(ApiError::in_body)?;
-    app.sessions.begin::<_, ApiError>(id.get(), |session| session.restore(&snapshot))?;
+    let read = || {
+        let snapshot = body.value()?;
+        // A full server would otherwise tell the sender of a broken snapshot to try again.
+        app.config.catalog.games().check_snapshot(&snapshot).map_err(ApiError::in_body)?;
+        Ok::<_, ApiError>(snapshot)
+    };
+    let bytes = body.bytes.len() as u64;
+    let snapshot = app.sessions.lanes.run(bytes / SNAPSHOT_BYTES_A_MICRO, read).await?;
+    let restored = app
+        .sessions
+        .begin(id.name(), Work::Restore(&snapshot), |turn| turn.restore(&snapshot))
+        .await;
     let task_id = snapshot["task_id"].as_str().unwrap_or_default().to_owned();
-    Ok(Json(Restored { status: "restored", task_id }))
+    discard(snapshot, bytes);
+    Ok(restored.map(|()| Json(Restored { status: "restored", task_id }))?)
 }
 
-async fn history(State(app): State<Arc<App>>, id: SessionId) -> Result<Json<Value>, ApiError> {
-    let history = app.sessions.find_or_blank(id.get()).read(JsonEnv::history)?;
-    history.map(Json).ok_or_else(|| ApiError::not_in_this_game("history"))
+async fn history(State(app): State<Arc<App>>, id: SessionId) -> Result<Response, ApiError> {
+    let look =
+        |env: &JsonEnv| env.history()?.ok_or_else(|| SessionError::not_in_this_game("history"));
+    show(&app, &id, Work::Report, look).await
 }
 
 async fn close_session(State(app): State<Arc<App>>, id: SessionId) -> Json<SessionClosed> {
-    Json(SessionClosed {
-        closed: id.get().is_some_and(|id| app.sessions.close(id) != Closed::Unknown),
-    })
+    Json(SessionClosed { closed: app.sessions.close(id.name()) != Closed::Unknown })
 }
 
 async fn ohlcv(
     State(app): State<Arc<App>>,
     id: SessionId,
     params: Params,
-) -> Result<Json<Value>, ApiError> {
+) -> Result<Response, ApiError> {
     let task_id = params.read(|fields| fields.required("task_id", read::name))?;
     let task =
         app.config.catalog.task(&task_id).map_err(|error| ApiError::NotFound(error.to_string()))?;
-    let (status, bars) =
-        app.sessions.find_or_blank(id.get()).read(|env| (env.status(), env.bars()));
-    let playing = status?.task;
-    if playing != task {
-        let reason = format!("task_id: must be {playing}, the task that this session is playing");
-        return Err(ApiError::Conflict(reason));
-    }
-    bars?.map(Json).ok_or_else(|| ApiError::not_in_this_game("bars"))
+    let look = |env: &JsonEnv| {
+        let playing = env.status()?.task;
+        if playing != task {
+            let reason =
+                format!("task_id: must be {playing}, the task that this session is playing");
+            return Err(SessionError::Conflict(reason));
+        }
+        env.bars()?.ok_or_else(|| SessionError::not_in_this_game("bars"))
+    };
+    show(&app, &id, Work::Report, look).await
 }
 
-async fn chart(State(app): State<Arc<App>>, uri: Uri) -> Result<impl IntoResponse, ApiError> {
+/// An entrant gets only the chart of its own latest observation.
+async fn chart(
+    State(app): State<Arc<App>>,
+    sender: Sender,
+    uri: Uri,
+) -> Result<impl IntoResponse, ApiError> {
+    let (sessions, path) = (&app.sessions, uri.path());
+    let data = match sender.naming(None) {
+        name @ Name { entrant: Some(_), .. } => {
+            sessions.run_named(name, Work::Step, |turn| Ok(turn.env()?.chart(path))).await?
+        }
+        // A simulated market is made anew, up to the chart's bar.
+        _ => sessions.lanes.run(MEDIUM, || app.config.catalog.chart(path)).await,
+    };
     let unknown =
         || ApiError::NotFound("there is no such chart; use an observation's chart_path".into());
-    let data = app.config.catalog.chart(uri.path()).ok_or_else(unknown)?;
-    Ok(([(CONTENT_TYPE, "image/png")], draw(&app, data).await?))
+    Ok(([(CONTENT_TYPE, "image/png")], draw(&app, data.ok_or_else(unknown)?).await?))
 }
 
 /// Draws off the async threads, so that no other request waits for it.

@@ -1,6 +1,7 @@
 //! The HTTP routes, one module for each resource.
 
 mod about;
+mod contest;
 mod corpus;
 mod council;
 mod docs;
@@ -9,32 +10,39 @@ mod schema;
 mod tasks;
 mod training;
 
-use std::sync::Arc;
-
-use axum::routing::{MethodRouter, get};
+use stocker_env::Games;
 use stocker_schema::routes::SessionClosed;
 
-use crate::app::App;
+use crate::audience::Audience::Players;
 use crate::openapi::Operation;
+use crate::route::Route;
 use crate::{mcp, socket, web};
 
 const NAME: &str = "stocker";
 const DESCRIPTION: &str = "Trade one stock on daily bars. The reward is the growth of your wealth.";
 
-fn operations() -> Vec<Operation> {
+/// They describe the actions of `game`.
+fn operations(game: &str) -> Vec<Operation> {
     let mcp = vec![
-        Operation::post("/mcp", mcp::post, "MCP, in OpenEnv's dialect or the standard one")
-            .takes::<mcp::Request>()
-            .in_session()
-            .returns::<mcp::Response>()
-            .status(202, "The request was a notification")
-            .status(404, "Mcp-Session-Id names no live session"),
-        Operation::delete("/mcp", mcp::close_session, "End the session that Mcp-Session-Id names")
-            .returns::<SessionClosed>()
-            .status(404, "Mcp-Session-Id names no live session"),
+        Operation::new(
+            Route::post(Players, "/mcp", mcp::post),
+            "MCP, in OpenEnv's dialect or the standard one",
+        )
+        .takes::<mcp::Request>()
+        .in_session()
+        .returns::<mcp::Response>()
+        .status(202, "The request was a notification")
+        .status(404, "Mcp-Session-Id names no live session"),
+        Operation::new(
+            Route::delete(Players, "/mcp", mcp::close_session),
+            "End the session that Mcp-Session-Id names",
+        )
+        .returns::<SessionClosed>()
+        .status(404, "Mcp-Session-Id names no live session"),
     ];
     let groups = [
-        episode::operations(),
+        episode::operations(game),
+        contest::operations(),
         council::operations(),
         mcp,
         tasks::operations(),
@@ -46,8 +54,10 @@ fn operations() -> Vec<Operation> {
 }
 
 /// Every route. A path with several methods may be listed for each.
-pub(crate) fn all() -> Vec<(&'static str, MethodRouter<Arc<App>>)> {
-    let described = operations().into_iter().map(|operation| (operation.path, operation.handler));
-    let sockets = [("/ws", get(socket::openenv)), ("/mcp", get(socket::mcp))];
+pub(crate) fn all() -> Vec<Route> {
+    let described =
+        operations(Games::built_in().default_game()).into_iter().map(|operation| operation.route);
+    let sockets =
+        [Route::get(Players, "/ws", socket::openenv), Route::get(Players, "/mcp", socket::mcp)];
     described.chain(docs::routes()).chain(web::routes()).chain(sockets).collect()
 }

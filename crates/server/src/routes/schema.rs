@@ -11,32 +11,62 @@ use serde_json::{Map, Value};
 use stocker_env::{Auction, Game, Portfolio, Stock};
 use stocker_schema::auction::{AuctionAction, AuctionObservation, AuctionProtocol};
 use stocker_schema::portfolio::{PortfolioAction, PortfolioObservation, PortfolioProtocol};
-use stocker_schema::routes::Schemas;
+use stocker_schema::routes::{Schemas, StepRequest};
 use stocker_schema::{
-    MarketObservation, Observed, Protocol, ResetOptions, Snapshot, StockProtocol, TradeAction, read,
+    Envelope, EnvironmentState, MarketObservation, Observed, Protocol, ResetInfo, ResetOptions,
+    Snapshot, StepInfo, StockProtocol, TradeAction, read,
 };
 
 use super::docs::type_in_words;
 use crate::app::App;
 use crate::error::ApiError;
 use crate::extract::Params;
+use crate::openapi::Operation;
 
 /// Those that have schemas.
 pub(super) const GAMES: [&str; 3] = [Stock::NAME, Portfolio::NAME, Auction::NAME];
 
-/// The OpenAPI document describes the stock game. No handler reads or writes these types.
+/// What only the stock game has.
 pub(super) mod stock_game {
-    use stocker_schema::routes::StepRequest;
-    use stocker_schema::{
-        Envelope, EnvironmentState, EpisodeHistory, OhlcvResult, ResetInfo, StepInfo,
-    };
+    pub type History = stocker_schema::EpisodeHistory;
+    pub type Bars = stocker_schema::OhlcvResult;
+}
 
-    pub type Step = StepRequest;
-    pub type ResetReply = Envelope<ResetInfo>;
-    pub type StepReply = Envelope<StepInfo>;
-    pub type State = EnvironmentState;
-    pub type History = EpisodeHistory;
-    pub type Bars = OhlcvResult;
+/// An action, and the step that it is meant for.
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "it describes the body for OpenAPI")]
+struct StepBody<A> {
+    #[serde(flatten)]
+    action: A,
+    /// The `step_number` that it answers. If the episode is elsewhere, nothing changes.
+    expected_step: Option<u64>,
+}
+
+/// Gives these routes the bodies and the replies of `game`.
+pub(super) fn in_terms_of(
+    game: &str,
+    [reset, step, state, restore]: [Operation; 4],
+) -> [Operation; 4] {
+    match game {
+        Portfolio::NAME => [
+            reset,
+            step.takes::<StepBody<PortfolioAction>>(),
+            state,
+            restore.takes::<Snapshot<PortfolioProtocol>>(),
+        ],
+        Auction::NAME => [
+            reset,
+            step.takes::<StepBody<AuctionAction>>(),
+            state,
+            restore.takes::<Snapshot<AuctionProtocol>>(),
+        ],
+        _ => [
+            reset.returns::<Envelope<ResetInfo>>(),
+            step.takes::<StepBody<StepRequest>>().returns::<Envelope<StepInfo>>(),
+            state.returns::<EnvironmentState>(),
+            restore.takes::<EnvironmentState>(),
+        ],
+    }
 }
 
 /// The action and the observation of `game`, with each field's type in words.

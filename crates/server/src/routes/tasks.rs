@@ -11,25 +11,38 @@ use stocker_schema::{Invalid, Split, TaskInfo};
 
 use super::NAME;
 use crate::app::App;
+use crate::audience::Audience::{OutsideContests, Visitors};
+use crate::body::Body;
 use crate::error::ApiError;
-use crate::extract::Body;
+use crate::lanes::MEDIUM;
 use crate::openapi::Operation;
+use crate::route::Route;
 
 pub(super) fn operations() -> Vec<Operation> {
     let of_an_environment = [
-        Operation::get("/{env_name}/splits", splits, "The splits").returns::<Vec<SplitInfo>>(),
-        Operation::post("/{env_name}/tasks", tasks, "A split's tasks")
+        Operation::new(Route::get(OutsideContests, "/{env_name}/splits", splits), "The splits")
+            .returns::<Vec<SplitInfo>>(),
+        Operation::new(Route::post(OutsideContests, "/{env_name}/tasks", tasks), "A split's tasks")
             .takes::<TaskQuery>()
             .returns::<TaskList>(),
-        Operation::post("/{env_name}/num_tasks", count, "How many tasks a split has")
-            .takes::<TaskQuery>()
-            .returns::<TaskCount>(),
-        Operation::post("/{env_name}/task", task, "One of a split's tasks")
-            .takes::<TaskQuery>()
-            .returns::<OneTask>(),
-        Operation::post("/{env_name}/task_range", range, "A slice of a split's tasks")
-            .takes::<TaskQuery>()
-            .returns::<TaskList>(),
+        Operation::new(
+            Route::post(OutsideContests, "/{env_name}/num_tasks", count),
+            "How many tasks a split has",
+        )
+        .takes::<TaskQuery>()
+        .returns::<TaskCount>(),
+        Operation::new(
+            Route::post(OutsideContests, "/{env_name}/task", task),
+            "One of a split's tasks",
+        )
+        .takes::<TaskQuery>()
+        .returns::<OneTask>(),
+        Operation::new(
+            Route::post(OutsideContests, "/{env_name}/task_range", range),
+            "A slice of a split's tasks",
+        )
+        .takes::<TaskQuery>()
+        .returns::<TaskList>(),
     ];
     let name_it = |operation: Operation| {
         let schema = json!({"type": "string", "enum": [NAME]});
@@ -37,8 +50,10 @@ pub(super) fn operations() -> Vec<Operation> {
             .parameter("path", "env_name", true, schema)
             .status(404, "There is no such environment")
     };
-    let environments =
-        Operation::get("/list_environments", async || Json([NAME]), "The environments served");
+    let environments = Operation::new(
+        Route::get(Visitors, "/list_environments", async || Json([NAME])),
+        "The environments served",
+    );
     [environments.returns::<Vec<String>>()]
         .into_iter()
         .chain(of_an_environment.map(name_it))
@@ -60,14 +75,16 @@ impl<S: Sync> FromRequestParts<S> for OurName {
     }
 }
 
-fn listed(app: &App, body: &Body) -> Result<(TaskQuery, Vec<TaskInfo>), ApiError> {
+async fn listed(app: &App, body: &Body) -> Result<(TaskQuery, Vec<TaskInfo>), ApiError> {
     let query = body.json(TaskQuery::from_json)?;
-    let tasks = app
-        .config
-        .catalog
-        .split_tasks(query.split)
-        .filter(|task| query.filter.admits(task))
-        .collect();
+    let list = || {
+        app.config
+            .catalog
+            .split_tasks(query.split)
+            .filter(|task| query.filter.admits(task))
+            .collect()
+    };
+    let tasks = app.sessions.lanes.run(MEDIUM, list).await;
     Ok((query, tasks))
 }
 
@@ -80,7 +97,7 @@ async fn tasks(
     _: OurName,
     body: Body,
 ) -> Result<Json<TaskList>, ApiError> {
-    Ok(Json(TaskList { tasks: listed(&app, &body)?.1, env_name: NAME }))
+    Ok(Json(TaskList { tasks: listed(&app, &body).await?.1, env_name: NAME }))
 }
 
 async fn count(
@@ -88,7 +105,7 @@ async fn count(
     _: OurName,
     body: Body,
 ) -> Result<Json<TaskCount>, ApiError> {
-    Ok(Json(TaskCount { num_tasks: listed(&app, &body)?.1.len() }))
+    Ok(Json(TaskCount { num_tasks: listed(&app, &body).await?.1.len() }))
 }
 
 async fn task(
@@ -96,7 +113,7 @@ async fn task(
     _: OurName,
     body: Body,
 ) -> Result<Json<OneTask>, ApiError> {
-    let (query, tasks) = listed(&app, &body)?;
+    let (query, tasks) = listed(&app, &body).await?;
     let missing =
         || ApiError::in_body(Invalid::value("missing", "is required", Value::Null).under("index"));
     let index = query.index.ok_or_else(missing)?;
@@ -111,7 +128,7 @@ async fn range(
     _: OurName,
     body: Body,
 ) -> Result<Json<TaskList>, ApiError> {
-    let (query, tasks) = listed(&app, &body)?;
+    let (query, tasks) = listed(&app, &body).await?;
     let length = tasks.len() as i64;
     let place = |at: i64| (if at < 0 { at + length } else { at }).clamp(0, length) as usize;
     let (start, stop) = (place(query.start.unwrap_or(0)), place(query.stop.unwrap_or(length)));

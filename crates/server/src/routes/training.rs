@@ -9,15 +9,20 @@ use stocker_schema::round_to;
 use stocker_schema::routes::{RunRow, TrainingMetrics};
 
 use crate::app::App;
+use crate::audience::Audience::OutsideContests;
 use crate::error::ApiError;
 use crate::openapi::Operation;
+use crate::route::Route;
 
 const TABLE: &str = "summary.csv";
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::get("/training/metrics", metrics, "The latest evaluation in the runs folder")
-            .returns::<TrainingMetrics>(),
+        Operation::new(
+            Route::get(OutsideContests, "/training/metrics", metrics),
+            "The latest evaluation in the runs folder",
+        )
+        .returns::<TrainingMetrics>(),
     ]
 }
 

@@ -7,13 +7,14 @@ use stocker_env::EnvError;
 use stocker_schema::Invalid;
 
 use crate::mcp::RpcError;
-use crate::session::{AttachError, Full};
+use crate::memory::Full;
+use crate::session::{AttachError, SessionError};
 
 pub(super) enum Failure {
     InvalidJson(serde_json::Error),
     UnknownType,
     Validation(Invalid),
-    Execution(EnvError),
+    Execution(SessionError),
     Full(Full),
     /// The socket is closed after this one.
     Session(&'static str),
@@ -26,10 +27,11 @@ impl From<Invalid> for Failure {
     }
 }
 
-impl From<EnvError> for Failure {
-    fn from(error: EnvError) -> Self {
+impl From<SessionError> for Failure {
+    fn from(error: SessionError) -> Self {
         match error {
-            EnvError::Invalid(invalid) => Self::Validation(invalid),
+            SessionError::Env(EnvError::Invalid(invalid)) => Self::Validation(invalid),
+            SessionError::Full(full) => Self::Full(full),
             other => Self::Execution(other),
         }
     }
@@ -57,9 +59,10 @@ impl Failure {
             Self::UnknownType => json!({"code": "UNKNOWN_TYPE"}),
             Self::Validation(errors) => json!({"code": "VALIDATION_ERROR", "errors": errors}),
             Self::Execution(_) => json!({"code": "EXECUTION_ERROR"}),
-            Self::Full(Full { max_sessions }) => json!({
+            Self::Full(Full::Sessions { max_sessions }) => json!({
                 "code": "CAPACITY_REACHED", "active_sessions": max_sessions, "max_sessions": max_sessions,
             }),
+            Self::Full(_) => json!({"code": "CAPACITY_REACHED"}),
             Self::Session(_) | Self::Attach(_) => json!({"code": "SESSION_ERROR"}),
         };
         data["message"] = self.to_string().into();

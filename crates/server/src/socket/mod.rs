@@ -19,12 +19,17 @@ use self::failure::Failure;
 use self::messages::Answer;
 pub use self::messages::answer_all;
 use crate::app::App;
+use crate::budget::Hold;
 use crate::error::ApiError;
-use crate::extract::Params;
-use crate::session::Session;
+use crate::extract::{Params, Sender};
+use crate::memory::SMALL_REPLY_BYTES;
+use crate::session::{Name, Session};
 
 /// Requests are small, and there may be many thousands of sockets.
 const READ_BUFFER_BYTES: usize = 1024;
+
+/// What a socket takes before its first message.
+const SOCKET_BYTES: u64 = 4096;
 
 type Upgrade = Result<WebSocketUpgrade, WebSocketUpgradeRejection>;
 
@@ -37,25 +42,28 @@ enum Dialect {
 
 pub(crate) async fn openenv(
     State(app): State<Arc<App>>,
+    sender: Sender,
     params: Params,
     upgrade: Upgrade,
 ) -> Result<Response, ApiError> {
     let upgrade =
         upgrade.map_err(|_| ApiError::BadRequest("this route takes only a WebSocket".into()))?;
-    accept(app, &params, upgrade, Dialect::OpenEnv)
+    accept(app, sender, &params, upgrade, Dialect::OpenEnv)
 }
 
 pub(crate) async fn mcp(
     State(app): State<Arc<App>>,
+    sender: Sender,
     params: Params,
     upgrade: Upgrade,
 ) -> Result<Response, ApiError> {
     // MCP clients ask for an event stream here, and take 405 to mean that there is none.
-    accept(app, &params, upgrade.map_err(|_| ApiError::MethodNotAllowed)?, Dialect::Mcp)
+    accept(app, sender, &params, upgrade.map_err(|_| ApiError::MethodNotAllowed)?, Dialect::Mcp)
 }
 
 fn accept(
     app: Arc<App>,
+    sender: Sender,
     params: &Params,
     upgrade: WebSocketUpgrade,
     dialect: Dialect,
@@ -66,7 +74,10 @@ fn accept(
         upgrade.max_message_size(limit).max_frame_size(limit).read_buffer_size(READ_BUFFER_BYTES);
     Ok(upgrade.protocols(["mcp"]).on_upgrade(move |socket| {
         tasks.track_future(async move {
-            Connection { socket, app: &app, dialect }.run(session_id).await
+            let buffers = app.sessions.memory.sessions.hold(SOCKET_BYTES);
+            Connection { socket, app: &app, dialect, buffers }
+                .run(sender.naming(session_id.as_deref()))
+                .await
         })
     }))
 }
@@ -75,18 +86,20 @@ struct Connection<'a> {
     socket: WebSocket,
     app: &'a App,
     dialect: Dialect,
+    /// They grow to fit the longest message, and never shrink.
+    buffers: Hold,
 }
 
 impl Connection<'_> {
-    async fn run(mut self, session_id: Option<String>) {
+    async fn run(mut self, Name { entrant, id }: Name<'_>) {
         let sessions = &self.app.sessions;
         // The session is let go before the close is sent, so that its slot is free by then.
-        let close_frame = match session_id {
-            Some(id) => match sessions.attach(&id) {
-                Ok(attachment) => self.converse(&attachment.session).await,
+        let close_frame = match id {
+            Some(id) => match sessions.attach(entrant, id) {
+                Ok((session, _attachment)) => self.converse(&session).await,
                 Err(error) => self.turn_away(Failure::Attach(error)).await,
             },
-            None => match sessions.open() {
+            None => match sessions.open(entrant) {
                 Ok(session) => self.converse(&session).await,
                 Err(full) => {
                     self.app.metrics.sockets_refused.inc();
@@ -130,10 +143,12 @@ impl Connection<'_> {
             heard = Instant::now();
             let answer = match (received, self.dialect) {
                 (Ok(Message::Text(text)), Dialect::OpenEnv) => {
-                    messages::answer(self.app, session, &text)
+                    self.count(text.len());
+                    messages::answer(self.app, session, &text).await
                 }
                 (Ok(Message::Text(text)), Dialect::Mcp) => {
-                    messages::answer_mcp(self.app, session, &text)
+                    self.count(text.len());
+                    messages::answer_mcp(self.app, session, &text).await
                 }
                 (Ok(Message::Binary(_)), _) => {
                     Answer::Fail(Failure::Session("frames must be JSON text"))
@@ -144,7 +159,7 @@ impl Connection<'_> {
             };
             match answer {
                 Answer::Nothing => {}
-                Answer::Reply(text) => self.socket.send(Message::text(text)).await.ok()?,
+                Answer::Reply(text) => self.send(text).await?,
                 Answer::Close => return closing(close_code::NORMAL, String::new()),
                 Answer::Fail(failure) => {
                     self.report(&failure).await?;
@@ -172,7 +187,21 @@ impl Connection<'_> {
             Dialect::OpenEnv => failure.frame(),
             Dialect::Mcp => failure.mcp_frame(),
         };
-        self.socket.send(Message::text(frame.to_string())).await.ok()
+        self.send(frame.to_string()).await
+    }
+
+    async fn send(&mut self, text: String) -> Option<()> {
+        let (bytes, replies) = (text.len() as u64, &self.app.sessions.memory.replies);
+        self.count(text.len());
+        let _unsent = (bytes > SMALL_REPLY_BYTES).then(|| replies.hold(bytes));
+        self.socket.send(Message::text(text)).await.ok()
+    }
+
+    fn count(&mut self, message_bytes: usize) {
+        let bytes = SOCKET_BYTES + 2 * message_bytes as u64;
+        if bytes > self.buffers.bytes() {
+            self.buffers.resize(bytes);
+        }
     }
 }
 

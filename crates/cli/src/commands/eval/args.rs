@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use stocker_env::{Game, Games, Stock, Task};
-use stocker_eval::evaluation::{Manifest, Policy, Shard, Spec};
+use stocker_eval::evaluation::{Manifest, Policy, Sealing, Shard, Spec};
 use stocker_policy::Parameters;
 
 use crate::args::{DataArgs, ModelArgs, TermsArgs, number_within, seconds};
@@ -26,6 +26,7 @@ fn spec_flags() -> impl Iterator<Item = &'static str> {
         "trials",
         "baseline",
         "margin",
+        "sealed",
     ];
     // The fee may come from a variable, and `check_repeat` checks it.
     own.into_iter().chain(TermsArgs::names().filter(|name| *name != "fee_rate"))
@@ -52,6 +53,9 @@ pub(crate) struct Args {
     /// At most this many of a split's or a span's episodes [default: all], or this many held-out seeds of a simulated one [default: 200]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(Spec::EPISODES))]
     pub episodes: Option<u32>,
+    /// Draw simulated markets from a new secret, so that no agent can look them up. Such a run cannot be resumed
+    #[arg(long, conflicts_with = "shard")]
+    pub sealed: bool,
     /// The folder for the results
     #[arg(long, value_name = "DIR")]
     pub out: PathBuf,
@@ -114,7 +118,8 @@ impl Args {
             let (tickers, from) =
                 (spec.options.tickers.take().unwrap_or_default(), self.from.clone());
             let manifest = Manifest::new(spec, data_sha256, BTreeMap::new(), self.shard);
-            return Ok(Manifest { tickers, from, chart: self.chart, ..manifest });
+            let sealed = self.sealed.then(Sealing::random);
+            return Ok(Manifest { tickers, from, sealed, chart: self.chart, ..manifest });
         };
         let earlier = Manifest::read(path)?;
         check_repeat(&earlier, self, &data_sha256)?;
@@ -123,6 +128,7 @@ impl Args {
             stocker_version,
             shard: self.shard.or(earlier.shard),
             left_out: BTreeMap::new(),
+            sealed: earlier.sealed.clone().map(Sealing::repeated),
             ..earlier
         })
     }

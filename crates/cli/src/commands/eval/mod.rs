@@ -20,7 +20,10 @@ pub(crate) async fn run(args: Args, stop: CancellationToken) -> anyhow::Result<(
     let (catalog, files) = args.data.open(Settings::default())?;
     let finished = evaluate(&args, catalog, &files, None, &stop).await;
     if finished.is_err() && stop.is_cancelled() {
-        return Err(Stopped::Interrupted).context("run the same command again to resume");
+        return Err(Stopped::Interrupted).context(match args.sealed {
+            true => "a sealed run cannot be resumed, so begin another in a new folder",
+            false => "run the same command again to resume",
+        });
     }
     let Finished { digest, answered, .. } = finished?;
     show_results(&digest.evaluated, digest.sections, &digest.warnings)?;

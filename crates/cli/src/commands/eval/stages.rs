@@ -197,7 +197,7 @@ fn players(
     let is_simulated =
         spec.tasks.iter().any(|id| catalog.games().task(id).is_some_and(Task::is_simulated));
     let has_specialists = has_a_council && game_of(&spec.tasks) != Auction::NAME;
-    if has_specialists && is_simulated && spec.options.split.is_none() {
+    if has_specialists && is_simulated && !args.sealed && spec.options.split.is_none() {
         note("These are held-out seeds, whose votes stocker precache stores with --split test.");
     }
     Ok(players)

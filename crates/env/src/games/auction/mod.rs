@@ -12,6 +12,7 @@ use stocker_schema::auction::{
 use stocker_schema::text::counted;
 
 use crate::error::EnvError;
+use crate::footprint::Footprint;
 use crate::game::{Account, Game, Progress};
 use crate::score::MIN_SCORE;
 use crate::setup::Setup;
@@ -45,6 +46,12 @@ impl Game for Auction {
             .map_err(|why| Invalid::field("steps", why.to_string(), turns))?;
         let (task_id, total_steps) = (setup.task.to_string(), turns.into());
         Ok(Self { task_id, seat, steps_taken: 0, total_steps, trades: 0 })
+    }
+
+    fn footprint(setup: &Setup<'_>) -> Footprint {
+        let (small, a_side) = (Footprint::small(setup.steps as u64), tasks::most_a_side(setup));
+        // Each robot hears of every other's quotes.
+        Footprint { kept: small.kept + 2048 * a_side, micros_a_step: a_side * a_side, ..small }
     }
 
     fn describe(&self) -> String {

@@ -2,6 +2,7 @@
 
 use stocker_auction::{Dice, Limits, Mix, Schedule, Shift, Spacing, Stream};
 use stocker_schema::Invalid;
+use stocker_seed::Seed;
 
 use crate::hash::{fingerprint, scramble};
 use crate::setup::Setup;
@@ -58,9 +59,18 @@ pub(super) fn traders(setup: &mut Setup<'_>) -> Result<Mix, Invalid> {
     Ok(mix)
 }
 
+/// No fewer than [`traders`] gives.
+pub(super) fn most_a_side(setup: &Setup<'_>) -> u64 {
+    let asked = setup.options.traders.as_deref().and_then(|mix| mix.parse::<Mix>().ok());
+    asked.map_or(A_SIDE_AT_FULL_LENGTH, |mix| mix.a_side().min(MOST_A_SIDE) as u64)
+}
+
 /// Of the market. One seed in two tasks would otherwise draw the same limits in both.
-pub(super) fn market_seed(setup: &Setup<'_>) -> u64 {
-    scramble(setup.seed) ^ fingerprint(&setup.task.to_string())
+pub(super) fn market_seed(setup: &Setup<'_>) -> Seed {
+    match setup.seed {
+        Seed::Public(seed) => Seed::Public(scramble(seed) ^ fingerprint(&setup.task.to_string())),
+        sealed => sealed,
+    }
 }
 
 /// Limits are drawn anew each round. With fixed ones, half of all seats could never trade.

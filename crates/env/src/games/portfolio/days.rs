@@ -127,10 +127,13 @@ fn drawn_span(setup: &Setup<'_>, split: Split, calendar: &Calendar) -> Result<Sp
             let warm = calendar.days().get(splits.warm_up).copied().unwrap_or(Date::MAX);
             let warm = days.partition_point(|day| *day < warm);
             let starts = (days.len() - warm + 1).saturating_sub(steps);
-            scramble(setup.seed).checked_rem(starts as u64).map(|start| warm + start as usize)
+            scramble(setup.seed.number())
+                .checked_rem(starts as u64)
+                .map(|start| warm + start as usize)
         }
         Split::Validation | Split::Test => setup
             .seed
+            .number()
             .checked_rem((days.len() / steps) as u64)
             .map(|period| period as usize * steps),
     };

@@ -37,6 +37,7 @@ pub use self::tasks::{PORTFOLIO, client_of, level_of};
 pub use self::trade::{Obstacle, Trade};
 pub use self::transition::{Receipt, Transition};
 use crate::error::EnvError;
+use crate::footprint::Footprint;
 use crate::game::{Account, Game, Progress};
 use crate::markets::Markets;
 use crate::mask::unnamed_text_warning;
@@ -104,6 +105,28 @@ impl Game for Portfolio {
         let named = setup.options.tickers.as_ref().map_or(0, Vec::len);
         let absent = named.saturating_sub(episode.positions().len());
         Ok(Self { task_id: setup.task.to_string(), episode, detail, history, absent })
+    }
+
+    fn footprint(Setup { task, options, steps, markets, .. }: &Setup<'_>) -> Footprint {
+        let longest = markets.settings().max_steps;
+        let stocks = match &options.tickers {
+            _ if task.is_simulated() => options.assets(),
+            Some(tickers) => tickers.len().min(markets.dataset().stocks.len()) as u64,
+            None => markets.dataset().stocks.len() as u64,
+        };
+        let steps = if options.until.is_some() { longest } else { *steps as u64 };
+        let steps = steps.min(longest.saturating_mul(open::STOCKS_AT_FULL_LENGTH) / stocks.max(1));
+        let made = if task.is_simulated() { Footprint::simulated_stock(steps) } else { 1024 };
+        let view = if options.detail() == Detail::Full { Footprint::VIEW } else { 0 };
+        let past_bars = (options.history() * stocks).min(MOST_PAST_BARS as u64);
+        Footprint {
+            market: stocks * (made + size_of::<Cell>() as u64 * steps),
+            // Every move may name every stock.
+            kept: steps * (128 + 80 * stocks),
+            reply: Footprint::VIEW + stocks * (1024 + view) + Footprint::PAST_BAR * past_bars,
+            steps,
+            micros_a_step: 2 + stocks,
+        }
     }
 
     fn describe(&self) -> String {

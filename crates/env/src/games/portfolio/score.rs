@@ -11,7 +11,7 @@ use crate::score::MIN_SCORE;
 
 impl Episode {
     /// The benchmark's value at the start and after each step, until the end or its ruin.
-    fn benchmark_values(&self) -> Vec<f64> {
+    pub fn benchmark_values(&self) -> Vec<f64> {
         let mut held = self.restarted_as_benchmark();
         let mut values = vec![held.value()];
         while !held.done() {

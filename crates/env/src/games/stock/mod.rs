@@ -14,6 +14,7 @@ use stocker_schema::{
 pub(crate) use self::open::open_episode;
 use crate::episode::Episode;
 use crate::error::EnvError;
+use crate::footprint::Footprint;
 use crate::game::{Account, Game, Progress};
 use crate::money::money;
 use crate::scenario::{ChartData, WARM_UP_BARS};
@@ -58,6 +59,19 @@ impl Game for Stock {
         let closes = PriceHistory::from_iter([episode.scenario().close(0)]);
         let history = setup.options.history() as usize;
         Ok(Self { task_id: setup.task.to_string(), episode, closes, history })
+    }
+
+    fn footprint(Setup { task, options, steps, markets, .. }: &Setup<'_>) -> Footprint {
+        // A window that ends on a date has as many steps as it has bars.
+        let is_open_ended = options.until.is_some();
+        let steps = if is_open_ended { markets.settings().max_steps } else { *steps as u64 };
+        let small = Footprint::small(steps);
+        Footprint {
+            market: if task.is_simulated() { Footprint::simulated_stock(steps) } else { 0 },
+            kept: small.kept + 48 * steps.min(MAX_PRICE_HISTORY as u64),
+            reply: small.reply + Footprint::PAST_BAR * options.history(),
+            ..small
+        }
     }
 
     fn describe(&self) -> String {

@@ -12,12 +12,11 @@ use stocker_schema::text::{counted, some_of, with_and};
 use super::replay::Outcome;
 use crate::evaluation::policy::{Policy, Role};
 use crate::evaluation::run::{Failure, Run};
+use crate::evaluation::sealing::Sealing;
 use crate::evaluation::summary::Pair;
 use crate::evaluation::verdict::{Candidate, Gate, MOST_ABSTENTIONS};
 use crate::shard::Shard;
-use crate::stats::{
-    self, ENOUGH_EVIDENCE, Evidence, Interval, LARGEST_SAFE_MOVE, SIGNIFICANCE, holm, mean,
-};
+use crate::stats::{self, ENOUGH_EVIDENCE, Evidence, Interval, SIGNIFICANCE, holm, mean};
 
 /// Versions 1 and 2 are the other games'.
 const FORMAT_VERSION: u64 = 3;
@@ -144,10 +143,7 @@ fn compare(first: &[Outcome<'_>], second: &[Outcome<'_>]) -> Interval {
     let leads = first.iter().zip(second).map(|(first, second)| first.profit - second.profit);
     let mut evidence = Evidence::default();
     for (lead, Outcome { most_profit, .. }) in leads.clone().zip(first) {
-        evidence.push(stats::Outcome {
-            difference: LARGEST_SAFE_MOVE * lead / most_profit.max(1.0),
-            gap: 1.0,
-        });
+        evidence.push(stats::Outcome::of_lead(lead, *most_profit));
     }
     Interval { evidence: Some(evidence.value()), ..Interval::of(leads) }
 }
@@ -178,18 +174,20 @@ fn describe(run: &Run<'_>) -> String {
         planned().filter_map(|planned| planned.options.task_id.as_ref()).collect();
     let traders = options.traders.as_ref().map(|mix| format!(" among {mix}")).unwrap_or_default();
     format!(
-        "In {} of up to {} in a simulated auction ({}{traders}, with {} seeds), a {}'s seat was taken in turn by {}.",
+        "In {} of up to {} in a simulated auction ({}{traders}, with {} seeds), a {}'s seat was taken in turn by {}.{}",
         counted(run.played.len(), "episode"),
         counted(planned().next().map_or(0, |first| first.asked_steps()), "turn"),
         some_of(&tasks, usize::MAX),
         if options.split == Some(Split::Train) { "training" } else { "held-out" },
         <&str>::from(options.seat()),
         with_and(&names.collect::<Vec<_>>()).unwrap_or_default(),
+        Sealing::describe(run.manifest.sealed.as_ref()),
     )
 }
 
 fn warnings(run: &Run<'_>, policies: &[SeatFigures]) -> Vec<String> {
-    let mut warnings: Vec<_> = run.failed.iter().map(Failure::warning).collect();
+    let mut warnings: Vec<_> =
+        run.failed.iter().map(|failure| failure.warning(run.manifest)).collect();
     for SeatFigures { name, abstentions, trades, .. } in &policies[ROBOTS..] {
         warnings.extend((*trades == Some(0.0)).then(|| format!("{name} never traded.")));
         warnings.extend((*abstentions > 0).then(|| {

@@ -12,7 +12,7 @@ pub(super) use self::coverage::unplayed;
 pub use self::data::DataFinding;
 use super::figures::PolicyFigures;
 use super::measure::Measured;
-use super::run::{Failure, Run};
+use super::run::Run;
 use super::verdict::Gate;
 use crate::shard::Shard;
 
@@ -25,7 +25,7 @@ pub(super) fn all(
     unplayed: &[Unplayed],
     findings: &[DataFinding],
 ) -> Vec<String> {
-    let failures = run.failed.iter().map(Failure::warning);
+    let failures = run.failed.iter().map(|failure| failure.warning(run.manifest));
     let of_policies =
         policies.iter().zip(&measured.tallies).flat_map(|(policy, tally)| policy.warnings(tally));
     failures

@@ -9,6 +9,8 @@ mod upsets;
 
 use std::sync::Arc;
 
+use stocker_seed::Seed;
+
 pub use self::model::{
     FAILURE_CHANCE, FIRST_PRICE, MARKET_VOLATILITY, Model, OWN_VOLATILITY, RECOVERY_CHANCE,
     RELIABLE_SHARE, SECTOR_VOLATILITY,
@@ -39,13 +41,13 @@ pub fn generate(
     assets: usize,
     steps: usize,
 ) -> (Dataset, Vec<Arc<Stock>>) {
-    generate_with(level, seed, assets, steps, &Upsets::default())
+    generate_with(level, seed.into(), assets, steps, &Upsets::default())
 }
 
 /// The same, disrupted. A stock then lacks the bars of its halts.
 pub fn generate_with(
     level: Level,
-    seed: u64,
+    seed: Seed,
     assets: usize,
     steps: usize,
     upsets: &Upsets,
@@ -60,7 +62,7 @@ pub fn generate_with(
 struct World<'a> {
     upsets: &'a Upsets,
     level: Level,
-    seed: u64,
+    seed: Seed,
     model: Model,
     drift: Vec<f64>,
     market: Vec<MarketDay>,
@@ -70,7 +72,7 @@ struct World<'a> {
 }
 
 impl<'a> World<'a> {
-    fn new(level: Level, seed: u64, days: usize, upsets: &'a Upsets) -> Self {
+    fn new(level: Level, seed: Seed, days: usize, upsets: &'a Upsets) -> Self {
         let (model, noise) =
             (Model::of(level), |part, stream| noise_of(level, seed, upsets, part, stream));
         let drift: Vec<_> =
@@ -192,7 +194,7 @@ impl<'a> World<'a> {
 }
 
 /// No part's number reaches the family's bits.
-fn noise_of(level: Level, seed: u64, upsets: &Upsets, part: u32, stream: Stream) -> Noise {
+fn noise_of(level: Level, seed: Seed, upsets: &Upsets, part: u32, stream: Stream) -> Noise {
     Noise::of_part(level, seed, u32::from(upsets.family) << 24 | part, stream)
 }
 

@@ -1,19 +1,26 @@
 use std::ops::{Range, RangeInclusive};
 
+use stocker_seed::{Bits, Seed};
+
 use crate::hash::{fingerprint, scramble};
 
 /// Draws that are the same in every release, since a snapshot holds only their seed.
 #[derive(Clone, Debug)]
-pub(in crate::games::portfolio) struct Dice(u64);
+pub(in crate::games::portfolio) struct Dice(Bits<u64>);
 
 impl Dice {
-    pub fn new(seed: u64, purpose: &str) -> Self {
-        Self(scramble(seed) ^ fingerprint(purpose))
+    pub fn new(seed: impl Into<Seed>, purpose: &str) -> Self {
+        Self(seed.into().bits(purpose.as_bytes(), |seed| scramble(seed) ^ fingerprint(purpose)))
     }
 
     pub fn bits(&mut self) -> u64 {
-        self.0 = scramble(self.0);
-        self.0
+        match &mut self.0 {
+            Bits::Public(state) => {
+                *state = scramble(*state);
+                *state
+            }
+            Bits::Sealed(bits) => bits.draw(),
+        }
     }
 
     pub fn below(&mut self, count: usize) -> usize {

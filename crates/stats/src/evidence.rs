@@ -3,22 +3,22 @@
 //! A gambler bets each day that a policy will beat its rival. If it has no edge, the gambler's wealth
 //! is a martingale, and by Ville's inequality (1939) it ever grows 20-fold with a chance of at most 5%.
 
-use stocker_market::Date;
+use jiff::civil::Date;
 
 /// Each is one gambler's stake on the day's difference. They do not scale with the agent's own
 /// bets, so a gain of dust is no evidence.
 const STAKES: [f64; 6] = [1.0, 2.0, 4.0, 8.0, 16.0, 32.0];
 /// No stake is so large that a smaller move than this could ruin its gambler. The bound needs that.
-pub(crate) const LARGEST_SAFE_MOVE: f64 = 0.25;
+pub const LARGEST_SAFE_MOVE: f64 = 0.25;
 /// JSON has no infinity.
 const MOST_REPORTED: f64 = 1e300;
 
 /// The evidence that one claim needs.
-pub(crate) const ENOUGH_EVIDENCE: f64 = 20.0;
+pub const ENOUGH_EVIDENCE: f64 = 20.0;
 
 /// What a policy and its rival made between two closes, on average over the episodes that have both.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Round {
+pub struct Round {
     pub from: Date,
     pub until: Date,
     pub episodes: f64,
@@ -26,15 +26,25 @@ pub(crate) struct Round {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Outcome {
+pub struct Outcome {
     /// The policy's return less its rival's.
     pub difference: f64,
     /// The distance between their weights, which must have been known beforehand.
     pub gap: f64,
 }
 
+impl Outcome {
+    /// For a game without capital, in which no lead can pass `most`, whatever is played.
+    pub fn of_lead(lead: f64, most: f64) -> Self {
+        Self { difference: LARGEST_SAFE_MOVE * lead / most.max(1.0), gap: 1.0 }
+    }
+}
+
+/// The logarithm of each gambler's wealth, which is how evidence is stored.
+pub type LogWealths = [f64; STAKES.len()];
+
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Evidence {
+pub struct Evidence {
     gamblers: [Gambler; STAKES.len()],
 }
 
@@ -55,9 +65,21 @@ impl Evidence {
         self.gamblers.iter_mut().for_each(|gambler| gambler.play(rounds));
     }
 
+    /// Goes on through the days of another test, which follow all those before them.
+    pub fn extend(&mut self, other: LogWealths) {
+        for (gambler, logarithm) in self.gamblers.iter_mut().zip(other) {
+            gambler.logarithm += logarithm;
+        }
+    }
+
+    /// A ruined gambler's is the least number, since JSON has no infinity.
+    pub fn log_wealths(&self) -> LogWealths {
+        self.gamblers.map(|gambler| (gambler.factor.ln() + gambler.logarithm).max(f64::MIN))
+    }
+
     /// The gamblers' mean wealth, from 1.
     pub fn value(&self) -> f64 {
-        let wealths = self.gamblers.map(|gambler| (gambler.factor.ln() + gambler.logarithm).exp());
+        let wealths = self.log_wealths().map(f64::exp);
         (wealths.iter().sum::<f64>() / STAKES.len() as f64).min(MOST_REPORTED)
     }
 }
@@ -136,6 +158,18 @@ mod tests {
         let wins = || std::iter::repeat_n((0.25, 1.0), 5000);
         assert_eq!(evidence(wins()), MOST_REPORTED);
         assert!(evidence(wins().chain(std::iter::repeat_n((-0.21, 1.0), 5000))) < 1e-20);
+    }
+
+    #[test]
+    fn stored_evidence_goes_on_where_it_stopped() {
+        let days = [(0.01, 0.5), (-0.5, 1.0), (0.03, 1.0)];
+        let mut whole = Evidence::default();
+        for (difference, gap) in days {
+            let mut part = Evidence::default();
+            part.push(Outcome { difference, gap });
+            whole.extend(part.log_wealths());
+        }
+        assert!((whole.value() - evidence(days)).abs() < 1e-12);
     }
 
     fn round(from: usize, until: usize, episodes: f64, difference: f64) -> Round {

@@ -4,10 +4,10 @@
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::Moments;
+use crate::moments::Moments;
 
 /// Intervals are at 95%, and tests are two-sided at 5%.
-pub(crate) const SIGNIFICANCE: f64 = 0.05;
+pub const SIGNIFICANCE: f64 = 0.05;
 
 /// All but the mean are undefined for a single value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -50,7 +50,7 @@ impl Interval {
     }
 
     /// The p-value if the mean is positive, and otherwise 1.
-    pub(crate) fn p_value_of_gain(&self) -> Option<f64> {
+    pub fn p_value_of_gain(&self) -> Option<f64> {
         self.ci_low.map(|_| self.p_value.filter(|_| self.mean > Some(0.0)).unwrap_or(1.0))
     }
 }

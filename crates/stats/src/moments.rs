@@ -1,7 +1,7 @@
 //! A running mean and variance, by Welford's method.
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Moments {
+pub struct Moments {
     pub count: f64,
     mean: f64,
     squares: f64,

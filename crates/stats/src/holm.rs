@@ -1,6 +1,6 @@
 /// Holm's step-down correction (1979). It bounds the chance of even one false claim among all the
 /// tests, however they depend on each other.
-pub(crate) fn holm(p_values: &[Option<f64>]) -> Vec<Option<f64>> {
+pub fn holm(p_values: &[Option<f64>]) -> Vec<Option<f64>> {
     let mut ranked: Vec<_> =
         p_values.iter().enumerate().filter_map(|(index, p)| Some(((*p)?, index))).collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));

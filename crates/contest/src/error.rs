@@ -1,0 +1,42 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+use stocker_env::EnvError;
+use stocker_schema::Invalid;
+
+/// A call that returns one has stored nothing.
+#[derive(Debug, thiserror::Error)]
+pub enum ContestError {
+    #[error(transparent)]
+    Env(#[from] EnvError),
+    #[error("the contest is closed")]
+    Closed,
+    #[error("you have begun all {0} of your episodes, and none can be played again")]
+    NoEpisodesLeft(u64),
+    /// The organiser asked for something that cannot be done.
+    #[error("{0}")]
+    Refused(String),
+    #[error("{}: {problem}", path.display())]
+    File { path: PathBuf, problem: String },
+    #[error("the contest's database: {0}")]
+    Database(#[from] rusqlite::Error),
+    /// What is stored cannot have been played.
+    #[error("episode {episode} of {entrant:?} {problem}")]
+    Record { entrant: String, episode: u64, problem: String },
+}
+
+impl ContestError {
+    pub(crate) fn file(path: &Path, problem: impl ToString) -> Self {
+        Self::File { path: path.to_owned(), problem: problem.to_string() }
+    }
+
+    pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |error| Self::file(path, error)
+    }
+}
+
+impl From<Invalid> for ContestError {
+    fn from(invalid: Invalid) -> Self {
+        Self::Env(invalid.into())
+    }
+}

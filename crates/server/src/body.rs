@@ -1,0 +1,118 @@
+//! Reads a request's body within the server's limits. Only the bytes that have arrived are counted,
+//! so an upload that stalls keeps nobody waiting.
+
+use std::sync::Arc;
+
+use axum::body::HttpBody;
+use axum::extract::{FromRequest, Request};
+use http_body_util::BodyExt;
+use serde_json::{Map, Value};
+use stocker_schema::Invalid;
+
+use crate::app::App;
+use crate::budget::Hold;
+use crate::error::ApiError;
+use crate::memory::{Full, Memory};
+
+/// Smaller bodies are always taken.
+const SMALL_BODY_BYTES: u64 = 16 << 10;
+/// What a snapshot's text has for each of its values, at the least and at the most.
+const SNAPSHOT_BYTES_A_VALUE: [u64; 2] = [4, 32];
+const PARSED_BYTES_A_VALUE: u64 = 160;
+
+/// A whole body, of any content type.
+pub(crate) struct Body {
+    pub bytes: Vec<u8>,
+    /// It counts the parsed value too.
+    _hold: Option<Hold>,
+}
+
+impl FromRequest<Arc<App>> for Body {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &Arc<App>) -> Result<Self, ApiError> {
+        let (limits, memory) = (app.config.limits, &app.sessions.memory);
+        let widest = match request.uri().path() {
+            "/state" => app.config.catalog.widest_snapshot(),
+            _ => 0,
+        };
+        let moves = if app.takes_every_snapshot {
+            widest.saturating_mul(SNAPSHOT_BYTES_A_VALUE[1])
+        } else {
+            0
+        };
+        let limit =
+            limits.max_body_bytes.saturating_add(usize::try_from(moves).unwrap_or(usize::MAX));
+        if request.body().size_hint().lower() > limit as u64 {
+            return Err(ApiError::TooLarge(limit));
+        }
+        let read = tokio::time::timeout(limits.stall_timeout, read(request, limit, memory)).await;
+        let (bytes, mut hold) = read.map_err(|_| ApiError::Stalled(limits.stall_timeout))??;
+        if let Some(hold) = &mut hold {
+            let length = bytes.len() as u64;
+            let values =
+                app.sessions.lanes.run(length / 2000, || count_values(&bytes, widest)).await?;
+            hold.try_resize(2 * length + PARSED_BYTES_A_VALUE * values)
+                .then_some(())
+                .ok_or(Full::Uploads)?;
+            // A reply may repeat its request several times.
+            memory.check_reply(4 * length)?;
+        }
+        Ok(Self { bytes, _hold: hold })
+    }
+}
+
+/// There is a hold only for a body that is not small.
+async fn read(
+    request: Request,
+    limit: usize,
+    memory: &Memory,
+) -> Result<(Vec<u8>, Option<Hold>), ApiError> {
+    let (mut body, mut bytes, mut hold) = (request.into_body(), Vec::new(), None);
+    while let Some(frame) = body.frame().await {
+        let frame = frame.map_err(|cause| {
+            ApiError::BadRequest(format!("the body could not be read: {cause}"))
+        })?;
+        bytes.extend_from_slice(frame.data_ref().map_or(&[], AsRef::as_ref));
+        if bytes.len() > limit {
+            return Err(ApiError::TooLarge(limit));
+        }
+        if bytes.len() as u64 > SMALL_BODY_BYTES
+            && !hold
+                .get_or_insert_with(|| memory.uploads.hold(0))
+                .try_resize(bytes.capacity() as u64)
+        {
+            return Err(Full::Uploads.into());
+        }
+    }
+    Ok((bytes, hold))
+}
+
+/// Parsed, `[0,0,…]` takes forty times its length. Only a snapshot is wide, and even
+/// that has several bytes for each of its values.
+fn count_values(body: &[u8], widest_snapshot: u64) -> Result<u64, ApiError> {
+    let most =
+        SMALL_BODY_BYTES + widest_snapshot.min(body.len() as u64 / SNAPSHOT_BYTES_A_VALUE[0]);
+    let marks = body.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count() as u64;
+    let too_wide =
+        || Invalid::value("too_long", format!("must hold at most {most} values"), Value::Null);
+    (marks <= most).then_some(marks).ok_or_else(|| ApiError::in_body(too_wide()))
+}
+
+impl Body {
+    /// No body, or `null`, reads as an empty object.
+    pub fn value(&self) -> Result<Value, ApiError> {
+        match self.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.bytes).trim_ascii() {
+            b"" | b"null" => Ok(Value::Object(Map::new())),
+            text => serde_json::from_slice(text).map_err(|error| {
+                let msg = format!("must be JSON: {error}");
+                ApiError::in_body(Invalid::value("json_invalid", msg, Value::Null))
+            }),
+        }
+    }
+
+    /// Reads the body's [`value`](Self::value) with `read`.
+    pub fn json<T>(&self, read: impl FnOnce(&Value) -> Result<T, Invalid>) -> Result<T, ApiError> {
+        read(&self.value()?).map_err(ApiError::in_body)
+    }
+}

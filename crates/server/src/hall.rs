@@ -1,0 +1,86 @@
+//! The contest that a server hosts, and its entrants by their tokens.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use stocker_contest::{Announcement, Contest, ContestError, Leaderboard, TokenHash, hash_token};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::fresh::Fresh;
+use crate::session::{Desk, Sessions};
+
+/// An entrant's sockets and unanswered requests, together.
+pub(crate) const SHARE: usize = 8;
+
+pub(crate) struct Hall {
+    contest: Contest,
+    places: RwLock<HashMap<TokenHash, Place>>,
+    /// The organiser may invite and close while the server runs.
+    roster: Fresh<()>,
+    announcement: Fresh<Announcement>,
+    leaderboard: Fresh<Arc<Leaderboard>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Place {
+    desk: Arc<Desk>,
+    share: Arc<Semaphore>,
+}
+
+/// Proof of who is asking, which takes a part of that entrant's share for as long as it is held.
+#[derive(Clone)]
+pub(crate) struct Pass {
+    pub desk: Arc<Desk>,
+    _part: Arc<OwnedSemaphorePermit>,
+}
+
+impl Place {
+    /// `None` while its share is all in use.
+    pub fn pass(self) -> Option<Pass> {
+        Some(Pass { desk: self.desk, _part: Arc::new(self.share.try_acquire_owned().ok()?) })
+    }
+}
+
+impl Hall {
+    pub fn new(contest: Contest) -> Self {
+        let (places, roster, announcement, leaderboard) = Default::default();
+        Self { contest, places, roster, announcement, leaderboard }
+    }
+
+    /// Of the entrant whose token is among `offered`.
+    pub async fn place(
+        &self,
+        sessions: &Sessions,
+        offered: &[Vec<u8>],
+    ) -> Result<Option<Place>, ContestError> {
+        let hashes: Vec<_> = offered.iter().map(|token| hash_token(token)).collect();
+        let find = || hashes.iter().find_map(|hash| self.places.read().get(hash).cloned());
+        if !hashes.is_empty() && find().is_none() {
+            self.roster.get(&sessions.lanes, || self.seat_newcomers(sessions)).await?;
+        }
+        Ok(find())
+    }
+
+    pub async fn announcement(&self, sessions: &Sessions) -> Result<Announcement, ContestError> {
+        self.announcement.get(&sessions.lanes, || self.contest.announcement()).await
+    }
+
+    pub async fn leaderboard(&self, sessions: &Sessions) -> Result<Arc<Leaderboard>, ContestError> {
+        self.leaderboard.get(&sessions.lanes, || self.contest.leaderboard().map(Arc::new)).await
+    }
+
+    fn seat_newcomers(&self, sessions: &Sessions) -> Result<(), ContestError> {
+        for entrant in self.contest.entrants()? {
+            let hash = entrant.token_sha256.clone();
+            if !self.places.read().contains_key(&hash) {
+                let place = Place {
+                    desk: sessions.desk_for(entrant)?,
+                    share: Arc::new(Semaphore::new(SHARE)),
+                };
+                self.places.write().insert(hash, place);
+            }
+        }
+        Ok(())
+    }
+}

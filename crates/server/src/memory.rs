@@ -1,0 +1,85 @@
+//! How `--max-memory` is shared out, so that no kind of use can starve another.
+
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use stocker_env::Footprint;
+
+use crate::budget::Budget;
+
+/// The system's buffer takes a smaller reply at once, so a slow reader holds none of it here.
+pub(crate) const SMALL_REPLY_BYTES: u64 = 64 << 10;
+
+/// What the server has run out of. No live session is dropped to make room.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum Full {
+    #[error("the server is at capacity, with all {max_sessions} sessions in use; try again later")]
+    Sessions { max_sessions: usize },
+    #[error(
+        "the server is at capacity: its sessions have all their share of --max-memory; try again later, or ask for a smaller episode"
+    )]
+    Memory,
+    #[error(
+        "the server is at capacity: too many large replies are still being read; try again later"
+    )]
+    Replies,
+    #[error(
+        "the server is at capacity: too many large requests are still being sent; try again later"
+    )]
+    Uploads,
+}
+
+pub(crate) struct Memory {
+    /// What sessions cannot do without, reserved at a reset for all of the episode.
+    pub sessions: Arc<Budget>,
+    /// What can be dropped and made again.
+    pub markets: Arc<Budget>,
+    pub replies: Arc<Budget>,
+    pub uploads: Arc<Budget>,
+}
+
+impl Memory {
+    pub fn new(bytes: u64) -> Self {
+        let [sessions, markets, replies, uploads] =
+            [3, 3, 1, 1].map(|eighths| Budget::new(bytes / 8 * eighths));
+        Self { sessions, markets, replies, uploads }
+    }
+
+    /// Fails for an episode that would not fit even if it were alone.
+    pub fn check_episode(&self, Footprint { market, kept, .. }: Footprint) -> Result<(), String> {
+        let needed = market.max(2 * kept);
+        let refusal = || {
+            let megabytes = (needed / 3 * 8).div_ceil(1_000_000);
+            format!(
+                "is too many for this server: an episode of this size needs a --max-memory of {megabytes}"
+            )
+        };
+        (needed <= self.markets.limit).then_some(()).ok_or_else(refusal)
+    }
+
+    /// To be asked before a reply of about `bytes` is made, since a refusal must change nothing.
+    pub fn check_reply(&self, bytes: u64) -> Result<(), Full> {
+        if bytes > SMALL_REPLY_BYTES && self.replies.is_spent() {
+            Err(Full::Replies)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Counts `reply`, and keeps `beside`, until its last byte has been sent.
+    pub fn count_reply(&self, reply: Bytes, beside: impl Send + 'static) -> Bytes {
+        let hold = self.replies.hold(reply.len() as u64);
+        Bytes::from_owner(Counted { reply, _holds: (hold, beside) })
+    }
+}
+
+struct Counted<T> {
+    reply: Bytes,
+    _holds: T,
+}
+
+impl<T> AsRef<[u8]> for Counted<T> {
+    fn as_ref(&self) -> &[u8] {
+        &self.reply
+    }
+}
