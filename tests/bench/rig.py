@@ -156,3 +156,26 @@ def write_prices(path, stocks, days):
             bars |= {"Close": close, "Volume": random.integers(1e5, 1e8, days)}
             table = pd.DataFrame({"Date": dates, "Symbol": f"S{number}"} | bars)
             table.to_csv(file, index=False, float_format="%.6f", header=number == 0)
+
+
+def unharmed(load):
+    figures = load.result()
+    assert not figures["errors"], figures
+    return (
+        f"{figures['steps']:,} steps of other sessions had no error, p99 {figures['p99_ms']:.0f} ms"
+    )
+
+
+def until(holds, seconds=30):
+    started = time.perf_counter()
+    while not holds():
+        assert time.perf_counter() - started < seconds
+        time.sleep(0.1)
+
+
+def opened(port, first_bytes):
+    peer = socket.socket()
+    peer.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    peer.connect(("127.0.0.1", port))
+    peer.sendall(first_bytes)
+    return peer

@@ -24,7 +24,8 @@ from statistics import fmean
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from rig import BIN, STOCKER, Load, request, stocker, write_prices
+import capacity
+from rig import BIN, STOCKER, Load, opened, request, stocker, unharmed, until, write_prices
 
 UPGRADE = (
     b"GET /ws HTTP/1.1\r\nhost: a\r\nconnection: upgrade\r\nupgrade: websocket\r\n"
@@ -35,21 +36,6 @@ RESET = b"\x81\x90\0\0\0\0" + b'{"type":"reset"}'
 
 # The client logs a trace when a server closes on it in mid-message, which is what is wanted here.
 logging.getLogger("websockets").setLevel(logging.CRITICAL)
-
-
-def unharmed(load):
-    figures = load.result()
-    assert not figures["errors"], figures
-    return (
-        f"{figures['steps']:,} steps of other sessions had no error, p99 {figures['p99_ms']:.0f} ms"
-    )
-
-
-def until(holds, seconds=30):
-    started = time.perf_counter()
-    while not holds():
-        assert time.perf_counter() - started < seconds
-        time.sleep(0.1)
 
 
 def soak(seconds=600):
@@ -72,14 +58,6 @@ def soak(seconds=600):
         f"{steps:,} steps in {steps // 42:,} abandoned sessions over {seconds} s, with no error; "
         f"{early:.0f} MB in the third minute and {late:.0f} MB in the last; every slot came back"
     )
-
-
-def opened(port, first_bytes):
-    peer = socket.socket()
-    peer.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-    peer.connect(("127.0.0.1", port))
-    peer.sendall(first_bytes)
-    return peer
 
 
 def bad_clients():
@@ -268,7 +246,16 @@ def killed_cache():
 
 TRIALS = {
     trial.__name__: trial
-    for trial in (bad_clients, huge_input, overload, sigterm, killed_import, killed_cache, soak)
+    for trial in (
+        bad_clients,
+        huge_input,
+        overload,
+        *capacity.TRIALS,
+        sigterm,
+        killed_import,
+        killed_cache,
+        soak,
+    )
 }
 
 if unknown := set(sys.argv[1:]) - set(TRIALS):

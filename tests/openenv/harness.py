@@ -1,5 +1,6 @@
 """Runs the built binaries and other programs, apart from the caller's own settings."""
 
+import json
 import os
 import re
 import subprocess
@@ -65,3 +66,9 @@ def _await_url(process: subprocess.Popen[bytes], log: Path) -> str:
             return found[1]
         time.sleep(0.02)
     raise AssertionError(f"the server did not start:\n{log.read_text()}")
+
+
+def new_contest(folder: Path, task: str, names: Sequence[str], *flags: str) -> dict[str, str]:
+    """Gives the entrants' tokens."""
+    command = ["contest", "new", folder, "--task", task, "--entrants", ",".join(names), *flags]
+    return json.loads(run(BIN_DIR / "stocker", *command, env={}).stdout)

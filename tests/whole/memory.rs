@@ -72,12 +72,12 @@ async fn memory_that_is_spent_refuses_new_episodes_but_no_step_and_comes_back() 
             refusal => break refusal,
         }
     };
-    assert_eq!((refusal.0, names.len()), (503, 9));
+    assert_eq!((refusal.0, names.len()), (503, 6));
     assert_has(refusal.1, "--max-memory");
     assert_eq!(server.session("finished").state().await["current_step"], 0);
     let mut socket = server.socket("/ws").await;
     assert_eq!(socket.ask("reset", long).await["code"], "CAPACITY_REACHED");
-    assert_eq!(socket.ask("reset", json!({"steps": 2})).await["done"], false);
+    assert_eq!(socket.ask("reset", json!({})).await["done"], false);
     drop(socket);
 
     let (status, reply) =

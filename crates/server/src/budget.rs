@@ -30,10 +30,9 @@ impl Budget {
         self.used() >= self.limit
     }
 
-    /// `None` if that would pass the limit.
-    pub fn try_hold(self: &Arc<Self>, bytes: u64) -> Option<Hold> {
-        let within =
-            |used: u64| used.checked_add(bytes).filter(|sum| bytes == 0 || *sum <= self.limit);
+    /// `None` if that would leave less than `spare` of the limit.
+    pub fn try_hold(self: &Arc<Self>, bytes: u64, spare: u64) -> Option<Hold> {
+        let within = |used: u64| used.checked_add(bytes).filter(|sum| *sum <= self.limit - spare);
         self.used.try_update(Relaxed, Relaxed, within).ok()?;
         Some(Hold { budget: Arc::clone(self), bytes })
     }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use axum::body::Bytes;
 use stocker_env::Footprint;
 
-use crate::budget::Budget;
+use crate::budget::{Budget, Hold};
 
 /// The system's buffer takes a smaller reply at once, so a slow reader holds none of it here.
 pub(crate) const SMALL_REPLY_BYTES: u64 = 64 << 10;
+const ORDINARY_EPISODE_BYTES: u64 = 64 << 10;
 
 /// What the server has run out of. No live session is dropped to make room.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -43,6 +44,14 @@ impl Memory {
         let [sessions, markets, replies, uploads] =
             [3, 3, 1, 1].map(|eighths| Budget::new(bytes / 8 * eighths));
         Self { sessions, markets, replies, uploads }
+    }
+
+    /// Long episodes leave a quarter of the sessions' part, so that they cannot lock out ordinary ones.
+    pub fn reserve(&self, bytes: u64) -> Option<Hold> {
+        self.sessions.try_hold(
+            bytes,
+            if bytes > ORDINARY_EPISODE_BYTES { self.sessions.limit / 4 } else { 0 },
+        )
     }
 
     /// Fails for an episode that would not fit even if it were alone.

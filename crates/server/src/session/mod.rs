@@ -249,7 +249,7 @@ impl Sessions {
     }
 
     fn reserve(&self, bytes: u64) -> Result<Hold, Full> {
-        self.claim(|| self.memory.sessions.try_hold(bytes)).ok_or(Full::Memory)
+        self.claim(|| self.memory.reserve(bytes)).ok_or(Full::Memory)
     }
 
     /// Finished sessions give way until `take` succeeds.

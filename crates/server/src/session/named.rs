@@ -1,6 +1,7 @@
 //! The sessions that outlive a connection, by their names.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
@@ -31,7 +32,8 @@ pub(crate) enum Closed {
 #[derive(Default)]
 pub(super) struct Named {
     entries: Mutex<HashMap<String, Entry>>,
-    /// Spares a full server a search at every refusal.
+    /// What the latest search for finished sessions found. These two spare a full server a search at every request.
+    finished: Mutex<BinaryHeap<Reverse<(Instant, String)>>>,
     may_have_finished: AtomicBool,
 }
 
@@ -109,23 +111,35 @@ impl Named {
 
     /// Drops the longest unused of those whose episodes have ended. False if there is none.
     pub fn drop_finished(&self) -> bool {
-        if !self.may_have_finished.load(SeqCst) {
-            return false;
+        // The first try may use up a list that is out of date.
+        self.drop_listed() || self.drop_listed()
+    }
+
+    fn drop_listed(&self) -> bool {
+        let (mut entries, mut finished) = (self.entries.lock(), self.finished.lock());
+        if finished.is_empty() && self.may_have_finished.swap(false, SeqCst) {
+            let found = entries.iter().filter(|(_, entry)| entry.has_finished());
+            finished.extend(found.map(|(id, entry)| Reverse((entry.last_used, id.clone()))));
         }
-        let mut entries = self.entries.lock();
-        self.may_have_finished.store(false, SeqCst);
-        let finished = entries.iter().filter(|(_, entry)| {
-            entry.socket == SocketState::Absent && entry.session.desk.has_finished.load(SeqCst)
-        });
-        let oldest = finished.min_by_key(|(_, entry)| (entry.is_in_use(), entry.last_used));
-        let Some((id, entry)) = oldest else { return false };
-        self.note_finished();
-        let id = id.clone();
-        !entry.is_in_use() && entries.remove(&id).is_some()
+        while let Some(Reverse((last_used, id))) = finished.pop() {
+            match entries.get(&id).filter(|entry| entry.has_finished()) {
+                Some(entry) if entry.is_in_use() => self.note_finished(),
+                Some(entry) if entry.last_used > last_used => {
+                    finished.push(Reverse((entry.last_used, id)))
+                }
+                Some(_) => return entries.remove(&id).is_some(),
+                None => {}
+            }
+        }
+        false
     }
 }
 
 impl Entry {
+    fn has_finished(&self) -> bool {
+        self.socket == SocketState::Absent && self.session.desk.has_finished.load(SeqCst)
+    }
+
     fn is_in_use(&self) -> bool {
         self.socket != SocketState::Absent || Arc::strong_count(&self.session) > 1
     }

@@ -7,10 +7,12 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::desk::{Contents, Desk};
+use super::work::micros_to_replay;
 use crate::budget::Budget;
 
-/// A session that steps more often than this keeps its market for as long as there is room.
-const PAUSE: Duration = Duration::from_secs(1);
+/// A session has paused once it has been silent for this many times as long as its market takes to
+/// make again. Until then it keeps its market for as long as there is room.
+const PAUSE: u64 = 1000;
 /// Paused sessions keep theirs only while the markets take less than one part in this many of their budget.
 const PARTS: u64 = 4;
 /// So that no request pays for many others' pauses.
@@ -58,7 +60,7 @@ impl OpenMarkets {
             }
             let next = self.desks.lock().pop_front();
             let Some(desk) = next.and_then(|desk| desk.upgrade()) else { continue };
-            let may_go = |contents: &Contents| is_urgent || contents.last_used.elapsed() >= PAUSE;
+            let may_go = |contents: &Contents| is_urgent || has_paused(contents);
             match desk.contents.try_lock().filter(|contents| may_go(contents)) {
                 Some(mut contents) => {
                     contents.is_listed = false;
@@ -73,4 +75,9 @@ impl OpenMarkets {
             }
         }
     }
+}
+
+fn has_paused(contents: &Contents) -> bool {
+    contents.last_used.elapsed()
+        >= Duration::from_micros(PAUSE * micros_to_replay(contents.footprint))
 }
