@@ -49,6 +49,7 @@ fn no_crate_depends_on_what_it_must_not_know() {
         ("import", &["env", "council", "llm"]),
         ("rollout", &["data", "eval", "train", "server"]),
         ("train", &["data", "eval", "server"]),
+        ("contest", &["data", "server", "eval", "net"]),
         ("server", &["data", "rollout", "eval", "train"]),
     ];
     let dependencies = |name: &str| {

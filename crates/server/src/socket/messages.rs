@@ -33,7 +33,7 @@ pub(super) async fn answer_mcp(app: &App, session: &Arc<Session>, text: &str) ->
     reply.body.map_or(Answer::Nothing, Answer::Reply)
 }
 
-/// MCP's futures are boxed, so that each of many thousand sockets stays small.
+/// MCP's futures are large, and boxed so that a step's is not.
 async fn dispatch(app: &App, session: &Arc<Session>, request: Request) -> Result<Answer, Failure> {
     let sessions = &app.sessions;
     let reply = match request {

@@ -144,7 +144,8 @@ impl Connection<'_> {
             let answer = match (received, self.dialect) {
                 (Ok(Message::Text(text)), Dialect::OpenEnv) => {
                     self.count(text.len());
-                    messages::answer(self.app, session, &text).await
+                    // Boxed, so that each of many thousand waiting sockets stays small.
+                    Box::pin(messages::answer(self.app, session, &text)).await
                 }
                 (Ok(Message::Text(text)), Dialect::Mcp) => {
                     self.count(text.len());
