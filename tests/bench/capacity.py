@@ -3,13 +3,15 @@
 import contextlib
 import http.client
 import json
+import subprocess
+import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from websockets.sync.client import connect
 
-from rig import Load, opened, request, stocker, unharmed, until
+from rig import BIN, STOCKER, Load, opened, request, stocker, unharmed, until
 
 CAP = 2_000_000_000
 SESSIONS = 10_000
@@ -168,6 +170,42 @@ def longest_snapshot():
     )
 
 
+def contest():
+    names = ",".join(f"e{number}" for number in range(30))
+    with tempfile.TemporaryDirectory() as folder:
+        terms = ["--task", "sim_medium", "--episodes", "20", "--entrants", names]
+        made = subprocess.run(
+            [STOCKER, "contest", "new", folder, *terms], capture_output=True, check=True
+        )
+        with stocker("--contest", folder) as server:
+            command = [
+                BIN / "stocker-inference",
+                "--mock",
+                "--env-url",
+                f"http://127.0.0.1:{server.port}",
+            ]
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            tokens, started = json.loads(made.stdout).values(), time.perf_counter()
+            entrants = [
+                subprocess.Popen(command, env={"STOCKER_API_KEY": token}, **quiet)
+                for token in tokens
+            ]
+            time.sleep(3)
+            assert all(entrant.poll() is None for entrant in entrants)
+        with stocker("--contest", folder, port=server.port):
+            assert {entrant.wait(600) for entrant in entrants} == {0}
+            took = time.perf_counter() - started
+        for step in ("close", "verify"):
+            board = subprocess.run(
+                [STOCKER, "contest", step, folder], capture_output=True, check=True
+            )
+    assert {row["abandoned"] for row in json.loads(board.stdout)["entrants"]} == {0}
+    return (
+        f"30 copies of `stocker-inference` played 20 episodes each across a kill, "
+        f"at {30 * 20 * 42 / took:,.0f} steps a second; none lost a step, and `verify` agreed"
+    )
+
+
 TRIALS = (
     dearest,
     small_sessions,
@@ -176,4 +214,5 @@ TRIALS = (
     long_resets,
     stalled_uploads,
     longest_snapshot,
+    contest,
 )

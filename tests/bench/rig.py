@@ -40,14 +40,14 @@ def request(port, path, body=None, session=None):
 class Server(contextlib.AbstractContextManager):
     """`command` takes the port. A pinned server has the first core, and its load the last."""
 
-    def __init__(self, command, *, pinned=False, memory_cap=None):
+    def __init__(self, command, *, pinned=False, memory_cap=None, port=None):
         def confine():
             if pinned:
                 os.sched_setaffinity(0, CORES[:1])
             if memory_cap:
                 resource.setrlimit(resource.RLIMIT_DATA, (memory_cap, memory_cap))
 
-        self.port, self.pinned = free_port(), pinned
+        self.port, self.pinned = port or free_port(), pinned
         kept = {name: value for name, value in os.environ.items() if name in {"PATH", "HOME"}}
         started = time.perf_counter()
         self.process = psutil.Popen(

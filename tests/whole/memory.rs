@@ -13,7 +13,7 @@ async fn counted(server: &Server, part: &str) -> f64 {
 }
 
 /// It takes in hardly anything.
-async fn peer(server: &Server, request: &str) -> TcpStream {
+pub async fn peer(server: &Server, request: &str) -> TcpStream {
     let socket = TcpSocket::new_v4().unwrap();
     socket.set_recv_buffer_size(1024).unwrap();
     let mut stream = socket.connect(server.address.parse().unwrap()).await.unwrap();
@@ -148,4 +148,23 @@ async fn stalled_uploads_hold_only_what_they_sent_and_block_no_small_request() {
     drop(stalled);
     eventually("it is given back", async || counted(&server, "uploads").await == 0.0).await;
     server.http().call("/reset", padded).await;
+}
+
+#[tokio::test]
+async fn sockets_whose_messages_are_large_cannot_pass_the_memory() {
+    let server = Server::start("--max-memory 2").await;
+    let ping = json!({"jsonrpc": "2.0", "id": "x".repeat(60_000), "method": "ping"});
+    let mut sockets = Vec::new();
+    loop {
+        let mut socket = server.socket("/ws").await;
+        if socket.ask("mcp", ping.clone()).await["code"] == "CAPACITY_REACHED" {
+            assert_eq!((sockets.len(), socket.close_code().await), (4, 1013));
+            break;
+        }
+        sockets.push(socket);
+        assert!(counted(&server, "sessions").await < 750_000.0);
+    }
+    let mut modest = server.socket("/ws").await;
+    assert_eq!(modest.ask("reset", json!({"history": 2000})).await["code"], "CAPACITY_REACHED");
+    assert_eq!(modest.ask("reset", json!({})).await["done"], false);
 }

@@ -1,11 +1,12 @@
 //! `--env-url`, on servers that are full, away or not what they seem.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use axum::Router;
 use axum::extract::Request;
 use axum::http::StatusCode;
+use axum::http::request::Parts;
+use parking_lot::Mutex;
 use reqwest::Method;
 use serde_json::json;
 use tokio::net::TcpListener;
@@ -38,27 +39,41 @@ async fn a_full_server_is_waited_for_as_long_as_the_patience_lasts() {
     finish(child).await.all_answered(2);
 }
 
-#[tokio::test]
-async fn a_step_that_a_proxy_passed_on_before_its_503_is_not_taken_again() {
-    let (server, failed) = (Arc::new(Server::start("").await), Arc::new(AtomicBool::new(false)));
-    let proxy = async move |request: Request| {
-        let (head, body) = request.into_parts();
-        let body = axum::body::to_bytes(body, usize::MAX).await.unwrap();
-        let passed = server.request(head.method, head.uri.path()).headers(head.headers).body(body);
-        let (status, reply) = send(passed).await;
-        let fails = head.uri == "/step" && !failed.swap(true, Ordering::Relaxed);
+/// It passes on what `change` makes of each request's body, but answers 503 to the first for each of `paths`.
+pub async fn forgetful_proxy(
+    server: Server,
+    paths: &[&'static str],
+    change: fn(String) -> String,
+) -> String {
+    let (server, left) = (Arc::new(server), Arc::new(Mutex::new(paths.to_vec())));
+    let proxy = async move |head: Parts, body: String| {
+        let mut headers = head.headers;
+        headers.remove("content-length");
+        let (status, reply) =
+            send(server.request(head.method, head.uri.path()).headers(headers).body(change(body)))
+                .await;
+        let fails = left.lock().extract_if(.., |path| head.uri == *path).count() > 0;
         (
             if fails { StatusCode::SERVICE_UNAVAILABLE } else { status.try_into().unwrap() },
             reply.to_string(),
         )
     };
-    let url = serve(Router::new().fallback(proxy)).await;
-    let ran = Sandbox::new().inference(&format!("--mock --task task_easy --env-url {url}")).await;
-    assert!(
-        ran.failed(1, "expected_step: is 1, but the episode is at step 2")
-            .lines("[STEP]")
-            .is_empty()
+    serve(Router::new().fallback(proxy)).await
+}
+
+#[tokio::test]
+async fn a_step_that_a_proxy_passed_on_before_its_503_is_taken_once() {
+    let (sandbox, flags) = (Sandbox::new(), "--mock --task task_easy --steps 4");
+    let url = forgetful_proxy(Server::start("").await, &["/step"], |body| body).await;
+    assert_eq!(
+        sandbox.inference(&format!("{flags} --env-url {url}")).await.ok().out,
+        sandbox.inference(flags).await.ok().out
     );
+
+    let as_if_older = |body: String| body.replace("expected_step", "unknown");
+    let url = forgetful_proxy(Server::start("").await, &["/step"], as_if_older).await;
+    let ran = sandbox.inference(&format!("{flags} --env-url {url}")).await;
+    assert!(ran.failed(1, "took a step twice").lines("[STEP]").is_empty());
 }
 
 #[tokio::test]

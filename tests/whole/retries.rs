@@ -14,19 +14,21 @@ fn with(mut action: Value, key: &str, value: Value) -> Value {
 async fn a_step_that_is_sent_again_changes_nothing_wherever_it_names_its_step() {
     let server = Server::start("").await;
     let games = [
-        ("sim_easy", json!({"side": "buy", "quantity": 1})),
+        ("sim_easy", json!({"target_weight": 0.5})),
         ("portfolio_easy", json!({"orders": []})),
         ("auction_easy", json!({"price": null})),
     ];
     for (task, action) in games {
         let http = server.session(task);
-        http.call("/reset", json!({"task_id": task, "steps": 7})).await;
+        let opening = http.call("/reset", json!({"task_id": task, "steps": 7})).await;
+        assert_eq!(http.get("/observation").await.1, opening);
         let mut socket = server.socket(&format!("/ws?session_id={task}")).await;
         let at = |step: u64| with(action.clone(), "expected_step", step.into());
         let bodies =
             [at(1), json!({"action": action, "expected_step": 2}), json!({"action": at(3)})];
         for body in bodies {
-            http.call("/step", body.clone()).await;
+            let first = http.call("/step", body.clone()).await;
+            assert_eq!(http.get("/observation").await.1, first);
             let (status, reply) = http.post("/step", body).await;
             assert_eq!(status, 409, "{task}");
             assert_has(reply, "expected_step: is");

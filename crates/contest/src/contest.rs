@@ -108,7 +108,21 @@ impl Contest {
 
     pub fn invite(&self, names: &[String]) -> Result<Tokens, ContestError> {
         check_names(names)?;
-        self.store.write_while_open(|tables| add_entrants(tables, names))
+        self.store.write(|tables| {
+            if tables.is_closed()? {
+                Err(ContestError::Closed)
+            } else {
+                add_entrants(tables, names)
+            }
+        })
+    }
+
+    /// For entrants who have lost theirs. They keep their markets and their results.
+    pub fn replace_tokens(&self, names: &[String]) -> Result<Tokens, ContestError> {
+        check_names(names)?;
+        self.store.write(|tables| {
+            issue_tokens(names, "is no entrant", |name, hash| tables.replace_token(name, hash))
+        })
     }
 
     /// In the order of their names.
@@ -141,10 +155,13 @@ impl Contest {
 
     /// Replays every stored order, and holds each stored result to that.
     pub fn verify(&self) -> Result<Verification, ContestError> {
-        Verification::new(self.is_closed()?, &self.entrants()?)
+        let mut verification = Verification::new(self.is_closed()?, &self.entrants()?)?;
+        let orphans = self.store.read(|tables| tables.orphans())?;
+        verification.faults.extend((orphans > 0).then_some(ContestError::Orphans(orphans)));
+        Ok(verification)
     }
 
-    fn is_closed(&self) -> Result<bool, ContestError> {
+    pub fn is_closed(&self) -> Result<bool, ContestError> {
         Ok(self.store.read(|tables| tables.is_closed())?)
     }
 }
@@ -179,14 +196,27 @@ fn add_entrants(tables: &Tables<'_>, names: &[String]) -> Result<Tokens, Contest
     if tables.entrants()?.len() + names.len() > MOST_ENTRANTS {
         return Err(too_many());
     }
-    let add = |name: &String| {
+    issue_tokens(
+        names,
+        "is an entrant already; to give it another token, add --new-token",
+        |name, hash| tables.add_entrant(name, hash),
+    )
+}
+
+/// `store` is given a name and a hash, and says whether it took them.
+fn issue_tokens(
+    names: &[String],
+    refusal: &str,
+    store: impl Fn(&str, &str) -> rusqlite::Result<bool>,
+) -> Result<Tokens, ContestError> {
+    let issue = |name: &String| {
         let token = hex::encode(rand::random::<[u8; 32]>());
-        match tables.add_entrant(name, &hash_token(token.as_bytes()))? {
+        match store(name, &hash_token(token.as_bytes()))? {
             true => Ok((name.clone(), token)),
-            false => Err(ContestError::Refused(format!("{name:?} is an entrant already"))),
+            false => Err(ContestError::Refused(format!("{name:?} {refusal}"))),
         }
     };
-    names.iter().map(add).collect()
+    names.iter().map(issue).collect()
 }
 
 fn too_many() -> ContestError {

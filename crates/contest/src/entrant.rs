@@ -92,9 +92,10 @@ impl Entrant {
         let reply = env.reset(&self.terms.options_of(begun + 1, &choices))?;
         let abandoned = latest.filter(|record| record.ending.is_none());
         let ending = abandoned.map(|record| self.ending_of(&record)).transpose()?;
-        self.store.write_while_open(|tables| {
-            ending.iter().try_for_each(|ending| tables.end_episode(&self.name, begun, ending))?;
-            Ok(tables.add_episode(&self.name, begun + 1, &choices)?)
+        let name = self.name.clone();
+        self.store.write_move(move |tables| {
+            ending.iter().try_for_each(|ending| tables.end_episode(&name, begun, ending))?;
+            tables.add_episode(&name, begun + 1, &choices)
         })?;
         Ok((env, reply))
     }
@@ -104,12 +105,11 @@ impl Entrant {
         let (status, action) = (env.status()?, env.last_move().unwrap_or_default());
         let episode = status.seed;
         let outcome = status.done.then(|| self.outcome_of(episode, env)).transpose()?;
-        self.store.write_while_open(|tables| {
-            tables.add_order(&self.name, episode, status.steps_taken, &action)?;
-            let end = |outcome| {
-                tables.end_episode(&self.name, episode, &Ending { outcome, idle_steps: 0 })
-            };
-            Ok(outcome.map_or(Ok(()), end)?)
+        let (name, ending) =
+            (self.name.clone(), outcome.map(|outcome| Ending { outcome, idle_steps: 0 }));
+        self.store.write_move(move |tables| {
+            tables.add_order(&name, episode, status.steps_taken, &action)?;
+            ending.iter().try_for_each(|ending| tables.end_episode(&name, episode, ending))
         })
     }
 

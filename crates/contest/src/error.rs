@@ -20,6 +20,12 @@ pub enum ContestError {
     File { path: PathBuf, problem: String },
     #[error("the contest's database: {0}")]
     Database(#[from] rusqlite::Error),
+    #[error("the contest's database: {0}")]
+    Unwritten(String),
+    #[error(
+        "{0} of the stored episodes and orders belong to no entrant or episode, so one has been removed"
+    )]
+    Orphans(u64),
     /// What is stored cannot have been played.
     #[error("episode {episode} of {entrant:?} {problem}")]
     Record { entrant: String, episode: u64, problem: String },

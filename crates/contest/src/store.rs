@@ -1,6 +1,8 @@
 //! The entrants, orders and results, in SQLite. A server and the organiser's commands share the file.
 
+use std::fmt;
 use std::path::Path;
+use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -18,8 +20,19 @@ use crate::outcome::Outcome;
 /// How long to wait while another process has the file.
 const PATIENCE: Duration = Duration::from_secs(30);
 
-#[derive(Debug)]
-pub(crate) struct Store(Mutex<Connection>);
+type Change = Box<dyn FnOnce(&Tables<'_>) -> Result<()> + Send>;
+type Waiting = (Change, Sender<Result<(), ContestError>>);
+
+pub(crate) struct Store {
+    connection: Mutex<Connection>,
+    waiting: Mutex<Vec<Waiting>>,
+}
+
+impl fmt::Debug for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Store").finish_non_exhaustive()
+    }
+}
 
 /// An episode that has begun.
 #[derive(Clone, Debug)]
@@ -63,13 +76,13 @@ impl Store {
                 "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = FULL;
                  PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF;",
             )?;
-            Ok(Self(Mutex::new(connection)))
+            Ok(Self { connection: Mutex::new(connection), waiting: Mutex::default() })
         };
         connect().map_err(|why: rusqlite::Error| ContestError::file(path, why))
     }
 
     pub fn read<T>(&self, look: impl FnOnce(&Tables<'_>) -> Result<T>) -> Result<T> {
-        let mut connection = self.0.lock();
+        let mut connection = self.connection.lock();
         let transaction = connection.transaction()?;
         look(&Tables(&transaction))
     }
@@ -79,22 +92,56 @@ impl Store {
         &self,
         change: impl FnOnce(&Tables<'_>) -> Result<T, ContestError>,
     ) -> Result<T, ContestError> {
-        let mut connection = self.0.lock();
+        let mut connection = self.connection.lock();
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let value = change(&Tables(&transaction))?;
         transaction.commit()?;
         Ok(value)
     }
 
-    /// The same, unless the contest is closed.
-    pub fn write_while_open<T>(
+    /// The same for an entrant's move, which a closed contest refuses. Those that wait for the disk
+    /// together are committed together.
+    pub fn write_move(
         &self,
-        change: impl FnOnce(&Tables<'_>) -> Result<T, ContestError>,
-    ) -> Result<T, ContestError> {
-        self.write(
-            |tables| if tables.is_closed()? { Err(ContestError::Closed) } else { change(tables) },
-        )
+        change: impl FnOnce(&Tables<'_>) -> Result<()> + Send + 'static,
+    ) -> Result<(), ContestError> {
+        let (sender, outcome) = mpsc::channel();
+        self.waiting.lock().push((Box::new(change), sender));
+        let mut connection = self.connection.lock();
+        if let Ok(written_by_another) = outcome.try_recv() {
+            return written_by_another;
+        }
+        let (changes, senders): (Vec<_>, Vec<_>) = self.waiting.lock().drain(..).unzip();
+        let outcomes = write_each(&mut connection, changes).unwrap_or_else(|why| {
+            senders.iter().map(|_| Err(ContestError::Unwritten(why.to_string()))).collect()
+        });
+        for (sender, outcome) in senders.iter().zip(outcomes) {
+            // Each receiver is waiting for the connection.
+            let _ = sender.send(outcome);
+        }
+        outcome.try_recv().unwrap_or_else(|why| Err(ContestError::Unwritten(why.to_string())))
     }
+}
+
+/// One that fails takes no other with it.
+fn write_each(
+    connection: &mut Connection,
+    changes: Vec<Change>,
+) -> Result<Vec<Result<(), ContestError>>> {
+    let mut transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let (is_closed, mut outcomes) = (Tables(&transaction).is_closed()?, Vec::new());
+    for change in changes {
+        let savepoint = transaction.savepoint()?;
+        let outcome = if is_closed {
+            Err(ContestError::Closed)
+        } else {
+            change(&Tables(&savepoint)).map_err(Into::into)
+        };
+        // After some failures SQLite has undone the whole transaction, and then this fails too.
+        if outcome.is_ok() { savepoint.commit() } else { savepoint.finish() }?;
+        outcomes.push(outcome);
+    }
+    transaction.commit().map(|()| outcomes)
 }
 
 impl Tables<'_> {
@@ -117,6 +164,21 @@ impl Tables<'_> {
     pub fn add_entrant(&self, name: &str, token_sha256: &str) -> Result<bool> {
         let sql = "INSERT INTO entrants VALUES (?, ?) ON CONFLICT (name) DO NOTHING";
         Ok(self.0.execute(sql, [name, token_sha256])? == 1)
+    }
+
+    /// False if there is no such entrant.
+    pub fn replace_token(&self, name: &str, token_sha256: &str) -> Result<bool> {
+        Ok(self
+            .0
+            .execute("UPDATE entrants SET token_sha256 = ? WHERE name = ?", [token_sha256, name])?
+            == 1)
+    }
+
+    /// The episodes that have no entrant, and the orders that have no episode.
+    pub fn orphans(&self) -> Result<u64> {
+        let sql = "SELECT (SELECT count(*) FROM episodes WHERE entrant NOT IN (SELECT name FROM entrants))
+            + (SELECT count(*) FROM orders WHERE (entrant, episode) NOT IN (SELECT entrant, episode FROM episodes))";
+        self.0.query_row(sql, [], |row| row.get(0))
     }
 
     /// In their order.

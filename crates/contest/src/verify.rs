@@ -27,7 +27,7 @@ impl Verification {
             if is_closed && begun < entrant.terms.episodes {
                 verification
                     .faults
-                    .push(entrant.fault(begun + 1, "is missing, though the contest is closed"));
+                    .push(entrant.fault(begun + 1, "is missing, though the contest is closed; if the close was cut short, run it again"));
             }
         }
         Ok(verification)

@@ -87,7 +87,7 @@ pub(crate) trait AnyGame: Any + Debug + Send + Sync {
     fn step(&mut self, step: Step<'_>) -> Result<Box<dyn Reply>, EnvError>;
     fn step_unseen(&mut self, step: Step<'_>) -> Result<(), EnvError>;
     fn status(&self) -> Result<Status, EnvError>;
-    fn observation(&self) -> Result<Value, EnvError>;
+    fn last_reply(&self, markets: &Markets) -> Result<Box<dyn Reply>, EnvError>;
     fn last_move(&self) -> Option<Value>;
     fn chart(&self, path: &str) -> Option<ChartData>;
     fn footprint(&self, setup: &Setup<'_>) -> Footprint;
@@ -154,8 +154,12 @@ impl<G: Game> AnyGame for GameSlot<G> {
         Ok(self.run_mut()?.step_unseen(action)?)
     }
 
-    fn observation(&self) -> Result<Value, EnvError> {
-        Ok(json!(self.run()?.game().observe()))
+    fn last_reply(&self, markets: &Markets) -> Result<Box<dyn Reply>, EnvError> {
+        let run = self.run()?;
+        Ok(Box::new(match run.last_step_again(markets)? {
+            Some(result) => GameReply::<G::Protocol>::Step(result),
+            None => GameReply::Reset(run.opening(&ResetOptions::default())),
+        }))
     }
 
     fn last_move(&self) -> Option<Value> {

@@ -73,9 +73,9 @@ impl JsonEnv {
         self.game.step_unseen(step)
     }
 
-    /// What the last `reset` or `step` showed.
-    pub fn observation(&self) -> Result<Value, EnvError> {
-        self.game.observation()
+    /// That of the reset, or of the latest step that was taken. No reply is kept, so this replays the episode.
+    pub fn last_reply(&self) -> Result<Box<dyn Reply>, EnvError> {
+        self.game.last_reply(self.catalog.markets())
     }
 
     /// As a snapshot holds it.

@@ -15,6 +15,8 @@ use crate::task::{DEFAULT_TASK, Task};
 
 const COMMON_OPTIONS: [&str; 3] = ["seed", "split", "steps"];
 
+type Stepped<G> = StepResult<Observation<G>, Info<G>>;
+
 #[derive(Clone, Debug)]
 pub struct Run<G: Game> {
     task: Task,
@@ -96,10 +98,7 @@ impl<G: Game> Run<G> {
     }
 
     /// After the last step this changes nothing and earns nothing.
-    pub(crate) fn step(
-        &mut self,
-        action: Action<G>,
-    ) -> Result<StepResult<Observation<G>, Info<G>>, Invalid> {
+    pub(crate) fn step(&mut self, action: Action<G>) -> Result<Stepped<G>, Invalid> {
         G::check_action(&action)?;
         let (reward, info) = if self.game.progress().done {
             let message = "The episode has ended. Call reset to begin another.".to_owned();
@@ -123,6 +122,18 @@ impl<G: Game> Run<G> {
             self.advance(action)?;
         }
         Ok(())
+    }
+
+    /// `None` before the first.
+    pub(crate) fn last_step_again(
+        &self,
+        markets: &Markets,
+    ) -> Result<Option<Stepped<G>>, EnvError> {
+        let Some((last, earlier)) = self.moves.split_last() else { return Ok(None) };
+        let mut again =
+            Self::open(setup_of_snapshot(markets, &self.task.to_string(), &self.options)?)?;
+        earlier.iter().try_for_each(|played| again.step_unseen(played.clone().into()))?;
+        Ok(Some(again.step(last.clone().into())?))
     }
 
     pub fn snapshot(&self) -> Snapshot<G::Protocol> {

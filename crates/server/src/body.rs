@@ -12,6 +12,7 @@ use stocker_schema::Invalid;
 use crate::app::App;
 use crate::budget::Hold;
 use crate::error::ApiError;
+use crate::hall::Pass;
 use crate::memory::{Full, Memory};
 
 /// Smaller bodies are always taken.
@@ -46,6 +47,7 @@ impl FromRequest<Arc<App>> for Body {
         if request.body().size_hint().lower() > limit as u64 {
             return Err(ApiError::TooLarge(limit));
         }
+        let desk = request.extensions().get().map(|pass: &Pass| Arc::clone(&pass.desk));
         let read = tokio::time::timeout(limits.stall_timeout, read(request, limit, memory)).await;
         let (bytes, mut hold) = read.map_err(|_| ApiError::Stalled(limits.stall_timeout))??;
         if let Some(hold) = &mut hold {
@@ -56,7 +58,7 @@ impl FromRequest<Arc<App>> for Body {
                 .then_some(())
                 .ok_or(Full::Uploads)?;
             // A reply may repeat its request several times.
-            memory.check_reply(4 * length)?;
+            app.sessions.check_reply(desk.as_ref(), 4 * length)?;
         }
         Ok(Self { bytes, _hold: hold })
     }

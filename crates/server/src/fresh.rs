@@ -3,7 +3,7 @@ use std::time::Duration;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep_until};
 
-use crate::lanes::{Lanes, MEDIUM};
+use crate::lanes::Lanes;
 
 /// Something that anyone can ask to have read from disk. An answer is never older than its question,
 /// but those who wait together share one, so the reading takes only a small part of the time.
@@ -35,7 +35,7 @@ impl<T: Clone> Fresh<T> {
             }
             sleep_until(reading.next_allowed).await;
         }
-        let (begun, value) = lanes.run(MEDIUM, || (Instant::now(), read())).await;
+        let (begun, value) = lanes.run_with_disk(0, || (Instant::now(), read())).await;
         let next_allowed = Instant::now() + LEAST_REST.max(begun.elapsed() * REST);
         Ok(latest.insert(Reading { value: value?, begun, next_allowed }).value.clone())
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::Router;
-use axum::body::{HttpBody, to_bytes};
+use axum::body::{Bytes, HttpBody, to_bytes};
 use axum::extract::Request;
 use axum::http::header::{ORIGIN, RETRY_AFTER, VARY, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderName, HeaderValue, Method};
@@ -17,7 +17,9 @@ use tower_http::cors::{AllowHeaders, AllowOrigin, Any, CorsLayer};
 use crate::access::{self, allows_all};
 use crate::app::App;
 use crate::audience::Audience;
+use crate::budget::Hold;
 use crate::error::ApiError;
+use crate::hall::Pass;
 use crate::memory::SMALL_REPLY_BYTES;
 use crate::route::Route;
 use crate::{mcp, routes};
@@ -108,15 +110,29 @@ impl Guard {
         if bytes <= SMALL_REPLY_BYTES {
             return Ok(response);
         }
-        let memory = &self.app.sessions.memory;
+        let (sessions, desk) = (&self.app.sessions, pass.as_ref().map(|pass| &pass.desk));
         // A session has asked for room before it played.
         if !may_have_played {
-            memory.check_reply(bytes)?;
+            sessions.check_reply(desk, bytes)?;
         }
         let (head, body) = response.into_parts();
         let body =
             to_bytes(body, usize::MAX).await.map_err(|why| ApiError::Internal(why.to_string()))?;
-        Ok(Response::from_parts(head, memory.count_reply(body, pass).into()))
+        let counted = Counted { body, _holds: sessions.count_reply(desk, bytes), _pass: pass };
+        Ok(Response::from_parts(head, Bytes::from_owner(counted).into()))
+    }
+}
+
+/// It is dropped when its last byte has been sent.
+struct Counted {
+    body: Bytes,
+    _holds: [Option<Hold>; 2],
+    _pass: Option<Pass>,
+}
+
+impl AsRef<[u8]> for Counted {
+    fn as_ref(&self) -> &[u8] {
+        &self.body
     }
 }
 

@@ -57,7 +57,7 @@ impl Hall {
         let hashes: Vec<_> = offered.iter().map(|token| hash_token(token)).collect();
         let find = || hashes.iter().find_map(|hash| self.places.read().get(hash).cloned());
         if !hashes.is_empty() && find().is_none() {
-            self.roster.get(&sessions.lanes, || self.seat_newcomers(sessions)).await?;
+            self.roster.get(&sessions.lanes, || self.read_roster(sessions)).await?;
         }
         Ok(find())
     }
@@ -70,17 +70,28 @@ impl Hall {
         self.leaderboard.get(&sessions.lanes, || self.contest.leaderboard().map(Arc::new)).await
     }
 
-    fn seat_newcomers(&self, sessions: &Sessions) -> Result<(), ContestError> {
+    /// An entrant with a new token keeps its place, and its old token goes.
+    fn read_roster(&self, sessions: &Sessions) -> Result<(), ContestError> {
+        let name_of = |place: &Place| place.desk.entrant().map(|entrant| entrant.name.clone());
+        let mut seated: HashMap<_, _> = self
+            .places
+            .read()
+            .values()
+            .filter_map(|place| Some((name_of(place)?, place.clone())))
+            .collect();
+        let mut places = HashMap::new();
         for entrant in self.contest.entrants()? {
             let hash = entrant.token_sha256.clone();
-            if !self.places.read().contains_key(&hash) {
-                let place = Place {
+            let place = match seated.remove(&entrant.name) {
+                Some(place) => place,
+                None => Place {
                     desk: sessions.desk_for(entrant)?,
                     share: Arc::new(Semaphore::new(SHARE)),
-                };
-                self.places.write().insert(hash, place);
-            }
+                },
+            };
+            places.insert(hash, place);
         }
+        *self.places.write() = places;
         Ok(())
     }
 }

@@ -6,37 +6,58 @@ use tokio::sync::Semaphore;
 /// Work of up to this many microseconds is done at once, and of up to the next after others' turns.
 const TRIVIAL: u64 = 40;
 const QUICK: u64 = 250;
-/// Longer work has a lane of its own, so that it does not hold up what is only not quick.
+/// The longest work in the first two lanes. The third has the rest, so no work waits behind far longer work.
+const LIGHT: u64 = 2_000;
 pub(crate) const MEDIUM: u64 = 20_000;
 
 /// What one piece of slow work may take while it runs, beyond what the budgets count.
 const SLOW_WORK_BYTES: u64 = 1_000_000_000;
+/// Those who wait for the disk together share one write.
+const DISK_SLOTS: usize = 64;
 
 pub(crate) struct Lanes {
+    light: Semaphore,
     medium: Semaphore,
     slow: Semaphore,
+    disk: Semaphore,
 }
 
 impl Lanes {
     pub fn new(cores: usize, memory_bytes: u64) -> Self {
         let slots = cores.div_ceil(2);
         let slow = usize::try_from(memory_bytes / SLOW_WORK_BYTES).unwrap_or(slots).clamp(1, slots);
-        Self { medium: Semaphore::new(slots), slow: Semaphore::new(slow) }
+        let [light, medium, slow, disk] = [slots, slots, slow, DISK_SLOTS].map(Semaphore::new);
+        Self { light, medium, slow, disk }
     }
 
     /// Does `work`, which takes about `micros`, in its turn. Once begun, it is never cancelled.
     pub async fn run<T>(&self, micros: u64, work: impl FnOnce() -> T) -> T {
-        if micros <= QUICK {
+        let lane = if micros > MEDIUM {
+            &self.slow
+        } else if micros > LIGHT {
+            &self.medium
+        } else if micros > QUICK {
+            &self.light
+        } else {
             if micros > TRIVIAL {
                 tokio::task::yield_now().await;
             }
             return work();
-        }
-        let _slot = if micros <= MEDIUM { &self.medium } else { &self.slow }.acquire().await;
-        match Handle::current().runtime_flavor() {
-            RuntimeFlavor::MultiThread => tokio::task::block_in_place(work),
-            _ => work(),
-        }
+        };
+        run_in(lane, work).await
+    }
+
+    /// The same for work that also waits for the disk.
+    pub async fn run_with_disk<T>(&self, micros: u64, work: impl FnOnce() -> T) -> T {
+        run_in(if micros > MEDIUM { &self.slow } else { &self.disk }, work).await
+    }
+}
+
+async fn run_in<T>(lane: &Semaphore, work: impl FnOnce() -> T) -> T {
+    let _slot = lane.acquire().await;
+    match Handle::current().runtime_flavor() {
+        RuntimeFlavor::MultiThread => tokio::task::block_in_place(work),
+        _ => work(),
     }
 }
 

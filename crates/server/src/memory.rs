@@ -2,14 +2,21 @@
 
 use std::sync::Arc;
 
-use axum::body::Bytes;
 use stocker_env::Footprint;
 
 use crate::budget::{Budget, Hold};
 
 /// The system's buffer takes a smaller reply at once, so a slow reader holds none of it here.
 pub(crate) const SMALL_REPLY_BYTES: u64 = 64 << 10;
-const ORDINARY_EPISODE_BYTES: u64 = 64 << 10;
+const ORDINARY_EPISODE_BYTES: u64 = 48 << 10;
+
+/// A socket always has room for one of this size.
+pub(crate) const SMALL_MESSAGE_BYTES: u64 = 24 << 10;
+
+/// A socket's two buffers grow to fit its longest message, and never shrink.
+pub(crate) fn socket_bytes(longest_message: u64) -> u64 {
+    4096 + 2 * longest_message
+}
 
 /// What the server has run out of. No live session is dropped to make room.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -46,7 +53,7 @@ impl Memory {
         Self { sessions, markets, replies, uploads }
     }
 
-    /// Long episodes leave a quarter of the sessions' part, so that they cannot lock out ordinary ones.
+    /// Long episodes and large messages leave a quarter of the sessions' part, so that they cannot lock out ordinary ones.
     pub fn reserve(&self, bytes: u64) -> Option<Hold> {
         self.sessions.try_hold(
             bytes,
@@ -64,31 +71,5 @@ impl Memory {
             )
         };
         (needed <= self.markets.limit).then_some(()).ok_or_else(refusal)
-    }
-
-    /// To be asked before a reply of about `bytes` is made, since a refusal must change nothing.
-    pub fn check_reply(&self, bytes: u64) -> Result<(), Full> {
-        if bytes > SMALL_REPLY_BYTES && self.replies.is_spent() {
-            Err(Full::Replies)
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Counts `reply`, and keeps `beside`, until its last byte has been sent.
-    pub fn count_reply(&self, reply: Bytes, beside: impl Send + 'static) -> Bytes {
-        let hold = self.replies.hold(reply.len() as u64);
-        Bytes::from_owner(Counted { reply, _holds: (hold, beside) })
-    }
-}
-
-struct Counted<T> {
-    reply: Bytes,
-    _holds: T,
-}
-
-impl<T> AsRef<[u8]> for Counted<T> {
-    fn as_ref(&self) -> &[u8] {
-        &self.reply
     }
 }

@@ -9,6 +9,7 @@ use stocker_env::{Catalog, JsonEnv, Settings, Step};
 use stocker_schema::ResetOptions;
 
 use super::{Cup, play};
+use crate::memory::peer;
 use crate::support::process::Sandbox;
 use crate::support::server::{Http, Server, send};
 use crate::support::{assert_has, eventually};
@@ -51,7 +52,13 @@ fn future_of(cup: &Cup, name: &str) -> Vec<Value> {
         ..ResetOptions::task("sim_easy")
     })
     .unwrap();
-    let mut next = || (env.observation().unwrap(), env.step_unseen(Step::Idle).unwrap()).0;
+    let mut next = || {
+        (
+            json!(env.last_reply().unwrap())["observation"].take(),
+            env.step_unseen(Step::Idle).unwrap(),
+        )
+            .0
+    };
     (0..STEPS).map(|_| next()).collect()
 }
 
@@ -322,4 +329,17 @@ async fn the_owners_key_shows_the_metrics_but_plays_nothing() {
     assert_eq!(statuses("owner").await, [200, 200, 401, 403]);
     assert_eq!(statuses(&cup.tokens["a"]).await, [200, 403, 200, 403]);
     assert_eq!(statuses("guess").await, [401, 403, 401, 403]);
+}
+
+#[tokio::test]
+async fn a_visitor_who_never_reads_keeps_no_large_reply_from_an_entrant() {
+    let cup =
+        Cup::new("--task portfolio_easy --steps 2 --history 200 --episodes 1 --entrants a").await;
+    let server = cup.serve_in(Sandbox::new(), "--max-memory 3").await;
+    let mut readers = Vec::new();
+    for _ in 0..8 {
+        readers.push(peer(&server, &"GET /docs HTTP/1.1\r\nHost: x\r\n\r\n".repeat(200)).await);
+    }
+    eventually("replies are refused", async || server.http().get("/docs").await.0 == 503).await;
+    play(&server.entrant(&cup.tokens["a"]), |_| json!({"orders": []})).await;
 }

@@ -7,7 +7,8 @@ use stocker_env::{Catalog, Settings};
 use stocker_schema::{ResetOptions, TradeAction};
 
 use super::{Cup, play, some_action, standing};
-use crate::support::process::Sandbox;
+use crate::remote::forgetful_proxy;
+use crate::support::process::{INFERENCE, Sandbox, finish};
 use crate::support::server::{Http, Server};
 use crate::support::{assert_has, eventually};
 
@@ -142,7 +143,7 @@ async fn every_game_can_be_played_left_and_verified() {
             [&standing(&open, "flighty")["abandoned"], &standing(&open, "absent")["rank"]],
             [&json!(1), &Value::Null]
         );
-        assert_eq!(cup.leaderboard_after("verify").await, open);
+        assert_eq!(cup.leaderboard_after("verify --open").await, open);
 
         let closed = cup.leaderboard_after("close").await;
         let abandoned =
@@ -251,5 +252,28 @@ async fn inference_enters_with_a_token_and_goes_on_with_its_episode() {
     assert_has(ran.err, "Its last 3 steps were played first");
     assert_eq!(sandbox.inference(&flags).await.all_answered(8).lines("[END]").len(), 2);
     sandbox.inference(&flags).await.failed(1, "has played all");
-    assert_eq!(standing(&cup.leaderboard_after("verify").await, "a")["abandoned"], 0);
+    assert_eq!(standing(&cup.leaderboard_after("verify --open").await, "a")["abandoned"], 0);
+}
+
+#[tokio::test]
+async fn inference_loses_no_episode_to_a_lost_reply_or_to_a_kill() {
+    let cup = Cup::new("--task auction_easy --steps 30 --episodes 20 --entrants a").await;
+    let sandbox = Sandbox::new().with("STOCKER_API_KEY", &cup.tokens["a"]);
+    let server = cup.serve().await;
+    let (address, log) =
+        (server.address.clone(), std::fs::File::create(sandbox.path().join("log")).unwrap());
+    let flags = format!("--mock --episodes 19 --env-url {}", server.url());
+    let child = sandbox.command(INFERENCE, &flags).stdout(log).spawn().unwrap();
+    eventually("a step", async || sandbox.read("log").contains("[STEP]")).await;
+    server.kill().await;
+    server.wait().await;
+    let server = cup
+        .serve_in(Sandbox::new().with("STOCKER_PORT", address.split_once(':').unwrap().1), "")
+        .await;
+    assert_has(finish(child).await.ok().err, "waiting for it");
+
+    let url = forgetful_proxy(server, &["/reset", "/step"], |body| body).await;
+    sandbox.inference(&format!("--mock --env-url {url}")).await.ok();
+    let board = cup.leaderboard_after("verify --open").await;
+    assert_eq!([&standing(&board, "a")["episodes"], &standing(&board, "a")["abandoned"]], [20, 0]);
 }

@@ -38,6 +38,10 @@ impl Sandbox {
         self
     }
 
+    pub fn has(&self, variable: &str) -> bool {
+        self.variables.iter().any(|(name, _)| name == variable)
+    }
+
     pub fn path(&self) -> &Path {
         self.folder.path()
     }

@@ -38,11 +38,9 @@ impl Server {
 
     pub async fn start_in(sandbox: Sandbox, args: &str) -> Self {
         let log = std::fs::File::create(sandbox.path().join("server.log")).unwrap();
-        let child = sandbox
-            .command(STOCKER, &format!("serve --port 0 {args}"))
-            .stderr(log)
-            .spawn()
-            .unwrap();
+        let port = if sandbox.has("STOCKER_PORT") { "" } else { "--port 0" };
+        let child =
+            sandbox.command(STOCKER, &format!("serve {port} {args}")).stderr(log).spawn().unwrap();
         eventually("the server's first line", async || sandbox.read("server.log").ends_with('\n'))
             .await;
         let log = sandbox.read("server.log");

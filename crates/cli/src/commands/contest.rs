@@ -22,6 +22,9 @@ pub(crate) enum Command {
         /// Their names, separated by commas
         #[arg(long, value_name = "A,B", value_delimiter = ',', required = true)]
         entrants: Vec<String>,
+        /// They are entrants already, and have lost their tokens
+        #[arg(long)]
+        new_token: bool,
     },
     /// Take no more orders, finish what is left idle, publish the secret and print the leaderboard
     Close {
@@ -32,6 +35,9 @@ pub(crate) enum Command {
     Verify {
         /// The contest's folder
         dir: PathBuf,
+        /// Check a contest that is not closed, as far as it has been played
+        #[arg(long)]
+        open: bool,
     },
 }
 
@@ -55,11 +61,12 @@ pub(crate) struct NewArgs {
 pub(crate) fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::New(args) => new(*args),
-        Command::Invite { dir, entrants } => {
-            print_tokens(Contest::open(&dir)?.invite(&trimmed(&entrants))?)
+        Command::Invite { dir, entrants, new_token } => {
+            let issue = if new_token { Contest::replace_tokens } else { Contest::invite };
+            print_tokens(issue(&Contest::open(&dir)?, &trimmed(&entrants))?)
         }
         Command::Close { dir } => close(&dir),
-        Command::Verify { dir } => verify(&dir),
+        Command::Verify { dir, open } => verify(&dir, open),
     }
 }
 
@@ -84,8 +91,12 @@ fn close(dir: &Path) -> anyhow::Result<()> {
     Ok(print(format_args!("{:#}", json!(contest.leaderboard()?)))?)
 }
 
-fn verify(dir: &Path) -> anyhow::Result<()> {
+fn verify(dir: &Path, may_be_open: bool) -> anyhow::Result<()> {
     let contest = Contest::open(dir)?;
+    ensure!(
+        may_be_open || contest.is_closed()?,
+        "the contest is not closed, so episodes may be missing; close it, or add --open"
+    );
     let verification = contest.verify()?;
     for fault in &verification.faults {
         note(one_line(&fault.to_string()));
@@ -110,5 +121,6 @@ fn trimmed(names: &[String]) -> Vec<String> {
 
 fn print_tokens(tokens: Tokens) -> anyhow::Result<()> {
     note("The tokens are shown only this once.");
-    print(format_args!("{:#}", Value::from_iter(tokens))).context("the tokens could not be printed")
+    print(format_args!("{:#}", Value::from_iter(tokens)))
+        .context("the tokens could not be printed; get others with invite --new-token")
 }

@@ -11,7 +11,6 @@ use crate::audience::Audience::Visitors;
 use crate::error::ApiError;
 use crate::extract::Sender;
 use crate::hall::Hall;
-use crate::lanes::MEDIUM;
 use crate::openapi::Operation;
 use crate::route::Route;
 
@@ -43,8 +42,8 @@ async fn announcement(
     Sender(pass): Sender,
 ) -> Result<Json<Announcement>, ApiError> {
     let mut announcement = hall(&app)?.announcement(&app.sessions).await?;
-    if let Some(entrant) = pass.as_ref().and_then(|pass| pass.desk.entrant.as_ref()) {
-        announcement.you = Some(app.sessions.lanes.run(MEDIUM, || entrant.progress()).await?);
+    if let Some(entrant) = pass.as_ref().and_then(|pass| pass.desk.entrant()) {
+        announcement.you = Some(app.sessions.lanes.run_with_disk(0, || entrant.progress()).await?);
     }
     Ok(Json(announcement))
 }

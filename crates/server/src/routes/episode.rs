@@ -51,7 +51,7 @@ pub(super) fn operations(game: &str) -> Vec<Operation> {
     let others = [
         Operation::new(
             Route::get(Players, "/observation", observation),
-            "The latest observation again, for a client that has lost a reply",
+            "The reply to the latest reset or step again, for a client that has lost it",
         )
         .in_session()
         .status(409, "No episode has begun in the session"),
@@ -120,25 +120,19 @@ fn envelope(reply: &dyn Reply) -> Result<Response, SessionError> {
 async fn show(
     app: &App,
     id: &SessionId,
-    work: Work<'_>,
     look: impl FnOnce(&JsonEnv) -> Result<Value, SessionError>,
 ) -> Result<Response, ApiError> {
     let show = |turn: &mut Turn<'_>| Ok(Json(look(turn.env()?)?).into_response());
-    Ok(app.sessions.run_named(id.name(), work, show).await?)
+    Ok(app.sessions.run_named(id.name(), Work::Report, show).await?)
 }
 
 async fn observation(State(app): State<Arc<App>>, id: SessionId) -> Result<Response, ApiError> {
-    let look = |env: &JsonEnv| {
-        Ok(Value::from_iter([
-            ("observation", env.observation()?),
-            ("done", env.status()?.done.into()),
-        ]))
-    };
-    show(&app, &id, Work::Step, look).await
+    let again = |turn: &mut Turn<'_>| envelope(&*turn.env()?.last_reply()?);
+    Ok(app.sessions.run_named(id.name(), Work::Replay, again).await?)
 }
 
 async fn state(State(app): State<Arc<App>>, id: SessionId) -> Result<Response, ApiError> {
-    show(&app, &id, Work::Report, |env| Ok(env.state())).await
+    show(&app, &id, |env| Ok(env.state())).await
 }
 
 async fn restore(
@@ -166,7 +160,7 @@ async fn restore(
 async fn history(State(app): State<Arc<App>>, id: SessionId) -> Result<Response, ApiError> {
     let look =
         |env: &JsonEnv| env.history()?.ok_or_else(|| SessionError::not_in_this_game("history"));
-    show(&app, &id, Work::Report, look).await
+    show(&app, &id, look).await
 }
 
 async fn close_session(State(app): State<Arc<App>>, id: SessionId) -> Json<SessionClosed> {
@@ -190,7 +184,7 @@ async fn ohlcv(
         }
         env.bars()?.ok_or_else(|| SessionError::not_in_this_game("bars"))
     };
-    show(&app, &id, Work::Report, look).await
+    show(&app, &id, look).await
 }
 
 /// An entrant gets only the chart of its own latest observation.

@@ -1,6 +1,7 @@
 //! Where a session's episode is kept: open, packed without its market, or on a contest's disk.
 
 use std::mem;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
@@ -8,7 +9,7 @@ use stocker_contest::Entrant;
 use stocker_env::{Footprint, JsonEnv, PackedEnv};
 use tokio::time::Instant;
 
-use crate::budget::Hold;
+use crate::budget::{Budget, Hold};
 use crate::lanes::discard;
 use crate::memory::Memory;
 
@@ -21,7 +22,8 @@ pub(crate) struct Desk {
     /// Held only while a request is at work, so that a waiting one's market can still be dropped.
     pub(super) contents: Mutex<Contents>,
     pub(super) has_finished: AtomicBool,
-    pub entrant: Option<Entrant>,
+    /// With the count of its large replies that are unread.
+    entrant: Option<Box<(Entrant, Arc<Budget>)>>,
 }
 
 pub(super) struct Contents {
@@ -57,8 +59,17 @@ impl Desk {
             last_used: Instant::now(),
             is_listed: false,
         };
+        let entrant = entrant.map(|entrant| Box::new((entrant, Budget::new(u64::MAX))));
         let (queue, has_finished) = Default::default();
         Self { queue, contents: Mutex::new(contents), has_finished, entrant }
+    }
+
+    pub fn entrant(&self) -> Option<&Entrant> {
+        self.entrant.as_deref().map(|(entrant, _)| entrant)
+    }
+
+    pub(super) fn unread(&self) -> Option<&Arc<Budget>> {
+        self.entrant.as_deref().map(|(_, unread)| unread)
     }
 
     /// Drops the market of `contents`, which are its own.

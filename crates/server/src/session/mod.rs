@@ -32,7 +32,7 @@ use self::work::micros_to_replay;
 use crate::budget::Hold;
 use crate::config::Limits;
 use crate::lanes::{Lanes, MEDIUM};
-use crate::memory::{Full, Memory};
+use crate::memory::{Full, Memory, SMALL_REPLY_BYTES};
 use crate::metrics::EpisodeCounters;
 
 /// An entrant's sessions need no memory, and so outlive a restart. Their ids say only their dialect.
@@ -166,17 +166,17 @@ impl Sessions {
             (contents.footprint, matches!(contents.held, Held::Open(_)))
         };
         let next = self.footprint_after(desk, work)?.unwrap_or(present);
+        let (is_entrants, reply_bytes) = (desk.entrant().is_some(), work.reply_bytes(next));
         // An entrant's terms were held to the memory when the server started.
-        let growth = next.kept.saturating_sub(present.kept);
-        let _room =
-            (growth > 0 && desk.entrant.is_none()).then(|| self.reserve(growth)).transpose()?;
-        let mut micros = work.micros(next) + if is_open { 0 } else { micros_to_replay(present) };
-        if desk.entrant.is_some() {
-            // It waits for the disk.
-            micros = micros.max(MEDIUM);
-        }
+        let growth = next.kept.saturating_sub(present.kept) + session.growth_of_socket(reply_bytes);
+        let _room = (growth > 0 && !is_entrants).then(|| self.reserve(growth)).transpose()?;
+        // An entrant's reset may play the last episode to its end, and then the benchmark's.
+        let abandons =
+            is_entrants && matches!(work, Work::Reset(_)) && !desk.has_finished.load(Relaxed);
+        let replays = u64::from(!is_open) + 2 * u64::from(abandons);
+        let micros = work.micros(next) + replays * micros_to_replay(present);
         let take_turn = || {
-            self.memory.check_reply(work.reply_bytes(next))?;
+            self.check_reply(Some(desk), reply_bytes)?;
             let contents = &mut *desk.contents.lock();
             let outcome = act(&mut Turn { shared: &self.shared, desk, contents, next });
             contents.last_used = Instant::now();
@@ -185,7 +185,28 @@ impl Sessions {
             }
             outcome
         };
-        self.lanes.run(micros, take_turn).await
+        match is_entrants {
+            true => self.lanes.run_with_disk(micros, take_turn).await,
+            false => self.lanes.run(micros, take_turn).await,
+        }
+    }
+
+    /// To be asked before a reply of about `bytes` is made, since a refusal must change nothing.
+    /// An entrant that has read all its own is not refused for other people's.
+    pub fn check_reply(&self, desk: Option<&Arc<Desk>>, bytes: u64) -> Result<(), Full> {
+        let is_up_to_date =
+            || desk.and_then(|desk| desk.unread()).is_some_and(|unread| unread.used() == 0);
+        let is_refused =
+            bytes > SMALL_REPLY_BYTES && self.memory.replies.is_spent() && !is_up_to_date();
+        if is_refused { Err(Full::Replies) } else { Ok(()) }
+    }
+
+    /// Counts a reply for as long as the result is held.
+    pub fn count_reply(&self, desk: Option<&Arc<Desk>>, bytes: u64) -> [Option<Hold>; 2] {
+        let budgets = [Some(&self.memory.replies), desk.and_then(|desk| desk.unread())];
+        budgets.map(|budget| {
+            budget.filter(|_| bytes > SMALL_REPLY_BYTES).map(|budget| budget.hold(bytes))
+        })
     }
 
     /// The same by name. An unknown one reads as a session before its first reset, and takes no slot.
@@ -231,8 +252,8 @@ impl Sessions {
         desk: &Desk,
         work: Work<'_>,
     ) -> Result<Option<Footprint>, SessionError> {
-        let footprint = match (work, &desk.entrant) {
-            (Work::Step | Work::Report, _) => return Ok(None),
+        let footprint = match (work, desk.entrant()) {
+            (Work::Step | Work::Report | Work::Replay, _) => return Ok(None),
             (Work::Reset(options), Some(entrant)) => entrant.footprint_of(options)?,
             (Work::Reset(options), None) => self.shared.catalog.footprint(options)?,
             (Work::Restore(snapshot), _) => self.shared.catalog.footprint_of_snapshot(snapshot)?,
@@ -248,7 +269,7 @@ impl Sessions {
         }
     }
 
-    fn reserve(&self, bytes: u64) -> Result<Hold, Full> {
+    pub fn reserve(&self, bytes: u64) -> Result<Hold, Full> {
         self.claim(|| self.memory.reserve(bytes)).ok_or(Full::Memory)
     }
 

@@ -42,7 +42,7 @@ impl Turn<'_> {
 
     pub fn reset(&mut self, options: &ResetOptions) -> Result<Box<dyn Reply>, SessionError> {
         self.shared.open_markets.make_room(self.next.market);
-        let (env, reply) = match &self.desk.entrant {
+        let (env, reply) = match self.desk.entrant() {
             Some(entrant) => entrant.begin_next(options)?,
             None => {
                 let mut env = self.shared.blank_env();
@@ -56,7 +56,7 @@ impl Turn<'_> {
     }
 
     pub fn restore(&mut self, snapshot: &Value) -> Result<(), SessionError> {
-        if self.desk.entrant.is_some() {
+        if self.desk.entrant().is_some() {
             return Err(SessionError::Conflict("a contest restores no snapshot".to_owned()));
         }
         self.shared.open_markets.make_room(self.next.market);
@@ -105,8 +105,7 @@ impl Turn<'_> {
         let before = env.status().ok();
         expected.zip(before).map(|(expected, status)| expected.check(status)).transpose()?;
         let result = step(env)?;
-        if let Some(entrant) =
-            desk.entrant.as_ref().filter(|_| before.is_some_and(|status| !status.done))
+        if let Some(entrant) = desk.entrant().filter(|_| before.is_some_and(|status| !status.done))
             && let Err(error) = entrant.record_step(env)
         {
             self.contents.replace(Held::Stored);
@@ -126,7 +125,7 @@ impl Turn<'_> {
     fn open(&mut self) -> Result<&mut JsonEnv, SessionError> {
         if !matches!(self.contents.held, Held::Open(_)) {
             self.shared.open_markets.make_room(self.contents.footprint.market);
-            let env = match (&self.contents.held, &self.desk.entrant) {
+            let env = match (&self.contents.held, self.desk.entrant()) {
                 (Held::Packed(packed), _) => packed.unpack()?,
                 (_, Some(entrant)) => entrant.load()?,
                 (_, None) => self.shared.blank_env(),

@@ -16,6 +16,8 @@ pub(crate) enum Work<'a> {
     Step,
     /// Something of every step so far.
     Report,
+    /// The latest reply, which is made by playing the episode again.
+    Replay,
 }
 
 impl Work<'_> {
@@ -23,7 +25,7 @@ impl Work<'_> {
     pub(super) fn reply_bytes(self, footprint: Footprint) -> u64 {
         match self {
             Self::Restore(_) => 0,
-            Self::Reset(_) | Self::Step => footprint.reply,
+            Self::Reset(_) | Self::Step | Self::Replay => footprint.reply,
             Self::Report => footprint.reply + footprint.kept.max(400 * footprint.steps),
         }
     }
@@ -31,7 +33,7 @@ impl Work<'_> {
     pub(super) fn micros(self, footprint: Footprint) -> u64 {
         let playing = match self {
             Self::Reset(_) => footprint.market / MARKET_BYTES_A_MICRO + footprint.micros_a_step,
-            Self::Restore(_) => micros_to_replay(footprint),
+            Self::Restore(_) | Self::Replay => micros_to_replay(footprint),
             Self::Step => footprint.micros_a_step,
             Self::Report => 4 * footprint.steps,
         };

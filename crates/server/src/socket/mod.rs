@@ -22,14 +22,13 @@ use crate::app::App;
 use crate::budget::Hold;
 use crate::error::ApiError;
 use crate::extract::{Params, Sender};
-use crate::memory::SMALL_REPLY_BYTES;
-use crate::session::{Name, Session};
+use crate::memory::{Full, SMALL_MESSAGE_BYTES, socket_bytes};
+use crate::session::{Desk, Name, Session};
 
 /// Requests are small, and there may be many thousands of sockets.
 const READ_BUFFER_BYTES: usize = 1024;
 
-/// What a socket takes before its first message.
-const SOCKET_BYTES: u64 = 4096;
+const NO_ROOM: &str = "the server has no memory left for messages of this size";
 
 type Upgrade = Result<WebSocketUpgrade, WebSocketUpgradeRejection>;
 
@@ -74,10 +73,9 @@ fn accept(
         upgrade.max_message_size(limit).max_frame_size(limit).read_buffer_size(READ_BUFFER_BYTES);
     Ok(upgrade.protocols(["mcp"]).on_upgrade(move |socket| {
         tasks.track_future(async move {
-            let buffers = app.sessions.memory.sessions.hold(SOCKET_BYTES);
-            Connection { socket, app: &app, dialect, buffers }
-                .run(sender.naming(session_id.as_deref()))
-                .await
+            let buffers = app.sessions.memory.sessions.hold(socket_bytes(0));
+            let Name { entrant, id } = sender.naming(session_id.as_deref());
+            Connection { socket, app: &app, dialect, entrant, buffers }.run(id).await
         })
     }))
 }
@@ -86,13 +84,13 @@ struct Connection<'a> {
     socket: WebSocket,
     app: &'a App,
     dialect: Dialect,
-    /// They grow to fit the longest message, and never shrink.
+    entrant: Option<&'a Arc<Desk>>,
     buffers: Hold,
 }
 
 impl Connection<'_> {
-    async fn run(mut self, Name { entrant, id }: Name<'_>) {
-        let sessions = &self.app.sessions;
+    async fn run(mut self, id: Option<&str>) {
+        let (sessions, entrant) = (&self.app.sessions, self.entrant);
         // The session is let go before the close is sent, so that its slot is free by then.
         let close_frame = match id {
             Some(id) => match sessions.attach(entrant, id) {
@@ -141,14 +139,18 @@ impl Connection<'_> {
                 () = &mut shutdown => return closing(close_code::AWAY, "the server is shutting down".into()),
             };
             heard = Instant::now();
+            if let Ok(Message::Text(text)) = &received
+                && let Err(full) = self.count(session, text.len() as u64)
+            {
+                self.send(self.frame_of(&Failure::Full(full))).await?;
+                return closing(close_code::AGAIN, NO_ROOM.into());
+            }
             let answer = match (received, self.dialect) {
                 (Ok(Message::Text(text)), Dialect::OpenEnv) => {
-                    self.count(text.len());
                     // Boxed, so that each of many thousand waiting sockets stays small.
                     Box::pin(messages::answer(self.app, session, &text)).await
                 }
                 (Ok(Message::Text(text)), Dialect::Mcp) => {
-                    self.count(text.len());
                     messages::answer_mcp(self.app, session, &text).await
                 }
                 (Ok(Message::Binary(_)), _) => {
@@ -158,23 +160,28 @@ impl Connection<'_> {
                 (Ok(Message::Close(_)), _) => return None,
                 (Err(error), _) => return Some(close_frame_after(&error, limits.max_frame_bytes)),
             };
-            match answer {
-                Answer::Nothing => {}
-                Answer::Reply(text) => self.send(text).await?,
+            let (text, last_word) = match answer {
+                Answer::Nothing => continue,
                 Answer::Close => return closing(close_code::NORMAL, String::new()),
+                Answer::Reply(text) => (text, None),
                 Answer::Fail(failure) => {
-                    self.report(&failure).await?;
-                    if matches!(failure, Failure::Session(_)) {
-                        return closing(close_code::NORMAL, failure.to_string());
-                    }
+                    let is_fatal = matches!(failure, Failure::Session(_));
+                    (self.frame_of(&failure), is_fatal.then(|| failure.to_string()))
                 }
+            };
+            let room = self.count(session, text.len() as u64);
+            self.send(text).await?;
+            match (last_word, room) {
+                (Some(reason), _) => return closing(close_code::NORMAL, reason),
+                (None, Err(_)) => return closing(close_code::AGAIN, NO_ROOM.into()),
+                (None, Ok(())) => {}
             }
         }
     }
 
     /// Stays open until the first request, or OpenEnv 0.2 would show a bare close and not the reason.
     async fn turn_away(&mut self, failure: Failure) -> Option<CloseFrame> {
-        self.report(&failure).await?;
+        self.send(self.frame_of(&failure)).await?;
         let first_request = async {
             while let Some(Ok(Message::Ping(_) | Message::Pong(_))) = self.socket.recv().await {}
         };
@@ -183,26 +190,29 @@ impl Connection<'_> {
         closing(close_code::NORMAL, failure.to_string())
     }
 
-    async fn report(&mut self, failure: &Failure) -> Option<()> {
+    fn frame_of(&self, failure: &Failure) -> String {
         let frame = match self.dialect {
             Dialect::OpenEnv => failure.frame(),
             Dialect::Mcp => failure.mcp_frame(),
         };
-        self.send(frame.to_string()).await
+        frame.to_string()
     }
 
     async fn send(&mut self, text: String) -> Option<()> {
-        let (bytes, replies) = (text.len() as u64, &self.app.sessions.memory.replies);
-        self.count(text.len());
-        let _unsent = (bytes > SMALL_REPLY_BYTES).then(|| replies.hold(bytes));
+        let _unsent = self.app.sessions.count_reply(self.entrant, text.len() as u64);
         self.socket.send(Message::text(text)).await.ok()
     }
 
-    fn count(&mut self, message_bytes: usize) {
-        let bytes = SOCKET_BYTES + 2 * message_bytes as u64;
-        if bytes > self.buffers.bytes() {
-            self.buffers.resize(bytes);
+    /// Fails if the buffers have grown beyond the memory. Only closing the socket gives that back.
+    fn count(&mut self, session: &Session, message_bytes: u64) -> Result<(), Full> {
+        let growth = socket_bytes(message_bytes).saturating_sub(self.buffers.bytes());
+        if growth > 0 {
+            let needs_room = message_bytes > SMALL_MESSAGE_BYTES && self.entrant.is_none();
+            let _room = needs_room.then(|| self.app.sessions.reserve(growth)).transpose()?;
+            self.buffers.resize(socket_bytes(message_bytes));
+            session.note_message(message_bytes);
         }
+        Ok(())
     }
 }
 

@@ -1,4 +1,6 @@
-//! An environment on a Stocker server, over HTTP.
+//! An environment on a Stocker server, over HTTP. No step is ever taken twice.
+
+mod reply;
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -6,23 +8,19 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use reqwest::header::{AUTHORIZATION, HeaderMap};
-use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
+use reqwest::{Client, Method, RequestBuilder, Url};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use stocker_net::{
-    Backoff, Secret, SetupError, describe_failure, http_client, read_bounded, retry_after, web_url,
-};
-use stocker_schema::routes::{Detail, EXPECTED_STEP, ErrorBody, KEY_HEADER, SESSION_HEADER};
-use stocker_schema::text::{clip, one_line};
+use stocker_net::{Backoff, Secret, SetupError, http_client, web_url};
+use stocker_schema::routes::{EXPECTED_STEP, KEY_HEADER, SESSION_HEADER};
 use stocker_schema::{Protocol, ResetInfo, ResetOptions, ResetResult, StepResult, StockProtocol};
 
+use self::reply::{Attempt, Miss, attempt, failure, parse};
 use crate::environment::Environment;
 use crate::error::RolloutError;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
-/// Far above any observation or chart.
-const MAX_REPLY_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Debug)]
 pub struct RemoteServer {
@@ -80,7 +78,7 @@ impl RemoteServer {
 
     /// The reply to `GET /contest`; `None` if it hosts none, or does not say.
     pub async fn find_contest<T: DeserializeOwned>(&mut self) -> Option<T> {
-        let contest = self.session().get("/contest").await.ok();
+        let contest = self.session().get("/contest").await.and_then(|reply| parse(&reply)).ok();
         self.hosts_a_contest = contest.is_some();
         contest
     }
@@ -127,59 +125,70 @@ impl<P: Protocol> Remote<P> {
             .headers(credentials.clone())
     }
 
-    async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, RolloutError> {
-        parse(&self.send(|| self.request(Method::GET, path)).await?)
+    async fn get(&self, path: &str) -> Result<Vec<u8>, RolloutError> {
+        self.patiently(|_| attempt(self.request(Method::GET, path))).await
     }
 
-    async fn post<T: DeserializeOwned>(
-        &self,
-        path: &str,
-        body: &impl Serialize,
-    ) -> Result<T, RolloutError> {
-        parse(&self.send(|| self.request(Method::POST, path).json(body)).await?)
+    /// In a contest, a second reset would use up the episode that the first began.
+    async fn attempt_reset(&self, options: &ResetOptions, is_again: bool) -> Attempt {
+        if is_again && self.server.hosts_a_contest {
+            let contest = attempt(self.request(Method::GET, "/contest")).await?;
+            if parse::<Value>(&contest).is_ok_and(|contest| contest["you"]["under_way"] == true) {
+                return self.attempt_last_reply().await;
+            }
+        }
+        attempt(self.request(Method::POST, "/reset").json(options)).await
+    }
+
+    /// If it is refused the second time for its `expected_step`, the first has arrived.
+    async fn attempt_step(&self, body: &Value, is_again: bool) -> Attempt {
+        match attempt(self.request(Method::POST, "/step").json(body)).await {
+            Err((Miss::Conflict, _)) if is_again => self.attempt_last_reply().await,
+            outcome => outcome,
+        }
+    }
+
+    async fn attempt_last_reply(&self) -> Attempt {
+        attempt(self.request(Method::GET, "/observation")).await
     }
 
     /// The episode under way, as if it had just been reset.
     async fn take_up(&mut self) -> Result<ResetResult<P::Observation>, RolloutError> {
-        let seen = self.get::<Value>("/observation").await?["observation"].take();
-        let observation = P::Observation::deserialize(&seen).map_err(no_stocker_reply)?;
+        #[derive(Deserialize)]
+        struct Seen<O> {
+            observation: O,
+        }
+        #[derive(Deserialize)]
+        struct Length {
+            task_id: String,
+            total_steps: u64,
+        }
+        let reply = self.get("/observation").await?;
+        let Seen { observation: Length { task_id, total_steps } } = parse(&reply)?;
+        let Seen { observation } = parse(&reply)?;
         self.steps_taken = P::step_number(&observation).saturating_sub(1);
-        let info = ResetInfo {
-            task_id: seen["task_id"].as_str().unwrap_or_default().to_owned(),
-            total_steps: seen["total_steps"].as_u64().unwrap_or_default(),
-            episode_id: String::new(),
-            description: String::new(),
-            starting_cash: 0.0,
-            ignored: Vec::new(),
-        };
+        let (episode_id, description, starting_cash, ignored) = Default::default();
+        let info =
+            ResetInfo { task_id, total_steps, episode_id, description, starting_cash, ignored };
         Ok(ResetResult { observation, info })
     }
 
-    /// The body of a successful reply.
-    async fn send(&self, request: impl Fn() -> RequestBuilder) -> Result<Vec<u8>, RolloutError> {
+    /// `try_once` is told whether it has been tried before.
+    async fn patiently<F: Future<Output = Attempt>>(
+        &self,
+        try_once: impl Fn(bool) -> F,
+    ) -> Result<Vec<u8>, RolloutError> {
         let RemoteServer { patience, successes, hosts_a_contest, .. } = &self.server;
         let (mut backoff, mut successes_seen) = (Backoff::new(0), None);
         loop {
-            let (error, asked) = match request().send().await {
-                Err(error) if *hosts_a_contest && error.is_connect() => {
-                    (unreachable(error), Duration::ZERO)
+            let (asked, error) = match try_once(successes_seen.is_some()).await {
+                Ok(body) => {
+                    successes.fetch_add(1, Ordering::Relaxed);
+                    return Ok(body);
                 }
-                sent => {
-                    let response = sent.map_err(unreachable)?;
-                    let (status, asked) = (response.status(), retry_after(&response));
-                    let body = read_body(response).await?;
-                    if status.is_success() {
-                        successes.fetch_add(1, Ordering::Relaxed);
-                        return Ok(body);
-                    }
-                    if !matches!(
-                        status,
-                        StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS
-                    ) {
-                        return Err(refusal(status, &body));
-                    }
-                    (refusal(status, &body), asked.unwrap_or_default())
-                }
+                Err((Miss::Busy(asked), error)) => (asked, error),
+                Err((Miss::Unreachable, error)) if *hosts_a_contest => (Duration::ZERO, error),
+                Err((_, error)) => return Err(error),
             };
             // While this run's other episodes get on, a full server is only a queue.
             let so_far = successes.load(Ordering::Relaxed);
@@ -187,9 +196,7 @@ impl<P: Protocol> Remote<P> {
             if before != Some(so_far) {
                 backoff = Backoff::new(0);
             }
-            let Some(wait) = backoff.next_wait(asked, *patience) else {
-                return Err(error);
-            };
+            let Some(wait) = backoff.next_wait(asked, *patience) else { return Err(error) };
             if before.is_none() {
                 tracing::warn!("{error}; waiting for it");
             }
@@ -206,7 +213,8 @@ impl<P: Protocol> Environment<P> for Remote<P> {
         if std::mem::take(&mut self.goes_on) {
             return self.take_up().await;
         }
-        let reset = self.post("/reset", options).await?;
+        let reset =
+            parse(&self.patiently(|is_again| self.attempt_reset(options, is_again)).await?)?;
         (self.steps_taken, self.has_ended) = (0, false);
         Ok(reset)
     }
@@ -217,58 +225,26 @@ impl<P: Protocol> Environment<P> for Remote<P> {
     ) -> Result<StepResult<P::Observation, P::Info>, RolloutError> {
         let expected = (!self.has_ended).then_some(self.steps_taken + 1);
         let body = json!({"action": action, EXPECTED_STEP: expected});
-        let result: StepResult<P::Observation, P::Info> = self.post("/step", &body).await?;
+        let result: StepResult<P::Observation, P::Info> =
+            parse(&self.patiently(|is_again| self.attempt_step(&body, is_again)).await?)?;
         (self.steps_taken, self.has_ended) = (self.steps_taken + 1, result.done);
-        // A proxy may answer 503 for a step that it has passed on, which a server
-        // that does not know `expected_step` then takes twice.
+        // An older server knows no `expected_step`, and a contest may have been closed in between.
         let step_number = P::step_number(&result.observation);
         let taken = if result.done { step_number } else { step_number.saturating_sub(1) };
-        if taken > self.steps_taken {
-            return Err(failure("took a step twice"));
+        match expected {
+            Some(expected) if taken > expected => {
+                Err(failure("took a step twice, or went on by itself"))
+            }
+            Some(expected) if taken < expected => Err(failure("did not take the step")),
+            _ => Ok(result),
         }
-        Ok(result)
     }
 
     async fn chart(&self, observation: &P::Observation) -> Result<Vec<u8>, RolloutError> {
-        let path = P::chart_path(observation).ok_or_else(RolloutError::no_chart)?;
-        self.send(|| self.request(Method::GET, path)).await
+        self.get(P::chart_path(observation).ok_or_else(RolloutError::no_chart)?).await
     }
-}
-
-async fn read_body(response: Response) -> Result<Vec<u8>, RolloutError> {
-    let body = read_bounded(response, MAX_REPLY_BYTES).await.map_err(unreachable)?;
-    body.ok_or_else(|| failure(&format!("gave a reply of over {} MiB", MAX_REPLY_BYTES >> 20)))
-}
-
-fn parse<T: DeserializeOwned>(reply: &[u8]) -> Result<T, RolloutError> {
-    serde_json::from_slice(reply).map_err(no_stocker_reply)
-}
-
-fn no_stocker_reply(error: serde_json::Error) -> RolloutError {
-    failure(&format!("gave no Stocker reply: {error}"))
 }
 
 fn unusable(error: SetupError) -> RolloutError {
     RolloutError::Other(error.to_string())
-}
-
-fn refusal(status: StatusCode, body: &[u8]) -> RolloutError {
-    let reason = match serde_json::from_slice(body) {
-        _ if status == 401 => {
-            "set STOCKER_API_KEY to its key, or in a contest to your token".to_owned()
-        }
-        Ok(ErrorBody { detail: Detail::Message(message) }) => message,
-        Ok(ErrorBody { detail: Detail::Fields(invalid) }) => invalid.to_string(),
-        Err(_) if status == 503 => "it is starting, or away".to_owned(),
-        Err(_) => "it does not seem to be a Stocker server".to_owned(),
-    };
-    failure(&format!("answered {}: {reason}", status.as_u16()))
-}
-
-fn unreachable(error: reqwest::Error) -> RolloutError {
-    failure(&format!("cannot be reached: {}", describe_failure(error)))
-}
-
-fn failure(what: &str) -> RolloutError {
-    RolloutError::Other(format!("the environment server {}", one_line(&clip(what, 600))))
 }
