@@ -31,7 +31,7 @@ pub(crate) use self::work::Work;
 use self::work::micros_to_replay;
 use crate::budget::Hold;
 use crate::config::Limits;
-use crate::lanes::{Lanes, MEDIUM};
+use crate::lanes::Lanes;
 use crate::memory::{Full, Memory, SMALL_REPLY_BYTES};
 use crate::metrics::EpisodeCounters;
 
@@ -144,12 +144,9 @@ impl Sessions {
         }
     }
 
-    pub async fn sweep(&self) {
-        let sweep = || {
-            self.named.drop_idle(self.limits.idle_timeout);
-            self.shared.open_markets.sweep();
-        };
-        self.lanes.run(MEDIUM, sweep).await;
+    pub fn sweep(&self) {
+        self.named.drop_idle(self.limits.idle_timeout);
+        self.shared.open_markets.sweep();
     }
 
     /// Gives `act` a turn at the session's episode. It should write its reply too, which may be most of the `work`.

@@ -89,7 +89,7 @@ struct Connection<'a> {
 }
 
 impl Connection<'_> {
-    async fn run(mut self, id: Option<&str>) {
+    async fn run(&mut self, id: Option<&str>) {
         let (sessions, entrant) = (&self.app.sessions, self.entrant);
         // The session is let go before the close is sent, so that its slot is free by then.
         let close_frame = match id {
