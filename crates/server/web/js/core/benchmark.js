@@ -34,7 +34,7 @@ export async function runBenchmark() {
       const show = (resumeAt) => update({ benchmark: { step: taken, resumeAt } });
       show();
       const { action } = await askCouncil(session, signal, show);
-      ({ done } = await step(session, action));
+      ({ done } = await step(session, action, taken));
     }
     const { history } = await readEpisode(session);
     signal.throwIfAborted();

@@ -49,7 +49,7 @@ export async function trade(order, author) {
   // An order is never placed on a bar that the user has not seen.
   if (state.sync === "stale") return resync();
   await advance(before, async () => {
-    await step(before.session, order, before.history.observation.step_number);
+    await step(before.session, order, before.history.steps.length);
     const after = await readEpisode(before.session, before);
     return { ...after, followed: before.followed && author === "council" };
   });

@@ -15,11 +15,11 @@ export async function openReplay(log, options, signal, onProgress) {
   const session = newSessionId();
   const observations = [(await reset(session, { ...options, task_id: log.task })).observation];
   try {
-    for (const { order } of log.steps) {
+    for (const [taken, { order }] of log.steps.entries()) {
       signal.throwIfAborted();
-      const { observation, done } = await step(session, order);
+      const { observation, done } = await step(session, order, taken);
       observations.push(observation);
-      onProgress(observations.length - 1);
+      onProgress(taken + 1);
       if (done) break;
     }
     const whole = await readEpisode(session);

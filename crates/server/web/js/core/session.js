@@ -46,11 +46,11 @@ export const reset = (session, options) => request("POST", "/reset", { session, 
 /**
  * @param {string} session
  * @param {Order} order
- * @param {number} expected_step The step that the order answers, so that it is never placed twice.
+ * @param {number} taken How many steps came before, so that the order is never placed twice.
  * @returns {Promise<{observation: Observation, done: boolean}>}
  */
-export const step = (session, order, expected_step) =>
-  inSession("POST", "/step", { session, body: { ...order, expected_step } });
+export const step = (session, order, taken) =>
+  inSession("POST", "/step", { session, body: { ...order, expected_step: taken + 1 } });
 
 /**
  * @param {string} session
