@@ -84,6 +84,12 @@ def test_it_gives_the_commands_figures(tmp_path: Path) -> None:
     assert result.summary == read(tmp_path / "out/summary.json")
 
 
+def test_each_sealed_run_plays_markets_of_its_own() -> None:
+    runs = [stocker.evaluate(trend, sealed=sealed, **SMALL) for sealed in (True, True, False)]
+    assert len({run.summary["policies"][1]["vs_cash"]["mean"] for run in runs}) == 3
+    assert ["markets were sealed" in run.report for run in runs] == [True, True, False]
+
+
 @pytest.mark.parametrize(
     ("agent", "name", "concurrency"),
     [

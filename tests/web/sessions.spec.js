@@ -104,6 +104,15 @@ test("an order whose reply is lost is not placed twice", async ({ ui, page, serv
   await expect(ui.notice).toBeEmpty();
 });
 
+test("an order that a proxy repeats is placed once", async ({ ui, page, server, provokes }) => {
+  provokes(/409/);
+  await ui.open(server);
+  await page.route("**/step", (route) => route.fetch().then(() => route.continue()), { times: 1 });
+  await ui.play("Buy 10", 2);
+  await expect(ui.figure("Shares")).toHaveText("10");
+  await expect(ui.notice).toBeEmpty();
+});
+
 test("a full server says so, and is tried again", async ({ ui, page, serve, provokes }) => {
   provokes(/status of 503/);
   const server = await serve({ STOCKER_MAX_SESSIONS: "1" });

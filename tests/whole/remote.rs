@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use parking_lot::Mutex;
@@ -20,6 +19,14 @@ async fn serve(router: Router) -> String {
     let url = format!("http://{}", listener.local_addr().unwrap());
     tokio::spawn(axum::serve(listener, router).into_future());
     url
+}
+
+/// What a proxy does with a request.
+async fn pass_on(server: &Server, mut head: Parts, body: String) -> (StatusCode, String) {
+    head.headers.remove("content-length");
+    let (status, reply) =
+        send(server.request(head.method, head.uri.path()).headers(head.headers).body(body)).await;
+    (status.try_into().unwrap(), reply.to_string())
 }
 
 #[tokio::test]
@@ -47,16 +54,9 @@ pub async fn forgetful_proxy(
 ) -> String {
     let (server, left) = (Arc::new(server), Arc::new(Mutex::new(paths.to_vec())));
     let proxy = async move |head: Parts, body: String| {
-        let mut headers = head.headers;
-        headers.remove("content-length");
-        let (status, reply) =
-            send(server.request(head.method, head.uri.path()).headers(headers).body(change(body)))
-                .await;
         let fails = left.lock().extract_if(.., |path| head.uri == *path).count() > 0;
-        (
-            if fails { StatusCode::SERVICE_UNAVAILABLE } else { status.try_into().unwrap() },
-            reply.to_string(),
-        )
+        let (status, reply) = pass_on(&server, head, change(body)).await;
+        (if fails { StatusCode::SERVICE_UNAVAILABLE } else { status }, reply)
     };
     serve(Router::new().fallback(proxy)).await
 }
@@ -90,16 +90,11 @@ async fn a_huge_reply_is_refused() {
 async fn behind_a_private_spaces_proxy_the_key_and_the_hubs_token_each_have_a_header() {
     let server =
         Arc::new(Server::start_in(Sandbox::new().with("STOCKER_API_KEY", "key"), "").await);
-    let proxy = async move |request: Request| {
-        let (head, body) = request.into_parts();
+    let proxy = async move |head: Parts, body: String| {
         if head.headers["authorization"] != "Bearer hub" {
             return (StatusCode::NOT_FOUND, String::new());
         }
-        let body = axum::body::to_bytes(body, usize::MAX).await.unwrap();
-        let (status, reply) =
-            send(server.request(head.method, head.uri.path()).headers(head.headers).body(body))
-                .await;
-        (status.try_into().unwrap(), reply.to_string())
+        pass_on(&server, head, body).await
     };
     let flags = format!(
         "--mock --task task_easy --steps 2 --env-url {}",

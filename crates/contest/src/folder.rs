@@ -60,7 +60,8 @@ impl Folder {
             Err(TryLockError::WouldBlock) => {
                 Err(ContestError::file(&self.0, "is being served already"))
             }
-            _ => Ok(file),
+            // Some mounted volumes have no locks. The tables' keys still refuse a second order for a step.
+            Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
         }
     }
 

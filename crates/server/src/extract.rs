@@ -26,10 +26,10 @@ impl SessionId {
 impl<S: Sync> FromRequestParts<S> for SessionId {
     type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
         let id = parts.headers.get(SESSION_HEADER).cloned();
         if id.as_ref().is_none_or(|id| id.to_str().is_ok_and(|id| (1..=255).contains(&id.len()))) {
-            return Ok(Self { id, sender: Sender(parts.extensions.get().cloned()) });
+            return Ok(Self { id, sender: Sender::from_request_parts(parts, state).await? });
         }
         let msg = "must be 1 to 255 printable ASCII characters";
         Err(ApiError::Invalid(Invalid::field("X-Session-Id", msg, Value::Null).under("header")))

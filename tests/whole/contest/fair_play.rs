@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use reqwest::Method;
 use serde_json::{Value, json};
-use stocker_env::{Catalog, JsonEnv, Settings, Step};
+use stocker_env::{JsonEnv, Step};
 use stocker_schema::ResetOptions;
 
 use super::{Cup, play};
@@ -42,10 +42,7 @@ fn rpc(method: &str, params: Value) -> Value {
 
 /// What the entrant's first episode will show at each step, from the secret.
 fn future_of(cup: &Cup, name: &str) -> Vec<Value> {
-    let secret: stocker_env::Seal = cup.sandbox.read("cup/secret.txt").parse().unwrap();
-    let catalog = Catalog::new(Default::default(), Settings::default())
-        .sealed(secret.part(&format!("entrant {name}")));
-    let mut env = JsonEnv::new(Arc::new(catalog));
+    let mut env = JsonEnv::new(Arc::new(cup.markets_of(name)));
     env.reset(&ResetOptions {
         seed: Some(1),
         steps: Some(STEPS as u64),
@@ -53,11 +50,9 @@ fn future_of(cup: &Cup, name: &str) -> Vec<Value> {
     })
     .unwrap();
     let mut next = || {
-        (
-            json!(env.last_reply().unwrap())["observation"].take(),
-            env.step_unseen(Step::Idle).unwrap(),
-        )
-            .0
+        let seen = json!(env.last_reply().unwrap())["observation"].take();
+        env.step_unseen(Step::Idle).unwrap();
+        seen
     };
     (0..STEPS).map(|_| next()).collect()
 }

@@ -8,6 +8,7 @@ mod sealing;
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use stocker_env::{Catalog, Seal, Settings};
 
 use crate::support::process::{Ran, Sandbox};
 use crate::support::server::{Http, Server};
@@ -27,7 +28,7 @@ impl Cup {
 
     /// With a secret that is the same in every run.
     async fn pinned(flags: &str) -> Self {
-        let (cup, secret) = (Self::new(flags).await, stocker_env::Seal::new([7; 32]));
+        let (cup, secret) = (Self::new(flags).await, Seal::new([7; 32]));
         let mut terms = cup.sandbox.json("cup/contest.json");
         terms["secret_sha256"] = secret.sha256().into();
         cup.sandbox.write("cup/contest.json", terms.to_string());
@@ -54,6 +55,13 @@ impl Cup {
     /// What `close` or `verify` prints.
     async fn leaderboard_after(&self, command: &str) -> Value {
         self.run(command).await.ok().out.parse().unwrap()
+    }
+
+    /// An entrant's markets, as only the secret gives them.
+    fn markets_of(&self, name: &str) -> Catalog {
+        let secret: Seal = self.sandbox.read("cup/secret.txt").parse().unwrap();
+        Catalog::new(Default::default(), Settings::default())
+            .sealed(secret.part(&format!("entrant {name}")))
     }
 
     fn database(&self) -> rusqlite::Connection {

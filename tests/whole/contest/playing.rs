@@ -1,9 +1,6 @@
-use std::sync::Arc;
-
 use futures_util::future::join_all;
 use reqwest::Method;
 use serde_json::{Value, json};
-use stocker_env::{Catalog, Settings};
 use stocker_schema::{ResetOptions, TradeAction};
 
 use super::{Cup, play, some_action, standing};
@@ -169,11 +166,7 @@ async fn only_an_entrant_with_a_true_edge_and_all_its_episodes_is_marked() {
     let server = cup.serve().await;
     // The secret gives the seers their foresight.
     let foresee = async |name: &str, episodes: u64| {
-        let secret: stocker_env::Seal = cup.sandbox.read("cup/secret.txt").parse().unwrap();
-        let catalog = Arc::new(
-            Catalog::new(Default::default(), Settings::default())
-                .sealed(secret.part(&format!("entrant {name}"))),
-        );
+        let catalog = cup.markets_of(name);
         for episode in 1..=episodes {
             let options = ResetOptions {
                 seed: Some(episode),

@@ -49,8 +49,18 @@ export const reset = (session, options) => request("POST", "/reset", { session, 
  * @param {number} taken How many steps came before, so that the order is never placed twice.
  * @returns {Promise<{observation: Observation, done: boolean}>}
  */
-export const step = (session, order, taken) =>
-  inSession("POST", "/step", { session, body: { ...order, expected_step: taken + 1 } });
+export async function step(session, order, taken) {
+  const body = { ...order, expected_step: taken + 1 };
+  try {
+    return await inSession("POST", "/step", { session, body });
+  } catch (error) {
+    if (!(error instanceof ApiError && error.status === 409)) throw error;
+    // A proxy may have sent it twice. Then it was placed, and only the repeat was refused.
+    const { current_step } = await request("GET", "/state", { session });
+    if (current_step !== body.expected_step) throw error;
+    return inSession("GET", "/observation", { session });
+  }
+}
 
 /**
  * @param {string} session
