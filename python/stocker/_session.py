@@ -49,7 +49,7 @@ class Session(EnvClient[Act, Seen, Kept]):
         # A copy, which the caller cannot change, and which is known to be JSON.
         request: Message = json.loads(json.dumps(message))
         async with self._turn:
-            await self._catch_up(resetting=request["type"] == "reset")
+            await self._catch_up(request)
             reply = self._claim(request) or await self._exchange(request)
             if reply["type"] == "error":
                 raise self._refusal(reply["data"])
@@ -63,16 +63,17 @@ class Session(EnvClient[Act, Seen, Kept]):
             self._socket, self._owed, self._late = self._ws, None, None
         return self._ws
 
-    async def _catch_up(self, *, resetting: bool) -> None:
+    async def _catch_up(self, waiting: Message) -> None:
         socket = await self._open()
         if (request := self._owed) is None:
             return
         try:
             reply = await self._read(socket)
         except (TimeoutError, ConnectionClosed):
-            if not resetting:
+            # In a contest, a reset that was sent twice would use up an episode.
+            if waiting["type"] != "reset" or _gist(waiting) == _gist(request):
                 raise
-            # A reset needs nothing of the old session, so it is the way out of a dead socket.
+            # Another reset needs nothing of the old session, so it is the way out of a dead socket.
             socket.transport.abort()
             self._ws = None
             await self._open()

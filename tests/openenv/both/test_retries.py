@@ -150,8 +150,9 @@ async def test_another_step_is_refused_until_the_late_result_is_taken(proxy: Pro
 
 def test_a_late_reset_goes_only_to_its_repeat(proxy: Proxy) -> None:
     with StockerEnv(proxy.url).sync() as env:
-        with proxy.times_out(env):
-            env.reset(task_id="task_hard")
+        for _ in range(2):
+            with proxy.times_out(env):
+                env.reset(task_id="task_hard")
         proxy.flowing.set()
 
         with pytest.raises(RuntimeError, match="repeat that reset"):
