@@ -19,7 +19,7 @@ pub enum ContestError {
     #[error("{}: {problem}", path.display())]
     File { path: PathBuf, problem: String },
     #[error("the contest's database: {0}")]
-    Database(#[from] rusqlite::Error),
+    Database(rusqlite::Error),
     #[error("the contest's database: {0}")]
     Unwritten(String),
     #[error(
@@ -38,6 +38,13 @@ impl ContestError {
 
     pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
         move |error| Self::file(path, error)
+    }
+}
+
+/// Its text is in this error's own, so as a source it would be printed twice.
+impl From<rusqlite::Error> for ContestError {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Database(error)
     }
 }
 

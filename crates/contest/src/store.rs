@@ -187,6 +187,17 @@ impl Tables<'_> {
         self.0.prepare_cached(sql)?.query_map([entrant], record)?.collect()
     }
 
+    /// In their order, even of episodes that cannot be read.
+    pub fn episode_numbers(&self, entrant: &str) -> Result<Vec<u64>> {
+        let sql = "SELECT episode FROM episodes WHERE entrant = ? ORDER BY episode";
+        self.0.prepare_cached(sql)?.query_map([entrant], |row| row.get(0))?.collect()
+    }
+
+    pub fn episode(&self, entrant: &str, episode: u64) -> Result<Record> {
+        let sql = "SELECT episode, choices, outcome, idle_steps FROM episodes WHERE entrant = ? AND episode = ?";
+        self.0.prepare_cached(sql)?.query_row(params![entrant, episode], record)
+    }
+
     pub fn latest_episode(&self, entrant: &str) -> Result<Option<Record>> {
         let sql = "SELECT episode, choices, outcome, idle_steps FROM episodes WHERE entrant = ? ORDER BY episode DESC";
         self.0.prepare_cached(sql)?.query_row([entrant], record).optional()

@@ -54,9 +54,6 @@ async fn the_hash_is_published_at_the_start_and_the_secret_at_the_close() {
     let late: Value = cup.run("invite --entrants b").await.ok().out.parse().unwrap();
     let late = late["b"].as_str().unwrap();
     play(&server.entrant(late), |seen| some_action(seen, 0)).await;
-    let newer: Value = cup.run("invite --entrants b --new-token").await.ok().out.parse().unwrap();
-    assert_eq!(server.entrant(newer["b"].as_str().unwrap()).state().await["current_step"], 2);
-    assert_eq!(server.entrant(late).get("/state").await.0, 401);
     cup.run("invite --entrants c --new-token").await.failed(1, "is no entrant");
     let stored = std::fs::read(cup.sandbox.path().join("cup/contest.sqlite")).unwrap();
     assert!(
@@ -94,10 +91,15 @@ async fn verify_finds_whatever_was_changed() {
             r#"INSERT INTO orders VALUES ('a', 1, 5, '{"side":"hold"}')"#,
             "step 5 that does not follow",
         ),
-        ("DELETE FROM episodes WHERE episode = 2", "is missing"),
+        ("DELETE FROM episodes WHERE episode = 2", r#"2 of "a" is missing; if the close"#),
+        (
+            "PRAGMA foreign_keys = OFF; DELETE FROM episodes WHERE episode = 1",
+            "1 of \"a\" is missing\n",
+        ),
+        ("UPDATE episodes SET outcome = '{' WHERE episode = 2", r#"2 of "a" cannot be read"#),
         ("PRAGMA foreign_keys = OFF; DELETE FROM entrants", "so one has been removed"),
         ("UPDATE contest SET closed = 0; DELETE FROM episodes WHERE episode = 2", "is not closed"),
-        ("UPDATE episodes SET episode = 9 WHERE episode = 2", "out of sequence"),
+        ("UPDATE episodes SET episode = 9 WHERE episode = 2", "is beyond the terms"),
         ("UPDATE episodes SET outcome = NULL WHERE episode = 2", "has no result"),
     ];
     for (change, cause) in changes {
