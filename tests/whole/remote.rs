@@ -46,17 +46,18 @@ async fn a_full_server_is_waited_for_as_long_as_the_patience_lasts() {
     finish(child).await.all_answered(2);
 }
 
-/// It passes on what `change` makes of each request's body, but answers 503 to the first for each of `paths`.
+/// It passes on what `change` makes of each request's body, but answers `failure` to the first for each of `paths`.
 pub async fn forgetful_proxy(
     server: Server,
     paths: &[&'static str],
+    failure: u16,
     change: fn(String) -> String,
 ) -> String {
     let (server, left) = (Arc::new(server), Arc::new(Mutex::new(paths.to_vec())));
     let proxy = async move |head: Parts, body: String| {
         let fails = left.lock().extract_if(.., |path| head.uri == *path).count() > 0;
         let (status, reply) = pass_on(&server, head, change(body)).await;
-        (if fails { StatusCode::SERVICE_UNAVAILABLE } else { status }, reply)
+        (if fails { failure.try_into().unwrap() } else { status }, reply)
     };
     serve(Router::new().fallback(proxy)).await
 }
@@ -64,14 +65,14 @@ pub async fn forgetful_proxy(
 #[tokio::test]
 async fn a_step_that_a_proxy_passed_on_before_its_503_is_taken_once() {
     let (sandbox, flags) = (Sandbox::new(), "--mock --task task_easy --steps 4");
-    let url = forgetful_proxy(Server::start("").await, &["/step"], |body| body).await;
+    let url = forgetful_proxy(Server::start("").await, &["/step"], 503, |body| body).await;
     assert_eq!(
         sandbox.inference(&format!("{flags} --env-url {url}")).await.ok().out,
         sandbox.inference(flags).await.ok().out
     );
 
     let as_if_older = |body: String| body.replace("expected_step", "unknown");
-    let url = forgetful_proxy(Server::start("").await, &["/step"], as_if_older).await;
+    let url = forgetful_proxy(Server::start("").await, &["/step"], 503, as_if_older).await;
     let ran = sandbox.inference(&format!("{flags} --env-url {url}")).await;
     assert!(ran.failed(1, "took a step twice").lines("[STEP]").is_empty());
 }

@@ -265,7 +265,7 @@ async fn inference_loses_no_episode_to_a_lost_reply_or_to_a_kill() {
         .await;
     assert_has(finish(child).await.ok().err, "waiting for it");
 
-    let url = forgetful_proxy(server, &["/reset", "/step"], |body| body).await;
+    let url = forgetful_proxy(server, &["/contest", "/reset", "/step"], 502, |body| body).await;
     sandbox.inference(&format!("--mock --env-url {url}")).await.ok();
     let board = cup.leaderboard_after("verify --open").await;
     assert_eq!([&standing(&board, "a")["episodes"], &standing(&board, "a")["abandoned"]], [20, 0]);

@@ -78,7 +78,15 @@ impl RemoteServer {
 
     /// The reply to `GET /contest`; `None` if it hosts none, or does not say.
     pub async fn find_contest<T: DeserializeOwned>(&mut self) -> Option<T> {
-        let contest = self.session().get("/contest").await.and_then(|reply| parse(&reply)).ok();
+        let session = self.session();
+        // A lost reply does not mean that there is none, and asking again is safe.
+        let ask = |_| async {
+            match attempt(session.request(Method::GET, "/contest")).await {
+                Err((Miss::Lost, error)) => Err((Miss::Busy(Duration::ZERO), error)),
+                outcome => outcome,
+            }
+        };
+        let contest = session.patiently(ask).await.and_then(|reply| parse(&reply)).ok();
         self.hosts_a_contest = contest.is_some();
         contest
     }
@@ -187,7 +195,9 @@ impl<P: Protocol> Remote<P> {
                     return Ok(body);
                 }
                 Err((Miss::Busy(asked), error)) => (asked, error),
-                Err((Miss::Unreachable, error)) if *hosts_a_contest => (Duration::ZERO, error),
+                Err((Miss::Absent | Miss::Lost, error)) if *hosts_a_contest => {
+                    (Duration::ZERO, error)
+                }
                 Err((_, error)) => return Err(error),
             };
             // While this run's other episodes get on, a full server is only a queue.

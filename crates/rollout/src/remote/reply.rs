@@ -20,8 +20,10 @@ pub(super) type Attempt = Result<Vec<u8>, (Miss, RolloutError)>;
 pub(super) enum Miss {
     /// With how long it asked to be left alone.
     Busy(Duration),
+    /// Nothing took the connection.
+    Absent,
     /// The request may or may not have arrived.
-    Unreachable,
+    Lost,
     Conflict,
     Refused,
 }
@@ -35,7 +37,7 @@ pub(super) async fn attempt(request: RequestBuilder) -> Attempt {
     let miss = match status {
         _ if status.is_success() => return Ok(body),
         StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS => Miss::Busy(asked),
-        StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT => Miss::Unreachable,
+        StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT => Miss::Lost,
         StatusCode::CONFLICT => Miss::Conflict,
         _ => Miss::Refused,
     };
@@ -54,14 +56,15 @@ fn refusal(status: StatusCode, body: &[u8]) -> RolloutError {
         }
         Ok(ErrorBody { detail: Detail::Message(message) }) => message,
         Ok(ErrorBody { detail: Detail::Fields(invalid) }) => invalid.to_string(),
-        Err(_) if status == 503 => "it is starting, or away".to_owned(),
+        Err(_) if matches!(status.as_u16(), 502..=504) => "it is starting, or away".to_owned(),
         Err(_) => "it does not seem to be a Stocker server".to_owned(),
     };
     failure(&format!("answered {}: {reason}", status.as_u16()))
 }
 
 fn unreachable(error: reqwest::Error) -> (Miss, RolloutError) {
-    (Miss::Unreachable, failure(&format!("cannot be reached: {}", describe_failure(error))))
+    let miss = if error.is_connect() { Miss::Absent } else { Miss::Lost };
+    (miss, failure(&format!("cannot be reached: {}", describe_failure(error))))
 }
 
 pub(super) fn failure(what: &str) -> RolloutError {
