@@ -74,7 +74,7 @@ async fn memory_that_is_spent_refuses_new_episodes_but_no_step_and_comes_back() 
     };
     assert_eq!((refusal.0, names.len()), (503, 6));
     assert_has(refusal.1, "--max-memory");
-    assert_eq!(server.session("finished").state().await["current_step"], 0);
+    assert_eq!(server.session("finished").state().await["current_step"], 1);
     let mut socket = server.socket("/ws").await;
     assert_eq!(socket.ask("reset", long).await["code"], "CAPACITY_REACHED");
     assert_eq!(socket.ask("reset", json!({})).await["done"], false);
@@ -84,6 +84,10 @@ async fn memory_that_is_spent_refuses_new_episodes_but_no_step_and_comes_back() 
         server.http().post("/reset", json!({"task_id": "sim_easy", "steps": 5000})).await;
     assert_eq!(status, 422);
     assert_has(reply, "needs a --max-memory of 8");
+    while server.session("finished").state().await["current_step"] == 1 {
+        names.push(names.len().to_string());
+        server.session(names.last().unwrap()).call("/reset", json!({"steps": 1})).await;
+    }
     for name in &names {
         server.session(name).call("/step", json!({"side": "hold"})).await;
         send(server.session(name).request(Method::DELETE, "/session")).await;

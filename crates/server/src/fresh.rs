@@ -16,6 +16,8 @@ struct Reading<T> {
 }
 
 const LEAST_REST: Duration = Duration::from_millis(20);
+/// A reading may have been slow only because it waited for a lock.
+const MOST_REST: Duration = Duration::from_secs(1);
 /// As a multiple of the time that a reading took.
 const REST: u32 = 9;
 
@@ -36,7 +38,24 @@ impl<T: Clone> Fresh<T> {
             sleep_until(reading.next_allowed).await;
         }
         let (begun, value) = lanes.run_with_disk(0, || (Instant::now(), read())).await;
-        let next_allowed = Instant::now() + LEAST_REST.max(begun.elapsed() * REST);
+        let next_allowed = Instant::now() + (begun.elapsed() * REST).clamp(LEAST_REST, MOST_REST);
         Ok(latest.insert(Reading { value: value?, begun, next_allowed }).value.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_stalled_reading_does_not_put_off_the_next_for_long() {
+        let (fresh, lanes) = (Fresh::default(), Lanes::new(1, 0));
+        let stall = || {
+            std::thread::sleep(MOST_REST / 4);
+            Ok::<_, ()>(())
+        };
+        fresh.get(&lanes, stall).await.unwrap();
+        let next_allowed = fresh.0.lock().await.as_ref().unwrap().next_allowed;
+        assert!(next_allowed <= Instant::now() + MOST_REST);
     }
 }

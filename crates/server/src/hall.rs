@@ -32,13 +32,28 @@ pub(crate) struct Place {
 #[derive(Clone)]
 pub(crate) struct Pass {
     pub desk: Arc<Desk>,
-    _part: Arc<OwnedSemaphorePermit>,
+    part: Arc<OwnedSemaphorePermit>,
+}
+
+impl Pass {
+    /// The organiser has given the entrant another token since.
+    pub fn is_revoked(&self) -> bool {
+        self.part.semaphore().is_closed()
+    }
 }
 
 impl Place {
+    fn new(desk: Arc<Desk>) -> Self {
+        Self { desk, share: Arc::new(Semaphore::new(SHARE)) }
+    }
+
+    fn is_of(&self, name: &str) -> bool {
+        self.desk.entrant().is_some_and(|entrant| entrant.name == name)
+    }
+
     /// `None` while its share is all in use.
     pub fn pass(self) -> Option<Pass> {
-        Some(Pass { desk: self.desk, _part: Arc::new(self.share.try_acquire_owned().ok()?) })
+        Some(Pass { desk: self.desk, part: Arc::new(self.share.try_acquire_owned().ok()?) })
     }
 }
 
@@ -57,9 +72,14 @@ impl Hall {
         let hashes: Vec<_> = offered.iter().map(|token| hash_token(token)).collect();
         let find = || hashes.iter().find_map(|hash| self.places.read().get(hash).cloned());
         if !hashes.is_empty() && find().is_none() {
-            self.roster.get(&sessions.lanes, || self.read_roster(sessions)).await?;
+            self.refresh(sessions).await?;
         }
         Ok(find())
+    }
+
+    /// Learns of new entrants and of replaced tokens.
+    pub async fn refresh(&self, sessions: &Sessions) -> Result<(), ContestError> {
+        self.roster.get(&sessions.lanes, || self.read_roster(sessions)).await
     }
 
     pub async fn announcement(&self, sessions: &Sessions) -> Result<Announcement, ContestError> {
@@ -70,28 +90,23 @@ impl Hall {
         self.leaderboard.get(&sessions.lanes, || self.contest.leaderboard().map(Arc::new)).await
     }
 
-    /// An entrant with a new token keeps its place, and its old token goes.
+    /// An entrant with a new token keeps its desk. Its old token goes, and that token's share with it.
     fn read_roster(&self, sessions: &Sessions) -> Result<(), ContestError> {
-        let name_of = |place: &Place| place.desk.entrant().map(|entrant| entrant.name.clone());
-        let mut seated: HashMap<_, _> = self
-            .places
-            .read()
-            .values()
-            .filter_map(|place| Some((name_of(place)?, place.clone())))
-            .collect();
+        let mut old = self.places.read().clone();
         let mut places = HashMap::new();
         for entrant in self.contest.entrants()? {
             let hash = entrant.token_sha256.clone();
-            let place = match seated.remove(&entrant.name) {
+            let place = match old.remove(&hash) {
                 Some(place) => place,
-                None => Place {
-                    desk: sessions.desk_for(entrant)?,
-                    share: Arc::new(Semaphore::new(SHARE)),
-                },
+                None => Place::new(match old.values().find(|place| place.is_of(&entrant.name)) {
+                    Some(place) => Arc::clone(&place.desk),
+                    None => sessions.desk_for(entrant)?,
+                }),
             };
             places.insert(hash, place);
         }
         *self.places.write() = places;
+        old.values().for_each(|place| place.share.close());
         Ok(())
     }
 }

@@ -68,6 +68,11 @@ async fn sweep(app: Arc<App>) {
     let period = app.config.limits.idle_timeout / 4;
     let period = period.clamp(Duration::from_millis(10), Duration::from_secs(2));
     while app.shutdown.run_until_cancelled(tokio::time::sleep(period)).await.is_some() {
+        if let Some(hall) = &app.hall
+            && let Err(error) = hall.refresh(&app.sessions).await
+        {
+            tracing::warn!("{error}");
+        }
         let app = Arc::clone(&app);
         let _ = tokio::task::spawn_blocking(move || app.sessions.sweep()).await;
     }

@@ -40,6 +40,8 @@ pub(crate) enum Full {
 pub(crate) struct Memory {
     /// What sessions cannot do without, reserved at a reset for all of the episode.
     pub sessions: Arc<Budget>,
+    /// How much of that is for episodes that have ended. It has no limit of its own.
+    pub finished: Arc<Budget>,
     /// What can be dropped and made again.
     pub markets: Arc<Budget>,
     pub replies: Arc<Budget>,
@@ -50,15 +52,22 @@ impl Memory {
     pub fn new(bytes: u64) -> Self {
         let [sessions, markets, replies, uploads] =
             [3, 3, 1, 1].map(|eighths| Budget::new(bytes / 8 * eighths));
-        Self { sessions, markets, replies, uploads }
+        Self { sessions, finished: Budget::new(u64::MAX), markets, replies, uploads }
+    }
+
+    pub fn reserve(&self, bytes: u64) -> Option<Hold> {
+        self.sessions.try_hold(bytes, self.spare_beside(bytes))
+    }
+
+    /// Whether `bytes` could be reserved if every finished session gave way.
+    pub fn could_reserve(&self, bytes: u64) -> bool {
+        let live = self.sessions.used().saturating_sub(self.finished.used());
+        live.saturating_add(bytes) <= self.sessions.limit - self.spare_beside(bytes)
     }
 
     /// Long episodes and large messages leave a quarter of the sessions' part, so that they cannot lock out ordinary ones.
-    pub fn reserve(&self, bytes: u64) -> Option<Hold> {
-        self.sessions.try_hold(
-            bytes,
-            if bytes > ORDINARY_EPISODE_BYTES { self.sessions.limit / 4 } else { 0 },
-        )
+    fn spare_beside(&self, bytes: u64) -> u64 {
+        if bytes > ORDINARY_EPISODE_BYTES { self.sessions.limit / 4 } else { 0 }
     }
 
     /// Fails for an episode that would not fit even if it were alone.

@@ -72,7 +72,7 @@ impl Metrics {
     }
 
     pub fn render(&self, active_sessions: usize, memory: &Memory) -> String {
-        let Memory { sessions, markets, replies, uploads } = memory;
+        let Memory { sessions, markets, replies, uploads, .. } = memory;
         for (part, budget) in [
             ("sessions", sessions),
             ("markets", markets),

@@ -291,6 +291,24 @@ async fn an_entrant_who_uses_up_its_share_takes_none_of_anothers() {
 }
 
 #[tokio::test]
+async fn a_replaced_token_loses_its_sockets_and_its_share_but_the_entrant_keeps_its_episode() {
+    let cup = Cup::new("--task sim_easy --steps 3 --episodes 2 --entrants a").await;
+    let (server, leaked) = (cup.serve().await, &cup.tokens["a"]);
+    server.entrant(leaked).call("/reset", json!({})).await;
+    let mut sockets = Vec::new();
+    for _ in 0..8 {
+        sockets.push(server.entrants_socket("/ws", leaked).await.unwrap());
+    }
+
+    let tokens: Value = cup.run("invite --entrants a --new-token").await.ok().out.parse().unwrap();
+    eventually("it is refused", async || server.entrant(leaked).get("/state").await.0 == 401).await;
+    let owner = server.entrant(tokens["a"].as_str().unwrap());
+    owner.call("/step", json!({"side": "hold", "expected_step": 1})).await;
+    assert_has(sockets[0].ask("reset", json!({})).await, "has replaced this token");
+    assert_eq!(begun(&owner).await, 1);
+}
+
+#[tokio::test]
 async fn an_order_that_cannot_be_stored_shows_nothing_and_changes_nothing() {
     let cup = Cup::new("--task sim_easy --steps 3 --episodes 1 --entrants a").await;
     let server = cup.serve().await;

@@ -30,6 +30,8 @@ pub(super) struct Contents {
     pub held: Held,
     pub footprint: Footprint,
     pub reserved: Hold,
+    /// As much as `reserved` once the episode has ended, and nothing until then.
+    pub finished: Hold,
     /// Nothing unless the episode is open.
     pub market: Hold,
     pub last_used: Instant,
@@ -55,6 +57,7 @@ impl Desk {
             held,
             footprint,
             reserved: memory.sessions.hold(SESSION_BYTES),
+            finished: memory.finished.hold(0),
             market: memory.markets.hold(0),
             last_used: Instant::now(),
             is_listed: false,

@@ -19,7 +19,7 @@ use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
 pub(crate) use self::desk::Desk;
-use self::desk::{Held, SESSION_BYTES};
+use self::desk::{Contents, Held, SESSION_BYTES};
 pub(crate) use self::error::SessionError;
 pub(crate) use self::handle::Session;
 use self::named::Named;
@@ -178,7 +178,8 @@ impl Sessions {
             let outcome = act(&mut Turn { shared: &self.shared, desk, contents, next });
             contents.last_used = Instant::now();
             if let Held::Open(env) = &contents.held {
-                self.note_progress(desk, env.status().is_ok_and(|status| status.done));
+                let has_finished = env.status().is_ok_and(|status| status.done);
+                self.note_progress(desk, contents, has_finished);
             }
             outcome
         };
@@ -259,14 +260,19 @@ impl Sessions {
         Ok(Some(self.memory.check_episode(footprint).map(|()| footprint).map_err(refusal)?))
     }
 
-    fn note_progress(&self, desk: &Desk, has_finished: bool) {
-        if desk.has_finished.load(Relaxed) != has_finished {
+    fn note_progress(&self, desk: &Desk, contents: &mut Contents, has_finished: bool) {
+        let finished = if has_finished { contents.reserved.bytes() } else { 0 };
+        if contents.finished.bytes() != finished {
+            contents.finished.resize(finished);
             desk.has_finished.store(has_finished, SeqCst);
             self.named.note_finished();
         }
     }
 
     pub fn reserve(&self, bytes: u64) -> Result<Hold, Full> {
+        if !self.memory.could_reserve(bytes) {
+            return Err(Full::Memory);
+        }
         self.claim(|| self.memory.reserve(bytes)).ok_or(Full::Memory)
     }
 

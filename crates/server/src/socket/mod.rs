@@ -22,8 +22,9 @@ use crate::app::App;
 use crate::budget::Hold;
 use crate::error::ApiError;
 use crate::extract::{Params, Sender};
+use crate::hall::Pass;
 use crate::memory::{Full, SMALL_MESSAGE_BYTES, socket_bytes};
-use crate::session::{Desk, Name, Session};
+use crate::session::{Desk, Session};
 
 /// Requests are small, and there may be many thousands of sockets.
 const READ_BUFFER_BYTES: usize = 1024;
@@ -74,8 +75,10 @@ fn accept(
     Ok(upgrade.protocols(["mcp"]).on_upgrade(move |socket| {
         tasks.track_future(async move {
             let buffers = app.sessions.memory.sessions.hold(socket_bytes(0));
-            let Name { entrant, id } = sender.naming(session_id.as_deref());
-            Connection { socket, app: &app, dialect, entrant, buffers }.run(id).await
+            let pass = sender.0.as_ref();
+            Connection { socket, app: &app, dialect, pass, buffers }
+                .run(session_id.as_deref())
+                .await
         })
     }))
 }
@@ -84,13 +87,17 @@ struct Connection<'a> {
     socket: WebSocket,
     app: &'a App,
     dialect: Dialect,
-    entrant: Option<&'a Arc<Desk>>,
+    pass: Option<&'a Pass>,
     buffers: Hold,
 }
 
-impl Connection<'_> {
+impl<'a> Connection<'a> {
+    fn entrant(&self) -> Option<&'a Arc<Desk>> {
+        self.pass.map(|pass| &pass.desk)
+    }
+
     async fn run(&mut self, id: Option<&str>) {
-        let (sessions, entrant) = (&self.app.sessions, self.entrant);
+        let (sessions, entrant) = (&self.app.sessions, self.entrant());
         // The session is let go before the close is sent, so that its slot is free by then.
         let close_frame = match id {
             Some(id) => match sessions.attach(entrant, id) {
@@ -146,6 +153,9 @@ impl Connection<'_> {
                 return closing(close_code::AGAIN, NO_ROOM.into());
             }
             let answer = match (received, self.dialect) {
+                (Ok(Message::Text(_)), _) if self.pass.is_some_and(Pass::is_revoked) => {
+                    Answer::Fail(Failure::Session("the organiser has replaced this token"))
+                }
                 (Ok(Message::Text(text)), Dialect::OpenEnv) => {
                     // Boxed, so that each of many thousand waiting sockets stays small.
                     Box::pin(messages::answer(self.app, session, &text)).await
@@ -199,7 +209,7 @@ impl Connection<'_> {
     }
 
     async fn send(&mut self, text: String) -> Option<()> {
-        let _unsent = self.app.sessions.count_reply(self.entrant, text.len() as u64);
+        let _unsent = self.app.sessions.count_reply(self.entrant(), text.len() as u64);
         self.socket.send(Message::text(text)).await.ok()
     }
 
@@ -207,7 +217,7 @@ impl Connection<'_> {
     fn count(&mut self, session: &Session, message_bytes: u64) -> Result<(), Full> {
         let growth = socket_bytes(message_bytes).saturating_sub(self.buffers.bytes());
         if growth > 0 {
-            let needs_room = message_bytes > SMALL_MESSAGE_BYTES && self.entrant.is_none();
+            let needs_room = message_bytes > SMALL_MESSAGE_BYTES && self.pass.is_none();
             let _room = needs_room.then(|| self.app.sessions.reserve(growth)).transpose()?;
             self.buffers.resize(socket_bytes(message_bytes));
             session.note_message(message_bytes);
