@@ -41,6 +41,7 @@ pub struct Contest {
 pub struct Announcement {
     #[serde(flatten)]
     pub terms: Terms,
+    /// Whether the contest has ended, and takes no more orders.
     pub closed: bool,
     /// Null until the close.
     pub secret: Option<String>,

@@ -32,10 +32,13 @@ pub struct Entrant {
     pub(crate) store: Arc<Store>,
 }
 
+/// How far an entrant has come.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "EntrantProgress")]
 pub struct Progress {
+    /// The name under which the entrant was invited.
     pub name: String,
+    /// How many of its episodes have begun, with any that is under way.
     pub episodes_begun: u64,
     /// The latest has not ended. A step goes on with it, and a reset finishes it idle.
     pub under_way: bool,

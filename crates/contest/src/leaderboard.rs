@@ -13,27 +13,34 @@ use crate::terms::{FORMAT_VERSION, Terms};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Leaderboard {
+    /// The version of the contest's format, as in its terms.
     pub format_version: u64,
+    /// The simulated task that every entrant plays.
     pub task_id: String,
     /// Always true: no contest is played on real history.
     pub simulated: bool,
     /// How many each entrant plays.
     pub episodes: u64,
+    /// Whether the contest has ended, and takes no more orders.
     pub closed: bool,
+    /// What a gain is measured against, in words, such as `buy-and-hold`.
     pub benchmark: String,
     /// Of a gain: `return`, as a fraction, or `profit`, in ticks.
     pub unit: &'static str,
     /// For the mark `beats_benchmark`. It grows with the number of entrants.
     pub evidence_needed: f64,
+    /// In words, which entrants the evidence shows to have beaten the benchmark.
     pub conclusion: String,
     /// Those who have finished, by their gain, and then the others by theirs.
     pub entrants: Vec<Standing>,
 }
 
+/// One entrant's row of the leaderboard.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Standing {
     /// Null before its first episode has ended. Equal gains share one.
     pub rank: Option<usize>,
+    /// The name under which the entrant was invited.
     pub name: String,
     /// Those that have ended.
     pub episodes: u64,
@@ -43,11 +50,13 @@ pub struct Standing {
     pub finished: bool,
     /// Its mean result less the benchmark's, on its own markets.
     pub gain: Option<f64>,
-    /// The ends of the gain's 95% interval.
+    /// The lower end of the gain's 95% interval; null before two episodes have ended.
     pub ci_low: Option<f64>,
+    /// The upper end of the gain's 95% interval; null before two episodes have ended.
     pub ci_high: Option<f64>,
     /// What a gambler who bet on it against the benchmark made of 1.
     pub evidence: f64,
+    /// It has finished, its gain passes the t-test after Holm's correction, and it has `evidence_needed`.
     pub beats_benchmark: bool,
 }
 

@@ -19,7 +19,9 @@ const ENTRANTS_OWN: [&str; 3] = ["episode_id", "detail", "history"];
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "ContestTerms")]
 pub struct Terms {
+    /// The version of the format of the contest's whole folder.
     pub format_version: u64,
+    /// The simulated task that every entrant plays.
     pub task_id: String,
     /// How many each entrant plays.
     pub episodes: u64,

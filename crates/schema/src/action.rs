@@ -27,7 +27,9 @@ crate::list_variants!(Side);
 /// An order for whole shares.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Order {
+    /// Whether it buys, sells or does nothing.
     pub side: Side,
+    /// Whole shares; 0 if left out. An order of 0 is a hold.
     #[serde(default)]
     pub quantity: u64,
 }

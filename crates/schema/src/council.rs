@@ -52,9 +52,13 @@ bounded_number!(
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SpecialistVote {
+    /// The seat that cast it.
     pub name: Specialist,
+    /// From -1 (the price will fall) to 1 (it will rise).
     pub signal: Signal,
+    /// From 0 (no view) to 1 (certain).
     pub confidence: Confidence,
+    /// The specialist's reason, in words; after an abstention, why it gave no vote.
     pub rationale: String,
     /// Present when the model gave no readable answer. The numbers are then 0.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -89,12 +93,14 @@ impl SpecialistVote {
 pub struct RiskReview {
     /// The share of the order that goes ahead, from 0 to 1.
     pub keep: f64,
+    /// The officer's reason, in words.
     pub rationale: String,
     /// Present when the officer gave no readable answer. Nothing is then cut.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub abstained: bool,
 }
 
+/// How a council came to its action.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(bound = "V: JsonSchema, A: JsonSchema")]
 pub struct CouncilDecision<V = SpecialistVote, A = Order> {
@@ -102,6 +108,7 @@ pub struct CouncilDecision<V = SpecialistVote, A = Order> {
     pub votes: Vec<V>,
     /// Always feasible at this close.
     pub action: A,
+    /// The moderator's reason, in words.
     pub rationale: String,
     /// Who answered: a model's name, or `mock` for the offline rules.
     pub model: String,

@@ -11,10 +11,13 @@ pub const USUAL_REPLY_BYTES: usize = 5120;
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[schemars(rename = "{I}Envelope")]
 pub struct Envelope<I, O = MarketObservation> {
+    /// What the agent is shown now, and answers with its next action.
     pub observation: Observed<I, O>,
     /// Null after a reset.
     pub reward: Option<f64>,
+    /// Whether the episode has ended. Further steps then change nothing.
     pub done: bool,
+    /// After a reset, what the episode is; after a step, what came of it.
     pub info: I,
     /// OpenEnv's name for `info`.
     pub metadata: I,

@@ -12,6 +12,7 @@ use crate::text::one_line;
 /// One refused field, in the shape that FastAPI clients know.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct FieldError {
+    /// The kind of mistake, such as `missing`, `value_error` or `extra_forbidden`.
     #[serde(rename = "type")]
     pub kind: String,
     /// The path to the field.

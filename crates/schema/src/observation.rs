@@ -16,12 +16,15 @@ pub struct MarketObservation {
     /// The episode's closes so far, the last 252 at most.
     #[schemars(with = "Vec<f64>")]
     pub price_history: PriceHistory,
+    /// The money that is not in the stock. It is never negative.
     pub cash: f64,
     /// Shares held.
     pub position: u64,
+    /// The cash and the shares together, at this close.
     pub portfolio_value: f64,
     /// The most shares affordable at this close, after costs.
     pub max_buy: u64,
+    /// The task that is being played; `custom` for a window of your own.
     pub task_id: String,
     /// Counted from 1.
     pub step_number: u64,
@@ -34,13 +37,20 @@ pub struct MarketObservation {
     pub bars: Vec<PastBar>,
 }
 
+/// One daily bar.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PastBar {
+    /// The trading day, as YYYY-MM-DD.
     pub date: String,
+    /// The day's first price.
     pub open: f64,
+    /// The day's highest price.
     pub high: f64,
+    /// The day's lowest price.
     pub low: f64,
+    /// The day's last price.
     pub close: f64,
+    /// Shares traded, or 0 if unknown. Under a mask, a multiple of their mean over the 20 days to the first bar.
     pub volume: f64,
 }
 
@@ -81,18 +91,29 @@ impl MarketObservation {
 /// The warm-up and the episode's bars so far.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct OhlcvResult {
+    /// The task that is being played.
     pub task_id: String,
+    /// The stock's symbol, or under a mask its alias.
     pub ticker: String,
+    /// Oldest first: up to 200 before the episode, and then its own up to the current one.
     pub bars: Vec<OhlcvBar>,
 }
 
+/// One daily bar.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct OhlcvBar {
+    /// The trading day, as YYYY-MM-DD.
     pub time: String,
+    /// The day's first price.
     pub open: f64,
+    /// The day's highest price.
     pub high: f64,
+    /// The day's lowest price.
     pub low: f64,
+    /// The day's last price.
     pub close: f64,
+    /// Shares traded, or 0 if unknown. Under a mask, a multiple of their mean over the 20 days to the first bar.
     pub volume: f64,
+    /// False for a bar of the warm-up.
     pub in_episode: bool,
 }

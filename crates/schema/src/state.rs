@@ -16,16 +16,23 @@ pub type Snapshot<P> = EnvironmentState<<P as Protocol>::Move, <P as Protocol>::
 /// An episode so far. It doubles as a snapshot that any server with the same data can restore.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct EnvironmentState<M = Order, P = u64> {
+    /// The task on which a restore replays `action_history`.
     pub task_id: String,
     /// The steps taken.
     pub current_step: u64,
+    /// The planned length, which an episode may fall short of; 0 before the first reset.
     pub total_steps: u64,
+    /// Whether the episode has ended. It is also true before the first reset.
     pub done: bool,
+    /// The account's cash now; in an auction, the profit in ticks.
     pub cash: f64,
+    /// Shares held: a count, or in a portfolio a count by ticker. In an auction, the units traded.
     pub position: P,
+    /// The cash and the shares together, at the current close; in an auction, the profit in ticks.
     pub portfolio_value: f64,
     /// The orders as asked, with each target weight as the order that it became.
     pub action_history: Vec<M>,
+    /// The reward of each step taken, oldest first.
     pub reward_history: Vec<f64>,
     /// Null before the first reset.
     pub episode_id: Option<String>,

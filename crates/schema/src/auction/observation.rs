@@ -16,43 +16,57 @@ pub enum SeatSide {
 /// Everything that the seat is shown at its turn. No other trader's name or limit is in it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct AuctionObservation {
+    /// The task that is being played.
     pub task_id: String,
+    /// Always `simulated`.
     pub origin: Origin,
     /// Counted from 1.
     pub step_number: u64,
     /// The most turns that the seat can have. A trade ends its turns for that round.
     pub total_steps: u64,
+    /// The side on which the agent trades.
     pub seat: SeatSide,
     /// The most that a buyer may pay for this round's unit, or the least that a seller may take.
     pub limit: u32,
     /// The seat's own quote, which is also among the bids or the asks.
     pub quote: Option<u32>,
+    /// The sum of the rewards so far, in ticks.
     pub profit: u64,
     /// Counted from 1.
     pub round: u64,
+    /// How many rounds the session has. The seat may trade one unit in each.
     pub total_rounds: u64,
     /// In this round, with this one.
     pub turns_left: u64,
     /// In seconds since the session opened.
     pub time: f64,
+    /// The highest price that may be quoted, in ticks. The lowest is 1.
     pub max_price: u32,
     /// The best first.
     pub bids: Vec<PriceLevel>,
+    /// The sellers' quotes by price, the lowest first.
     pub asks: Vec<PriceLevel>,
     /// The last twenty trades, the latest last.
     pub tape: Vec<TapeEntry>,
+    /// The market in thirteen figures, which are the inputs of the robot `dtx`.
     pub features: BookFeatures,
 }
 
+/// The quotes on one side of the book at one price.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PriceLevel {
+    /// In ticks.
     pub price: u32,
+    /// How many quotes wait at it, each for one unit.
     pub quantity: u64,
 }
 
+/// A trade of one unit.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TapeEntry {
+    /// In seconds since the session opened.
     pub time: f64,
+    /// In ticks. It is that of the quote that was waiting.
     pub price: u32,
     /// Whose quote crossed the other's.
     pub taker: SeatSide,
@@ -65,17 +79,23 @@ pub struct BookFeatures {
     pub time: f64,
     /// 0 for a buyer, and 1 for a seller.
     pub side: f64,
+    /// The seat's limit in this round, in ticks.
     pub limit: f64,
+    /// Halfway between the best bid and the best ask, in ticks; 0 unless there are both.
     pub mid: f64,
     /// The best prices, each weighed by the other side's number of quotes.
     pub microprice: f64,
     /// Bids less asks, over both.
     pub imbalance: f64,
+    /// The best ask less the best bid, in ticks; 0 unless there are both.
     pub spread: f64,
+    /// The highest bid, in ticks; 0 if there is none.
     pub best_bid: f64,
+    /// The lowest ask, in ticks; 0 if there is none.
     pub best_ask: f64,
     /// In seconds. Before the first trade it counts from the opening.
     pub time_since_trade: f64,
+    /// How many bids and asks are on the book.
     pub quotes: f64,
     /// The root mean square distance of all trades from `average_price`.
     pub deviation: f64,

@@ -24,6 +24,7 @@ pub enum Instruction {
 pub struct Mandate {
     /// As the client gave it.
     pub text: String,
+    /// What it asks, as data.
     pub rule: Rule,
     /// The step on which it was given.
     pub given: u64,

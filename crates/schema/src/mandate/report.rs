@@ -7,6 +7,7 @@ use super::rule::Rule;
 /// What a step's info gains when the portfolio has a client.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ClientReport {
+    /// The mandates that this step broke, each with its fine.
     pub breaches: Vec<Breach>,
     /// The cash that the client took on this step.
     pub withdrawal: f64,
@@ -19,6 +20,7 @@ pub struct ClientReport {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Breach {
+    /// What the broken mandate asks.
     pub rule: Rule,
     /// The weight that was on the wrong side of the rule.
     pub excess: f64,
@@ -29,6 +31,7 @@ pub struct Breach {
 /// How a whole episode went.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Review {
+    /// The episode's grades, each from 0 to 1.
     pub rubric: Rubric,
     /// One for each phase.
     pub milestones: Vec<Milestone>,
@@ -80,11 +83,16 @@ impl Rubric {
     }
 }
 
+/// Whether the client was served well in one phase.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Milestone {
+    /// The phase that it judges.
     pub phase: Phase,
+    /// The phase's first step, counted from 1.
     pub first_step: u64,
+    /// The phase's last step, which is part of it.
     pub last_step: u64,
+    /// No deadline was missed, no limit on drawdown or turnover broken, and at most a tenth of its steps had a breach.
     pub reached: bool,
     /// Why it was not.
     pub reason: Option<String>,
@@ -92,8 +100,11 @@ pub struct Milestone {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Disruption {
+    /// What happened to the market, or to what the agent saw of it.
     pub kind: DisruptionKind,
+    /// The step on which it began, counted from 1.
     pub first_step: u64,
+    /// The last step on which it held.
     pub last_step: u64,
     /// Empty if it touches them all.
     pub tickers: Vec<String>,

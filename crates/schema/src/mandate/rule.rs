@@ -13,35 +13,45 @@ pub const DEFINITIONS: &str = "A cap counts shorts as it does longs. Cash for a 
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Rule {
     StockCap {
+        /// The stock that is capped.
         ticker: String,
+        /// The most that it may be of the portfolio's value, as a fraction.
         max_weight: f64,
     },
     /// On each stock.
     PositionCap {
+        /// The most that any one stock may be of the portfolio's value, as a fraction.
         max_weight: f64,
     },
     SectorCap {
+        /// As in each asset's `sector`.
         sector: String,
+        /// The most that its stocks together may be of the portfolio's value, as a fraction.
         max_weight: f64,
     },
     /// On longs less shorts.
     Floor {
+        /// The least that they may be of the portfolio's value, as a fraction.
         min_weight: f64,
     },
     Exclusion {
+        /// The stock that may be held neither long nor short.
         ticker: String,
     },
     NoShorts,
     /// The cash that is still to be paid. A short's proceeds cannot pay it.
     Withdrawal {
+        /// In cash. It falls as the client is paid.
         amount: f64,
     },
     /// On the fall of `adjusted_value` from its highest close since the deadline.
     Drawdown {
+        /// The deepest fall allowed, as a fraction of that highest close.
         max_drawdown: f64,
     },
     /// On the weight that is bought or sold short in any 20 steps. Closing a position is free.
     Turnover {
+        /// The most that those weights may add up to, where 1 is the portfolio's value.
         max_turnover: f64,
     },
 }

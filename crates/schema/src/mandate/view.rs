@@ -17,6 +17,7 @@ pub struct ClientView {
     pub adjusted_value: f64,
     /// In cash, so far.
     pub withdrawn: f64,
+    /// The fines paid so far, in cash.
     pub fined: f64,
 }
 
@@ -24,7 +25,9 @@ pub struct ClientView {
 pub struct Message {
     /// The step on which it came. In its text, a day is a step.
     pub step: u64,
+    /// The client, who gives instructions, or the broker, who tells of disruptions.
     pub sender: Sender,
+    /// What it says, in English.
     pub text: String,
     /// Always `simulated`, also on real prices.
     pub source: String,

@@ -20,6 +20,7 @@ pub struct PortfolioInfo {
     pub reward_breakdown: Gains,
     /// At the next close, or at the same close on the last step.
     pub portfolio_value: f64,
+    /// After the step. It holds the proceeds of short sales, and is negative while money is borrowed.
     pub cash: f64,
     /// Fees, slippage and the cost of borrowing, in cash.
     pub costs: f64,
@@ -32,9 +33,12 @@ pub struct PortfolioInfo {
     pub client: Option<ClientReport>,
 }
 
+/// What became of one order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct OrderFill {
+    /// The stock, as the observation names it.
     pub ticker: String,
+    /// `buy` or `sell`. Covering a short is a buy, and opening one is a sale.
     pub side: Side,
     /// The shares that were ordered, or that a weight came to.
     pub asked: f64,
@@ -42,8 +46,11 @@ pub struct OrderFill {
     pub quantity: f64,
     /// The quoted price, before costs; null if nothing was traded.
     pub price: Option<f64>,
+    /// What the trade paid in fees, in cash.
     pub fee: f64,
+    /// What the trade lost against the quoted price, in cash.
     pub slippage: f64,
+    /// Whether all of it was traded, a part, or none.
     pub status: FillStatus,
     /// Why it was cut or refused.
     pub reason: Option<String>,
@@ -62,23 +69,50 @@ pub enum FillStatus {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Event {
     /// A short pays it.
-    Dividend { ticker: String, amount: f64 },
+    Dividend {
+        /// The stock that paid it, on its ex-date.
+        ticker: String,
+        /// In cash, for the whole position; negative for a short.
+        amount: f64,
+    },
     /// The position was settled at `price`, without a fee.
-    Delisting { ticker: String, price: f64, amount: f64 },
+    Delisting {
+        /// The stock that trades no more.
+        ticker: String,
+        /// For each share: its last close, or the dataset's `delisting_price`.
+        price: f64,
+        /// In cash, for the whole position; negative for a short.
+        amount: f64,
+    },
     /// The leverage had grown too high, so these trades were made at the close.
-    MarginCall { leverage: f64, fills: Vec<OrderFill> },
+    MarginCall {
+        /// Before these trades. It was over 1.5 times `max_leverage`.
+        leverage: f64,
+        /// They close the same share of every position that can be traded.
+        fills: Vec<OrderFill>,
+    },
     /// The lender took these stocks back, so their shorts were covered at the close.
-    BuyIn { fills: Vec<OrderFill> },
+    BuyIn {
+        /// A purchase for each short that was recalled.
+        fills: Vec<OrderFill>,
+    },
     /// Every position was closed, and the value was made up to 1% of the starting cash.
-    Ruin { amount: f64 },
+    Ruin {
+        /// The cash that was added to reach that 1%.
+        amount: f64,
+    },
 }
 
 /// They add up to the whole. A cost is negative.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Gains {
+    /// From the change in the prices of what was held.
     pub market_move: f64,
+    /// Paid on the step's trades.
     pub fees: f64,
+    /// Lost on the step's trades, against their quoted prices.
     pub slippage: f64,
+    /// Received on longs, less those paid on shorts.
     pub dividends: f64,
     /// Earned on free cash.
     pub interest: f64,

@@ -11,9 +11,11 @@ use crate::shared::SharedView;
 /// Everything that a portfolio's agent is shown at a close.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PortfolioObservation {
+    /// The task that is being played.
     pub task_id: String,
     /// YYYY-MM-DD, or `[EPISODE COMPLETE]` after the last step.
     pub date: String,
+    /// Whether the market is real, real but masked, or made up.
     pub origin: Origin,
     /// Counted from 1.
     pub step_number: u64,
@@ -21,9 +23,11 @@ pub struct PortfolioObservation {
     pub total_steps: u64,
     /// It holds the proceeds of short sales, and is negative while money is borrowed.
     pub cash: f64,
+    /// The cash and the longs, less the shorts, at this close.
     pub portfolio_value: f64,
     /// Longs and shorts together, over the portfolio's value.
     pub leverage: f64,
+    /// What the account may do, and what it pays.
     pub terms: Terms,
     /// The same stocks throughout, in the same order.
     pub assets: Vec<Asset>,
@@ -42,6 +46,7 @@ pub struct Asset {
     pub weight: f64,
     /// Whether an order for it is taken today.
     pub tradable: bool,
+    /// Whether it trades today, is halted or has been delisted.
     pub status: Listing,
     /// Its lender has taken it back, so it cannot be short.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -51,10 +56,15 @@ pub struct Asset {
     pub stale: bool,
     /// Null if it is unknown or masked.
     pub sector: Option<String>,
+    /// The return over its last bar, as a fraction; null without the history.
     pub return_1d: Option<f64>,
+    /// The return over its last 5 bars, as a fraction; null without the history.
     pub return_5d: Option<f64>,
+    /// The return over its last 20 bars, as a fraction; null without the history.
     pub return_20d: Option<f64>,
+    /// The return over its last 60 bars, as a fraction; null without the history.
     pub return_60d: Option<f64>,
+    /// The return over its last 252 bars, as a fraction; null without the history.
     pub return_252d: Option<f64>,
     /// The standard deviation of the last 20 daily returns.
     pub volatility_20d: Option<f64>,
@@ -70,6 +80,7 @@ pub enum AssetMarket {
     /// With `detail: "full"`.
     Full(SharedView),
     Brief {
+        /// Its symbol, or under a mask its alias. Actions name it so.
         ticker: String,
         /// The close.
         price: f64,

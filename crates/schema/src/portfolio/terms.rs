@@ -6,17 +6,29 @@ use crate::options::{Fill, ResetOptions};
 /// What the account may do, and what it pays. Each is the reset option of its name, as it is in force.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Terms {
+    /// The account's cash before the first step.
     pub starting_cash: f64,
+    /// Whether it may sell short.
     pub shorts: bool,
+    /// The most that longs and shorts may add up to, as a multiple of the portfolio's value.
     pub max_leverage: f64,
+    /// Whether it may hold fractions of a share.
     pub fractional: bool,
+    /// Whether an order is executed at this close or at the next open.
     pub fill: Fill,
+    /// The fee as a share of each trade's value.
     pub fee_rate: f64,
+    /// A further fee for each share traded, in cash.
     pub fee_per_share: f64,
+    /// The least fee that an order pays, in cash.
     pub min_fee: f64,
+    /// Half the spread, as a share of the price; large orders pay more.
     pub slippage: f64,
+    /// What borrowed shares and money cost in a year, as a fraction. Money pays `cash_yield` too.
     pub borrow_rate: f64,
+    /// What free cash earns in a year, as a fraction.
     pub cash_yield: f64,
+    /// Whether dividends are paid to longs and charged to shorts.
     pub dividends: bool,
 }
 

@@ -25,11 +25,15 @@ pub(crate) const SESSION_HEADER: &str = "mcp-session-id";
 #[schemars(rename = "JsonRpcRequest")]
 #[expect(dead_code, reason = "it describes the body for OpenAPI")]
 pub(crate) struct Request {
+    /// The protocol's version, which must be `2.0`.
     #[schemars(extend("const" = "2.0"))]
     jsonrpc: String,
+    /// Such as `initialize`, `ping`, `tools/list`, `tools/call` or `openenv/session/create`.
     #[schemars(example = &"tools/list")]
     method: String,
+    /// A string or a number, which the response repeats. A notification has none.
     id: Option<Value>,
+    /// The method's parameters. For `tools/call` they are the tool's `name` and its `arguments`.
     params: Option<Map<String, Value>>,
 }
 
@@ -38,10 +42,14 @@ pub(crate) struct Request {
 #[schemars(rename = "JsonRpcResponse")]
 #[expect(dead_code, reason = "it describes the body for OpenAPI")]
 pub(crate) struct Response {
+    /// Always `2.0`.
     jsonrpc: String,
+    /// The request's; null if it had none, or could not be read.
     id: Value,
+    /// What the method returned. Absent after an error.
     #[schemars(skip_serializing_if = "Option::is_none")]
     result: Option<Map<String, Value>>,
+    /// Its `code` and its `message`. Absent after a success.
     #[schemars(skip_serializing_if = "Option::is_none")]
     error: Option<Map<String, Value>>,
 }
