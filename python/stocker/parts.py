@@ -48,6 +48,8 @@ class Headline(Part):
     source: str
     """The publisher, or `derived` for a fact that Stocker read off the bars."""
     sentiment_label: str
+    time: str | None = None
+    """HH:MM at the exchange, if it is known. Only a dataset that ranks its text says."""
     summary: str | None = None
     new: bool | None = None
     """Whether it came out after the close before. Only a dataset that ranks its text says."""

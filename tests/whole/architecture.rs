@@ -50,7 +50,7 @@ fn no_crate_depends_on_what_it_must_not_know() {
         ("rollout", &["data", "eval", "train", "server"]),
         ("train", &["data", "eval", "server"]),
         ("contest", &["data", "server", "eval", "net"]),
-        ("server", &["data", "rollout", "eval", "train"]),
+        ("server", &["data", "eval", "train"]),
     ];
     let dependencies = |name: &str| {
         let manifest = std::fs::read_to_string(crates().join(name).join("Cargo.toml")).unwrap();
@@ -81,7 +81,7 @@ fn no_crate_depends_on_what_it_must_not_know() {
 }
 
 #[test]
-fn the_server_names_the_stock_games_types_only_in_its_schema_and_council_routes() {
+fn the_server_names_the_stock_games_types_only_in_its_council_replay_and_schema_routes() {
     let types = [
         "Envelope",
         "EnvironmentState",
@@ -116,7 +116,7 @@ fn the_server_names_the_stock_games_types_only_in_its_schema_and_council_routes(
         .filter(|(_, code)| names_one(code))
         .map(|(path, _)| path)
         .collect();
-    assert_eq!(naming, ["routes::council", "routes::schema"]);
+    assert_eq!(naming, ["routes::council", "routes::replay", "routes::schema"]);
 }
 
 /// The modules that `module` imports from, other than those that hold it or that it holds.

@@ -11,6 +11,7 @@ use crate::mix::Mix;
 use crate::schedule::{Arrivals, Schedule};
 use crate::session::Session;
 use crate::strategy::Strategy;
+use crate::tape::Trade;
 use crate::terms::Terms;
 use crate::units::{Micros, Price, SECOND, Side};
 
@@ -62,9 +63,7 @@ impl Seat {
 
     /// The quotes that a robot would make in this seat, from the session's start.
     pub fn quotes_of(&self, strategy: Strategy) -> Result<Vec<Option<Price>>, Refused> {
-        let (terms, seed) = (self.session.terms(), self.session.customers().seed);
-        let turns = (self.market().close / TURN) as u32;
-        let mut seat = Self::open(terms, &self.mix, seed, self.side(), turns, Some(strategy))?;
+        let mut seat = self.reopened(Some(strategy))?;
         let mut quotes = Vec::new();
         while !seat.is_over() {
             let quote = seat.session.robots_quote(seat.trader);
@@ -72,6 +71,17 @@ impl Seat {
             quotes.push(quote);
         }
         Ok(quotes)
+    }
+
+    /// The same seat before its first turn.
+    pub fn restarted(&self) -> Result<Self, Refused> {
+        self.reopened(None)
+    }
+
+    fn reopened(&self, robot: Option<Strategy>) -> Result<Self, Refused> {
+        let (terms, seed) = (self.session.terms(), self.session.customers().seed);
+        let turns = (self.market().close / TURN) as u32;
+        Self::open(terms, &self.mix, seed, self.side(), turns, robot)
     }
 
     fn open(
@@ -102,6 +112,14 @@ impl Seat {
     /// Quotes, or with `None` leaves any earlier quote as it is, and plays on to its next turn.
     /// Returns the price at which it traded, if it did. A refusal changes nothing.
     pub fn play(&mut self, quote: Option<Price>) -> Result<Option<Price>, BadQuote> {
+        self.play_with_tape(quote).map(|(price, _)| price)
+    }
+
+    /// The same, with everyone's trades since the turn before. They hold private limits.
+    pub fn play_with_tape(
+        &mut self,
+        quote: Option<Price>,
+    ) -> Result<(Option<Price>, Vec<Trade>), BadQuote> {
         if self.is_over() {
             return Err(BadQuote::NoOrder);
         }
@@ -115,10 +133,10 @@ impl Seat {
                 self.begin_round();
             }
         }
-        let mut trades = self.session.take_tape().trades.into_iter();
-        let own = trades.find(|trade| trade.traders[side as usize] as usize == self.trader);
+        let trades = self.session.take_tape().trades;
+        let own = trades.iter().find(|trade| trade.traders[side as usize] as usize == self.trader);
         self.profit += own.map_or(0, |trade| trade.profit(side).unsigned_abs());
-        Ok(own.map(|trade| trade.price))
+        Ok((own.map(|trade| trade.price), trades))
     }
 
     /// Plays from a round's start to the seat's first turn.
@@ -187,7 +205,15 @@ impl Seat {
         self.equilibrium_profit
     }
 
-    /// What they would have earned at the other side's keenest limits. No play earns more.
+    /// Each round's. For the same reason, they must not be shown before the end either.
+    pub fn equilibrium_prices(&self) -> Vec<f64> {
+        let customers = self.session.customers();
+        (0..self.rounds() as usize)
+            .map(|round| customers.round(round).equilibrium().price)
+            .collect()
+    }
+
+    /// What its orders would have earned at the other side's keenest limits. No play earns more.
     pub fn most_profit(&self) -> u64 {
         self.most_profit
     }

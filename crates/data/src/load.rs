@@ -53,8 +53,7 @@ impl Files {
             stock.profile = profile;
             stock.delisting_price =
                 manifest.stocks.get(&ticker).and_then(|entry| entry.delisting_price);
-            (stock.news, stock.summaries) =
-                news_and_summaries(news.remove(&ticker).unwrap_or_default(), &manifest);
+            add_news(&mut stock, news.remove(&ticker).unwrap_or_default(), &manifest);
             stock.posts = timeline(posts.remove(&ticker), &manifest, |row| Post {
                 forum: row.source,
                 score: row.score,
@@ -135,20 +134,19 @@ impl Files {
     }
 }
 
-fn news_and_summaries(
-    articles: Vec<Article>,
-    manifest: &Manifest,
-) -> (Timeline<NewsItem>, Vec<String>) {
+fn add_news(stock: &mut Stock, articles: Vec<Article>, manifest: &Manifest) {
+    let exchange = manifest.exchange();
     let dated = |Article { row: TextRow { moment, text, source, label, .. }, summary }| {
         (
             moment.dated_in(manifest, NewsItem { headline: text, source, sentiment_label: label }),
-            summary,
+            (summary, moment.time_at(&exchange)),
         )
     };
     let mut rows: Vec<_> = articles.into_iter().map(dated).collect();
     rows.sort_by_key(|(row, _)| row.order());
-    let (news, summaries): (Vec<_>, _) = rows.into_iter().unzip();
-    (news.into_iter().collect(), summaries)
+    let news: Vec<_>;
+    (news, (stock.summaries, stock.news_times)) = rows.into_iter().unzip();
+    stock.news = news.into_iter().collect();
 }
 
 fn timeline<T>(

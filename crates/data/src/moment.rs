@@ -1,7 +1,7 @@
 use std::fmt;
 
 use jiff::Timestamp;
-use stocker_market::{Date, Dated, Exchange};
+use stocker_market::{Date, Dated, Exchange, Time};
 
 use crate::columns::{CellError, date};
 use crate::manifest::Manifest;
@@ -34,6 +34,11 @@ impl Moment {
     pub fn dated_in<T>(self, manifest: &Manifest, item: T) -> Dated<T> {
         let day = self.dated(&manifest.exchange(), ()).date;
         self.dated(&manifest.exchange_on(day), item)
+    }
+
+    pub(crate) fn time_at(self, exchange: &Exchange) -> Option<Time> {
+        let Self::Instant(instant) = self else { return None };
+        Some(exchange.time_zone.to_datetime(instant).time())
     }
 
     pub(crate) fn parse(text: &str) -> Result<Self, CellError> {

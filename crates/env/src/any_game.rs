@@ -6,7 +6,9 @@ use std::fmt::Debug;
 use schemars::schema_for;
 use serde::Serialize;
 use serde_json::{Value, json};
-use stocker_schema::{Invalid, Protocol, ResetOptions, ResetResult, StepResult, read_snapshot};
+use stocker_schema::{
+    HistoryQuery, Invalid, Protocol, ResetOptions, ResetResult, StepResult, read_snapshot,
+};
 
 use crate::episode_ids::EpisodeIds;
 use crate::error::EnvError;
@@ -102,7 +104,7 @@ pub(crate) trait AnyGame: Any + Debug + Send + Sync {
     ) -> Result<(), EnvError>;
     fn snapshot_width(&self, markets: &Markets) -> u64;
     fn reads_option(&self, name: &str) -> bool;
-    fn history(&self) -> Result<Option<Value>, EnvError>;
+    fn history(&self, query: HistoryQuery) -> Result<Option<Value>, EnvError>;
     fn bars(&self) -> Result<Option<Value>, EnvError>;
     fn goal(&self) -> &'static str;
     fn tools(&self) -> Vec<Tool>;
@@ -211,8 +213,8 @@ impl<G: Game> AnyGame for GameSlot<G> {
         Run::<G>::reads_option(name)
     }
 
-    fn history(&self) -> Result<Option<Value>, EnvError> {
-        self.run().map(|run| run.game().history_report(run.moves()))
+    fn history(&self, query: HistoryQuery) -> Result<Option<Value>, EnvError> {
+        self.run().map(|run| run.game().history_report(run.moves(), query))
     }
 
     fn bars(&self) -> Result<Option<Value>, EnvError> {

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use serde_json::Value;
-use stocker_schema::{Invalid, Protocol};
+use stocker_schema::{HistoryQuery, Invalid, Protocol};
 
 use crate::error::EnvError;
 use crate::footprint::Footprint;
@@ -91,7 +91,7 @@ pub trait Game: Clone + Debug + Send + Sync + 'static {
     }
 
     /// The reply to `GET /history`, in a game that has one. `moves` led here.
-    fn history_report(&self, _moves: &[Move<Self>]) -> Option<Value> {
+    fn history_report(&self, _moves: &[Move<Self>], _query: HistoryQuery) -> Option<Value> {
         None
     }
 

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use serde_json::Value;
-use stocker_schema::ResetOptions;
+use stocker_schema::{HistoryQuery, ResetOptions};
 
 use crate::any_game::{AnyGame, GameSlot, Reply, Status, Step, Unpack};
 use crate::catalog::Catalog;
@@ -107,8 +107,8 @@ impl JsonEnv {
     }
 
     /// Each step so far, beside the game's benchmark; `None` if the game has no such report.
-    pub fn history(&self) -> Result<Option<Value>, EnvError> {
-        self.game.history()
+    pub fn history(&self, query: HistoryQuery) -> Result<Option<Value>, EnvError> {
+        self.game.history(query)
     }
 
     /// The bars up to the current one; `None` if the game has no such report.

@@ -96,6 +96,7 @@ fn headline(date: String, shown: &Shown<'_, market::NewsItem>, characters: usize
         headline: clip(&item.headline, characters),
         source: clip(&item.source, MAX_LABEL_CHARS),
         sentiment_label: clip(&item.sentiment_label, MAX_LABEL_CHARS),
+        time: shown.time.map(|time| time.strftime("%H:%M").to_string()),
         summary: (!shown.summary.is_empty()).then(|| clip(shown.summary, characters)),
         new: shown.is_new,
     }

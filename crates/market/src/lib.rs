@@ -24,7 +24,7 @@ pub use exchange::Exchange;
 pub use fiction::{code_bits, code_letters, fictional_date, push_code_letters};
 pub use figure::{Dividend, Figure};
 pub use indicators::{Indicators, moving_average};
-pub use jiff::civil::Date;
+pub use jiff::civil::{Date, Time};
 pub use names::{Mention, Names, words};
 pub use profile::Profile;
 pub use ratios::Ratios;

@@ -1,5 +1,6 @@
 //! Which rows of text an agent is shown at a close.
 
+use jiff::civil::Time;
 use serde::Deserialize;
 
 use crate::ranking::{self, Candidate};
@@ -55,6 +56,8 @@ pub struct Shown<'a, T> {
     pub summary: &'a str,
     /// Whether it came out after the close before. Only ranked text says.
     pub is_new: Option<bool>,
+    /// At the exchange, if it is known. Only ranked news says.
+    pub time: Option<Time>,
 }
 
 /// Each gives its rows oldest first.
@@ -71,14 +74,15 @@ impl<'a> AsOf<'a> {
     /// Published news, and facts that are derived from the bars.
     pub fn shown_news(&self, settings: &TextSettings) -> Vec<Shown<'a, NewsItem>> {
         let (stock, limits) = (self.stock(), settings.news);
-        let mut rows = self.latest(&stock.news, &stock.summaries, settings.choice, limits);
-        rows.extend(self.latest(stock.facts(), &[], settings.choice, limits));
+        let beside = (&stock.summaries[..], &stock.news_times[..]);
+        let mut rows = self.latest(&stock.news, beside, settings.choice, limits);
+        rows.extend(self.latest(stock.facts(), (&[], &[]), settings.choice, limits));
         rows.sort_by_key(|shown| shown.row.order());
         self.choose(rows, settings.choice, limits, |item| (&item.headline, &item.source))
     }
 
     pub fn shown_posts(&self, settings: &TextSettings) -> Vec<Shown<'a, Post>> {
-        let rows = self.latest(&self.stock().posts, &[], settings.choice, settings.posts);
+        let rows = self.latest(&self.stock().posts, (&[], &[]), settings.choice, settings.posts);
         self.choose(rows, settings.choice, settings.posts, |item| (&item.text, &item.forum))
     }
 
@@ -87,7 +91,7 @@ impl<'a> AsOf<'a> {
         events: &'a Timeline<MacroItem>,
         settings: &TextSettings,
     ) -> Vec<Shown<'a, MacroItem>> {
-        let rows = self.latest(events, &[], settings.choice, settings.macro_events);
+        let rows = self.latest(events, (&[], &[]), settings.choice, settings.macro_events);
         self.choose(rows, settings.choice, settings.macro_events, |item| {
             (&item.headline, &item.source)
         })
@@ -97,7 +101,7 @@ impl<'a> AsOf<'a> {
     fn latest<T>(
         &self,
         timeline: &'a Timeline<T>,
-        summaries: &'a [String],
+        (summaries, times): (&'a [String], &[Option<Time>]),
         choice: TextChoice,
         limits: TextLimits,
     ) -> Vec<Shown<'a, T>> {
@@ -108,7 +112,8 @@ impl<'a> AsOf<'a> {
         let shown = |at: usize| {
             let row = &timeline.all()[at];
             let is_new = is_ranked.then(|| close_before.is_none_or(|close| !row.visible_at(close)));
-            Shown { row, summary: summaries.get(at).map_or("", String::as_str), is_new }
+            let time = times.get(at).copied().flatten().filter(|_| is_ranked);
+            Shown { row, summary: summaries.get(at).map_or("", String::as_str), is_new, time }
         };
         (recent.start.max(recent.end.saturating_sub(most))..recent.end).map(shown).collect()
     }

@@ -20,6 +20,8 @@ pub struct Stock {
     pub news: Timeline<NewsItem>,
     /// One for each row of `news`, in its order, or none at all.
     pub summaries: Vec<String>,
+    /// The same for their times of day at the exchange, where those are known.
+    pub news_times: Vec<Option<jiff::civil::Time>>,
     pub posts: Timeline<Post>,
     /// Dated by their filing. Those of one share are in the shares of the bars.
     pub figures: Timeline<Figure>,
@@ -51,6 +53,7 @@ impl Stock {
             profile: Profile::default(),
             news: Timeline::default(),
             summaries: Vec::new(),
+            news_times: Vec::new(),
             posts: Timeline::default(),
             figures: Timeline::default(),
             dividends: Vec::new(),

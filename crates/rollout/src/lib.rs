@@ -22,7 +22,7 @@ pub use log::LogFormat;
 pub use observer::Observer;
 pub use record::{EpisodeRecord, StepRecord};
 pub use remote::{Remote, RemoteServer};
-pub use replay::{LoggedEpisode, ReplayError, logged_tasks, parse_log, verify};
+pub use replay::{LoggedEpisode, Replay, ReplayError, logged_tasks, parse_log, verify};
 pub use rollout::rollout;
 pub use seated::{CouncilGame, Seated, Unasked, Vote};
 pub use simulated_filter::{filter_for, portfolio_filter_for};

@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use stocker_council::{
     Council, CouncilError, DecisionMemory, Identity, Plan, Role, Rounds, auction_day, portfolio_day,
 };
-use stocker_env::{Auction, ChartData, Game, Move, Observation, Portfolio, Stock};
+use stocker_env::{Auction, ChartData, Game, Move, Observation, Portfolio, Run, Stock};
 use stocker_market::Bar;
 use stocker_policy::portfolio::Memory;
 use stocker_schema::auction::{AuctionDecision, AuctionObservation};
@@ -53,6 +53,16 @@ pub trait CouncilGame: Game {
         Cow::Borrowed(seen)
     }
 
+    /// The notes that it would have by now, and what it must be shown, in a game that others have played.
+    fn catch_up(_council: &Council, run: &Run<Self>) -> (Self::Notes, Observation<Self>) {
+        (Self::Notes::default(), run.game().observe())
+    }
+
+    /// How many stocks its specialists are asked about, or 1 if none.
+    fn subjects(_seen: &Observation<Self>) -> usize {
+        1
+    }
+
     /// The opening votes. They do not depend on the account.
     fn votes(
         council: &Council,
@@ -97,6 +107,12 @@ pub struct Seated<'a, G: CouncilGame> {
 impl<'a, G: CouncilGame> Seated<'a, G> {
     pub fn new(council: &'a Council) -> Self {
         Self { council, notes: G::Notes::default(), memory: DecisionMemory::default() }
+    }
+
+    /// Seats it midway through `run`, however that was reset, and gives the observation to act on.
+    pub fn joining(council: &'a Council, run: &Run<G>) -> (Self, Observation<G>) {
+        let (notes, seen) = G::catch_up(council, run);
+        (Self { notes, ..Self::new(council) }, seen)
     }
 
     /// All that follows the `opening` votes. It must be given every step, in order.
@@ -201,6 +217,23 @@ impl CouncilGame for Portfolio {
         seen: &'a PortfolioObservation,
     ) -> Cow<'a, PortfolioObservation> {
         memory.recall(seen)
+    }
+
+    fn catch_up(council: &Council, run: &Run<Self>) -> (Memory, PortfolioObservation) {
+        let (game, brief, mut memory) = (run.game(), ResetOptions::default(), Memory::default());
+        if game.episode().client().is_some() {
+            let mut again = game.restarted().showing(&brief);
+            for action in run.moves() {
+                memory.recall(&again.observe());
+                // Each was taken once, and so is never refused.
+                let _ = again.advance(action.clone());
+            }
+        }
+        (memory, game.clone().showing(&Self::options_for(council, &brief)).observe())
+    }
+
+    fn subjects(seen: &PortfolioObservation) -> usize {
+        seen.assets.iter().filter_map(Asset::view).count().max(1)
     }
 
     async fn identity(council: &Council) -> Result<Option<Identity>, CouncilError> {

@@ -14,6 +14,7 @@ mod options;
 pub mod portfolio;
 mod price_history;
 mod protocol;
+pub mod replay;
 mod result;
 mod rounding;
 pub mod routes;
@@ -30,7 +31,7 @@ pub use action::{MAX_QUANTITY, Order, ParseOrderError, Side, TradeAction, Unknow
 pub use council::{Confidence, CouncilDecision, RiskReview, Signal, SpecialistVote};
 pub use envelope::{Envelope, Observed, USUAL_REPLY_BYTES};
 pub use fields::{FieldError, Fields, Invalid, read};
-pub use history::{EpisodeHistory, Outcome, PastStep, Results};
+pub use history::{EpisodeHistory, HistoryQuery, Outcome, PastStep, Results, Unmasked};
 pub use market::{
     Attention, Candle, ForumExcerpt, Fundamentals, Headline, IndicatorValues, MacroEvent,
     MarketSeries, MarketView, Origin, Peer, Peers, SeriesKind, Trailing,

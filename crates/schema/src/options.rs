@@ -48,7 +48,7 @@ pub enum Detail {
 }
 
 /// Each entry is `name: type, allowed values`, and then perhaps a default and a label for the page.
-/// An option with a default gets a method of its name, which gives the value in force.
+/// A label that ends in `%` makes the page ask for a percentage. An option with a default gets a method of its name, which gives the value in force.
 macro_rules! reset_options {
     ($(
         #[doc = $help:literal]
@@ -128,15 +128,15 @@ reset_options! {
     /// The last day that may be played, as YYYY-MM-DD. An episode then ends early if its stock's bars do.
     until: String, Allowed::Text;
     /// The episode's length in bars.
-    steps: u64, Allowed::Integer(1..=MAX_STEPS), default DEFAULT_STEPS, label "Days";
+    steps: u64, Allowed::Integer(1..=MAX_STEPS), default DEFAULT_STEPS, label "Steps";
     /// Hides the company, the year and the price level.
     mask: bool, Allowed::Flag, default false, label "Mask the company, the dates and the price level";
     /// The account's cash before the first step.
     starting_cash: f64, Allowed::Number(1.0..=1e12), default 10_000.0, label "Starting cash";
     /// The fee as a share of each trade's value; 0.001 by default, which a server may change.
-    fee_rate: f64, Allowed::Number(0.0..=0.1), label "Fee rate";
+    fee_rate: f64, Allowed::Number(0.0..=0.1), label "Fee, %";
     /// Half the spread, as a share of the price; large orders pay more.
-    slippage: f64, Allowed::Number(0.0..=0.05), default 0.0, label "Slippage";
+    slippage: f64, Allowed::Number(0.0..=0.05), default 0.0, label "Slippage, %";
     /// When an order is executed.
     fill: Fill, Allowed::OneOf(Fill::VARIANTS), default Fill::Close, label "Orders fill";
     /// How much each new low of the portfolio costs in reward.
@@ -146,21 +146,21 @@ reset_options! {
     /// The stocks of the task `portfolio`; by default all that trade at its first close.
     tickers: Vec<String>, Allowed::Names;
     /// How many stocks a simulated portfolio has.
-    assets: u64, Allowed::Integer(1..=MAX_ASSETS), default 10;
+    assets: u64, Allowed::Integer(1..=MAX_ASSETS), default 10, label "Number of stocks";
     /// Lets a portfolio sell short.
-    shorts: bool, Allowed::Flag, default false;
+    shorts: bool, Allowed::Flag, default false, label "Allow short sales";
     /// The most that a portfolio's longs and shorts may add up to, as a multiple of its value.
-    max_leverage: f64, Allowed::Number(1.0..=10.0), default 1.0;
+    max_leverage: f64, Allowed::Number(1.0..=10.0), default 1.0, label "Most leverage";
     /// What a portfolio pays in a year for borrowed shares and money, such as 0.03.
-    borrow_rate: f64, Allowed::Number(0.0..=1.0), default 0.0;
+    borrow_rate: f64, Allowed::Number(0.0..=1.0), default 0.0, label "Borrowing a year, %";
     /// What a portfolio's free cash earns in a year, such as 0.04.
-    cash_yield: f64, Allowed::Number(-0.5..=1.0), default 0.0;
+    cash_yield: f64, Allowed::Number(-0.5..=1.0), default 0.0, label "Interest a year, %";
     /// Lets a portfolio hold fractions of a share.
-    fractional: bool, Allowed::Flag, default false;
+    fractional: bool, Allowed::Flag, default false, label "Allow fractions of a share";
     /// A portfolio's fee for each share. With it, `fee_rate` is 0 unless that is given too.
-    fee_per_share: f64, Allowed::Number(0.0..=100.0), default 0.0;
+    fee_per_share: f64, Allowed::Number(0.0..=100.0), default 0.0, label "Fee for each share";
     /// The least fee that one of a portfolio's orders pays.
-    min_fee: f64, Allowed::Number(0.0..=1e4), default 0.0;
+    min_fee: f64, Allowed::Number(0.0..=1e4), default 0.0, label "Least fee";
     /// Pays a portfolio its dividends, and charges them to its shorts.
     dividends: bool, Allowed::Flag, default true;
     /// `full` adds each stock's text, indicators and peers to a portfolio's observation.

@@ -21,6 +21,12 @@ const SMALL_BODY_BYTES: u64 = 16 << 10;
 const SNAPSHOT_BYTES_A_VALUE: [u64; 2] = [4, 32];
 const PARSED_BYTES_A_VALUE: u64 = 160;
 
+/// Unless the owner has set a limit on bodies.
+const LONGEST_LOG_BYTES: usize = 8 << 20;
+/// What a log's text and its moves take, for each of its bytes.
+const HELD_BYTES_A_LOGGED_BYTE: u64 = 8;
+const MOST_VALUES_IN_A_LINE: u64 = 200_000;
+
 /// A whole body, of any content type.
 pub(crate) struct Body {
     pub bytes: Vec<u8>,
@@ -32,7 +38,6 @@ impl FromRequest<Arc<App>> for Body {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, app: &Arc<App>) -> Result<Self, ApiError> {
-        let (limits, memory) = (app.config.limits, &app.sessions.memory);
         let widest = match request.uri().path() {
             "/state" => app.config.catalog.widest_snapshot(),
             _ => 0,
@@ -42,14 +47,13 @@ impl FromRequest<Arc<App>> for Body {
         } else {
             0
         };
-        let limit =
-            limits.max_body_bytes.saturating_add(usize::try_from(moves).unwrap_or(usize::MAX));
-        if request.body().size_hint().lower() > limit as u64 {
-            return Err(ApiError::TooLarge(limit));
-        }
+        let limit = app
+            .config
+            .limits
+            .max_body_bytes
+            .saturating_add(usize::try_from(moves).unwrap_or(usize::MAX));
         let desk = request.extensions().get().map(|pass: &Pass| Arc::clone(&pass.desk));
-        let read = tokio::time::timeout(limits.stall_timeout, read(request, limit, memory)).await;
-        let (bytes, mut hold) = read.map_err(|_| ApiError::Stalled(limits.stall_timeout))??;
+        let (bytes, mut hold) = read_in_time(request, limit, app).await?;
         if let Some(hold) = &mut hold {
             let length = bytes.len() as u64;
             let values =
@@ -62,6 +66,51 @@ impl FromRequest<Arc<App>> for Body {
         }
         Ok(Self { bytes, _hold: hold })
     }
+}
+
+/// A body that is a log, which may be longer than other bodies.
+pub(crate) struct LogBody {
+    pub text: String,
+    _hold: Option<Hold>,
+}
+
+impl FromRequest<Arc<App>> for LogBody {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &Arc<App>) -> Result<Self, ApiError> {
+        let usual = app.config.limits.max_body_bytes;
+        let limit = if app.takes_every_snapshot { usual.max(LONGEST_LOG_BYTES) } else { usual };
+        let (bytes, mut hold) = read_in_time(request, limit, app).await?;
+        if let Some(hold) = &mut hold {
+            // One line is parsed at a time, into its fields and its payload's values.
+            let marks = |line: &[u8]| line.iter().filter(|byte| b",[{=".contains(byte)).count();
+            let widest = || bytes.split(|byte| *byte == b'\n').map(marks).max().unwrap_or(0);
+            let length = bytes.len() as u64;
+            let values = app.sessions.lanes.run(length / 2000, widest).await as u64;
+            if values > MOST_VALUES_IN_A_LINE {
+                let reason = "a line of the log is wider than a server takes; use stocker replay";
+                return Err(ApiError::BadRequest(reason.to_owned()));
+            }
+            hold.try_resize(HELD_BYTES_A_LOGGED_BYTE * length + PARSED_BYTES_A_VALUE * values)
+                .then_some(())
+                .ok_or(Full::Uploads)?;
+            app.sessions.check_reply(None, length)?;
+        }
+        Ok(Self { text: String::from_utf8_lossy(&bytes).into_owned(), _hold: hold })
+    }
+}
+
+async fn read_in_time(
+    request: Request,
+    limit: usize,
+    app: &App,
+) -> Result<(Vec<u8>, Option<Hold>), ApiError> {
+    if request.body().size_hint().lower() > limit as u64 {
+        return Err(ApiError::TooLarge(limit));
+    }
+    let patience = app.config.limits.stall_timeout;
+    let read = tokio::time::timeout(patience, read(request, limit, &app.sessions.memory)).await;
+    read.map_err(|_| ApiError::Stalled(patience))?
 }
 
 /// There is a hold only for a body that is not small.

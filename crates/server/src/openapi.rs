@@ -18,7 +18,8 @@ pub(crate) struct Operation {
     pub route: Route,
     summary: &'static str,
     parameters: Vec<Value>,
-    body: Option<(SchemaOf, bool)>,
+    /// Its media type, its schema, and whether it is required.
+    body: Option<(&'static str, SchemaOf, bool)>,
     reply: (&'static str, SchemaOf),
     statuses: Vec<(u16, &'static str)>,
 }
@@ -38,19 +39,30 @@ impl Operation {
     }
 
     pub fn takes<T: JsonSchema>(self) -> Self {
-        Self { body: Some((SchemaGenerator::subschema_for::<T>, true)), ..self }
+        self.with_body("application/json", SchemaGenerator::subschema_for::<T>, true)
+    }
+
+    pub fn may_take<T: JsonSchema>(self) -> Self {
+        self.with_body("application/json", SchemaGenerator::subschema_for::<T>, false)
+    }
+
+    pub fn takes_text(self) -> Self {
+        self.with_body("text/plain", |_| json_schema!({"type": "string"}), true)
+    }
+
+    fn with_body(self, media_type: &'static str, schema: SchemaOf, required: bool) -> Self {
+        Self { body: Some((media_type, schema, required)), ..self }
             .status(400, "The body broke off, or names something that does not exist")
             .status(408, "The body arrived too slowly")
             .status(413, "The body is too large")
             .status(422, "A field is missing or not allowed")
     }
 
-    pub fn may_take<T: JsonSchema>(self) -> Self {
-        Self { body: Some((SchemaGenerator::subschema_for::<T>, false)), ..self.takes::<T>() }
-    }
-
     pub fn in_session(self) -> Self {
-        let schema = json!({"type": "string", "minLength": 1, "maxLength": 255});
+        let schema = json!({
+            "type": "string", "minLength": 1, "maxLength": 255,
+            "description": "Names the session. Requests without it share one.",
+        });
         self.parameter("header", "X-Session-Id", false, schema)
     }
 
@@ -97,15 +109,19 @@ impl Operation {
             "operationId": id.join("_"), "summary": self.summary, "x-audience": self.route.audience,
             "parameters": self.parameters, "responses": responses,
         });
-        if let Some((body, required)) = self.body {
-            let content = json!({"application/json": {"schema": body(generator)}});
+        if let Some((media_type, body, required)) = self.body {
+            let content = json!({media_type: {"schema": body(generator)}});
             operation["requestBody"] = json!({"required": required, "content": content});
         }
         operation
     }
 }
 
-pub(crate) fn document(operations: &[Operation], description: &str) -> Value {
+pub(crate) fn document(
+    operations: &[Operation],
+    description: &str,
+    games: fn(&mut SchemaGenerator) -> Value,
+) -> Value {
     let mut settings = SchemaSettings::draft2020_12();
     settings.definitions_path = "/components/schemas".into();
     let mut generator = settings.into_generator();
@@ -117,6 +133,7 @@ pub(crate) fn document(operations: &[Operation], description: &str) -> Value {
         "openapi": "3.1.0",
         "info": {"title": "Stocker", "version": STANDARD_VERSION, "description": description},
         "paths": paths,
+        "x-games": games(&mut generator),
         "security": [{}, {"key": []}],
         "components": {
             "schemas": generator.take_definitions(true),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::http::Uri;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Response};
 use rust_embed::Embed;
 
 use crate::app::App;
@@ -21,6 +21,8 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
     img-src 'self' blob: data:; connect-src 'self'; base-uri 'none'; form-action 'none'; \
     require-trusted-types-for 'script'";
 
+const HTML: &str = "text/html; charset=utf-8";
+
 #[derive(Embed)]
 #[folder = "web"]
 struct Assets;
@@ -30,11 +32,10 @@ pub(crate) fn routes() -> [Route; 4] {
 }
 
 async fn asset(State(app): State<Arc<App>>, uri: Uri) -> Result<Response, ApiError> {
-    // The page resets as it pleases, which would use up an entrant's episodes.
-    if app.hall.is_some() {
-        return Ok(Redirect::temporary("/leaderboard").into_response());
-    }
-    let name = uri.path().strip_prefix("/web/assets/").unwrap_or("index.html");
+    // The trading page resets as it pleases, which would use up an entrant's episodes.
+    let page = if app.hall.is_some() { "contest.html" } else { "index.html" };
+    let file = uri.path().strip_prefix("/web/assets/");
+    let name = file.filter(|name| media_type(name) != Some(HTML)).unwrap_or(page);
     let found = media_type(name).zip(Assets::get(name));
     let (media_type, file) =
         found.ok_or_else(|| ApiError::NotFound("the page has no such file".to_owned()))?;
@@ -50,7 +51,7 @@ async fn asset(State(app): State<Arc<App>>, uri: Uri) -> Result<Response, ApiErr
 
 fn media_type(name: &str) -> Option<&'static str> {
     Some(match name.rsplit_once('.')?.1 {
-        "html" => "text/html; charset=utf-8",
+        "html" => HTML,
         "css" => "text/css; charset=utf-8",
         "js" => "text/javascript; charset=utf-8",
         "svg" => "image/svg+xml",

@@ -1,12 +1,8 @@
-use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::anyhow;
-use stocker_env::{
-    Auction, Catalog, Game, Games, PlannedEpisode, Planner, Portfolio, Settings, Stock,
-};
-use stocker_rollout::{LoggedEpisode, ReplayError, logged_tasks, parse_log, verify};
+use stocker_env::{Auction, Game, Games, Planner, Portfolio, Settings, Stock};
+use stocker_rollout::{Replay, logged_tasks};
 use stocker_schema::ResetOptions;
 use stocker_schema::text::one_line;
 
@@ -42,52 +38,14 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
 }
 
 fn verify_all<G: Game>(args: &Args, log: &str, terms: &ResetOptions) -> anyhow::Result<()> {
-    let episodes = parse_log::<G::Protocol>(log)?;
+    let replays = Replay::<G>::all_in(log, Planner { games: &Games::built_in(), terms })?;
     let catalog = args.data.catalog(Settings::default())?;
-    let planner = Planner { games: catalog.games(), terms };
-    let mut repeats: HashMap<&str, u64> = HashMap::new();
-    for logged in &episodes {
-        let repeat = repeats.entry(&logged.task_id).or_default();
-        let planned = planner.episode(Some(&logged.task_id), *repeat);
-        *repeat += 1;
-        catalog.games().check_options(&planned.options)?;
-        let task = one_line(&logged.task_id);
-        let record = verify::<G>(&catalog, &planned.options, logged).map_err(|error| {
-            anyhow!("{task}: {error}{}", advice::<G>(&error, &catalog, &planned, logged))
-        })?;
-        let verdict = match (record.steps.len(), record.finished()) {
-            (0, _) => "aborted before its first step, so there is nothing to verify".to_owned(),
-            (steps, false) => format!("verified, {steps} steps, aborted"),
-            (steps, true) => format!("verified, {steps} steps, score {:.4}", record.score()),
-        };
+    for replay in replays {
+        let task = one_line(&replay.logged.task_id);
+        let verdict =
+            replay.check(&catalog, SEEDS_TO_TRY).map_err(|why| anyhow!("{task}: {why}"))?;
         print(format_args!("{task}: {verdict}"))?;
     }
     note("The votes, the model's name and who chose the orders cannot be checked.");
     Ok(())
-}
-
-fn advice<G: Game>(
-    error: &ReplayError,
-    catalog: &Arc<Catalog>,
-    planned: &PlannedEpisode,
-    logged: &LoggedEpisode<G::Protocol>,
-) -> String {
-    // A portfolio's action names its stocks, which other options would not have.
-    let ReplayError::Differs { field: "action" | "reward" | "done", .. } = error else {
-        return String::new();
-    };
-    let general = "\nEither the log was altered, or the run had other episode options or data.";
-    if !planned.is_simulated() {
-        return general.to_owned();
-    }
-    let fits = |seed: &u64| {
-        verify::<G>(catalog, &ResetOptions { seed: Some(*seed), ..planned.options.clone() }, logged)
-            .is_ok()
-    };
-    match (0..SEEDS_TO_TRY).find(fits) {
-        Some(seed) => {
-            format!("\nThis episode looks like another seed's: it verifies with seed {seed}.")
-        }
-        None => format!("{general} It may be another seed's: check --seed and --split."),
-    }
 }

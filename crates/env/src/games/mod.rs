@@ -85,6 +85,13 @@ impl Games {
         }
     }
 
+    /// The reset options that the game of this name reads, besides the ids.
+    pub fn options_of(&self, game: &str) -> Vec<&'static str> {
+        let slot = self.slot_of(self.listed.iter().copied().find(|task| task.game() == game));
+        let names = ResetOptions::specs().into_iter().map(|spec| spec.name);
+        names.filter(|name| slot.reads_option(name)).collect()
+    }
+
     /// The task with this id. A dataset may still be too short for it.
     pub fn task(&self, id: &str) -> Option<Task> {
         Task::parse(id, &self.listed)

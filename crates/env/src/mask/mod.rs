@@ -140,9 +140,10 @@ impl Mask {
         let scrub = |text: &mut String, limits: TextLimits| {
             *text = clip(&self.scrubber.scrub(text), limits.characters);
         };
-        for Headline { headline, source, sentiment_label, summary, date: _, new: _ } in
+        for Headline { headline, source, sentiment_label, summary, time, date: _, new: _ } in
             &mut headlines
         {
+            *time = None;
             [headline, source, sentiment_label]
                 .into_iter()
                 .chain(summary)

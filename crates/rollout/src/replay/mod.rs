@@ -1,5 +1,6 @@
 //! Checks a log by playing its orders again.
 
+mod check;
 mod error;
 mod parse;
 
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use stocker_env::{Action, Catalog, Env, Game};
 use stocker_schema::{ResetOptions, StepInfo};
 
+pub use self::check::Replay;
 pub use self::error::ReplayError;
 pub use self::parse::{LoggedEpisode, logged_tasks, parse_log};
 use crate::agent::Turn;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
+use stocker_schema::replay::LoggedTurn;
 use stocker_schema::{Protocol, StockProtocol};
 
 use super::error::ReplayError;
@@ -10,6 +11,8 @@ use super::error::ReplayError;
 #[derive(Clone, Debug, PartialEq)]
 pub struct LoggedEpisode<P: Protocol = StockProtocol> {
     pub task_id: String,
+    /// Empty if the log names none.
+    pub model: String,
     /// The number of its `[START]` line, counted from 1.
     pub line: usize,
     pub(super) steps: Vec<LoggedStep<P::Move>>,
@@ -23,12 +26,44 @@ impl<P: Protocol> Default for LoggedEpisode<P> {
     fn default() -> Self {
         Self {
             task_id: String::new(),
+            model: String::new(),
             line: 0,
             steps: Vec::new(),
             end: LoggedEnd::default(),
             abstained: false,
             council_lines: 0,
         }
+    }
+}
+
+impl<P: Protocol> LoggedEpisode<P> {
+    pub fn steps(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// Whether it claims to have reached its last step.
+    pub fn is_finished(&self) -> bool {
+        self.steps.last().is_some_and(|step| step.done == "true")
+    }
+
+    /// Each action with its council's answer. Those are most of `log`, so they are read only now.
+    pub fn turns(&self, log: &str) -> Result<Vec<LoggedTurn>, ReplayError> {
+        let turn = |step: &LoggedStep<P::Move>| {
+            let action: P::Action = step.played.clone().into();
+            LoggedTurn { action: json!(action), council: None }
+        };
+        let mut turns: Vec<_> = self.steps.iter().map(turn).collect();
+        let own = lines(log).filter(|(.., line)| (self.line..self.end.line).contains(&line.number));
+        for (_, rest, line) in own.filter(|(tag, ..)| *tag == "[COUNCIL]") {
+            let index =
+                line.get("step")?.parse::<usize>().ok().and_then(|step| step.checked_sub(1));
+            let turn = index.and_then(|index| turns.get_mut(index));
+            let turn = turn.ok_or_else(|| line.malformed("the episode has no such step"))?;
+            let payload = rest.split_once("payload=").unwrap_or_default().1;
+            turn.council = serde_json::from_str(payload)
+                .map_err(|error| line.malformed(format!("the votes cannot be read: {error}")))?;
+        }
+        Ok(turns)
     }
 }
 
@@ -71,8 +106,9 @@ pub fn parse_log<P: Protocol>(log: &str) -> Result<Vec<LoggedEpisode<P>>, Replay
         let line = fields.number;
         match (tag, open.as_mut()) {
             ("[START]", None) => {
-                let task_id = fields.get("task")?;
-                open = Some(LoggedEpisode { task_id, line, ..LoggedEpisode::default() });
+                let (task_id, model) =
+                    (fields.get("task")?, fields.get("model").unwrap_or_default());
+                open = Some(LoggedEpisode { task_id, model, line, ..LoggedEpisode::default() });
             }
             ("[START]", Some(episode)) => return Err(unfinished(episode)),
             ("[STEP]", Some(episode)) => {

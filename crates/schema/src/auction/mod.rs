@@ -1,6 +1,7 @@
 //! The wire types of the auction game: one seat at an order book, among robots.
 
 mod action;
+mod history;
 mod observation;
 
 use schemars::JsonSchema;
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::action::{AuctionAction, ParseQuoteError};
+pub use self::history::{AuctionHistory, AuctionResults, AuctionStep};
 pub use self::observation::{AuctionObservation, BookFeatures, PriceLevel, SeatSide, TapeEntry};
 use crate::council::{CouncilDecision, SpecialistVote};
 use crate::fields::Invalid;
@@ -19,6 +21,7 @@ pub type AuctionDecision = CouncilDecision<SpecialistVote, AuctionAction>;
 /// What came of a turn, up to the next one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct AuctionInfo {
+    /// As it was asked.
     pub action: AuctionAction,
     /// The limit of the order that the turn was for.
     pub limit: u32,

@@ -2,6 +2,7 @@
 
 mod action;
 mod action_text;
+mod history;
 mod info;
 mod observation;
 mod terms;
@@ -14,6 +15,7 @@ use serde_json::Value;
 
 pub use self::action::{PortfolioAction, StockOrder, Trades};
 pub use self::action_text::ParseActionError;
+pub use self::history::{PortfolioHistory, PortfolioResults, PortfolioStep};
 pub use self::info::{Event, FillStatus, Gains, OrderFill, PortfolioInfo};
 pub use self::observation::{Asset, AssetMarket, Listing, PortfolioObservation};
 pub use self::terms::Terms;
@@ -29,6 +31,7 @@ pub type PortfolioDecision = CouncilDecision<StockVote, PortfolioAction>;
 /// A specialist's vote on one of a portfolio's stocks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct StockVote {
+    /// The stock that it is about.
     pub ticker: String,
     #[serde(flatten)]
     pub vote: SpecialistVote,

@@ -9,8 +9,9 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use jiff::Timestamp;
 use serde_json::json;
+use stocker_council::Council;
 use stocker_market::sim::Level;
-use stocker_schema::routes::{Health, Meta, Metadata, Schemas};
+use stocker_schema::routes::{CouncilProcedure, Health, Meta, Metadata, Schemas};
 
 use super::schema::{GAMES, schemas, spaces};
 use super::{DESCRIPTION, NAME};
@@ -43,7 +44,12 @@ pub(super) fn operations() -> Vec<Operation> {
             Route::get(Visitors, "/schema", schemas),
             "JSON Schemas of the action, observation and state",
         )
-        .parameter("query", "game", false, json!({"type": "string", "enum": GAMES}))
+        .parameter(
+            "query",
+            "game",
+            false,
+            json!({"type": "string", "enum": GAMES, "description": "By default the server's own."}),
+        )
         .returns::<Schemas>(),
         Operation::new(Route::get(Owner, "/metrics", prometheus), "Prometheus metrics")
             .returns_media(metrics::CONTENT_TYPE),
@@ -77,7 +83,21 @@ async fn meta(State(app): State<Arc<App>>) -> Json<Meta> {
         action_space,
         observation_space,
         council: app.config.council.name(),
+        procedure: procedure(&app.config.council),
+        options: games.names().map(|name| (name, games.options_of(name))).collect(),
     })
+}
+
+fn procedure(council: &Council) -> CouncilProcedure {
+    let procedure = council.procedure();
+    let endpoint = council.model_options().map(|options| &options.endpoint);
+    CouncilProcedure {
+        seats: procedure.seats.iter().map(|seat| seat.as_str().to_owned()).collect(),
+        rounds: procedure.rounds,
+        risk_officer: procedure.has_risk_officer,
+        timeout: endpoint.map(|endpoint| endpoint.timeout.as_secs_f64()),
+        tries: endpoint.map(|endpoint| (endpoint.retries as u64).saturating_add(1)),
+    }
 }
 
 async fn metadata() -> Json<Metadata> {

@@ -39,8 +39,7 @@ impl RowLimit {
     }
 
     fn document(self, operation: Operation) -> Operation {
-        let limit =
-            json!({"type": "integer", "minimum": 1, "maximum": self.most, "default": self.default});
+        let limit = json!({"type": "integer", "minimum": 1, "maximum": self.most, "default": self.default, "description": "The most rows to give."});
         operation
             .parameter("query", "ticker", true, ticker_schema())
             .parameter("query", "limit", false, limit)
@@ -48,11 +47,11 @@ impl RowLimit {
 }
 
 fn ticker_schema() -> Value {
-    json!({"type": "string", "examples": ["AAPL"]})
+    json!({"type": "string", "examples": ["AAPL"], "description": "A stock of the dataset."})
 }
 
 pub(super) fn operations() -> Vec<Operation> {
-    let date = || json!({"type": "string", "format": "date"});
+    let date = |meaning| json!({"type": "string", "format": "date", "description": meaning});
     vec![
         Operation::new(
             Route::get(OutsideContests, "/corpus/summary", summary),
@@ -82,8 +81,8 @@ pub(super) fn operations() -> Vec<Operation> {
                 Route::get(OutsideContests, "/corpus/prices", prices),
                 "A stock's bars, oldest first",
             ))
-            .parameter("query", "start", false, date())
-            .parameter("query", "end", false, date())
+            .parameter("query", "start", false, date("The first day to give."))
+            .parameter("query", "end", false, date("The last day to give."))
             .returns::<Vec<CorpusPrice>>()
             .status(404, "There are no such bars"),
     ]

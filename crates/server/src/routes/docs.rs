@@ -6,10 +6,12 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::header::CONTENT_SECURITY_POLICY;
 use axum::response::{Html, IntoResponse, Redirect, Response};
-use minijinja::Environment;
 use minijinja::value::Serde;
+use minijinja::{Environment, context};
 use serde_json::Value;
 
+use super::in_words::type_in_words;
+use super::schema::types_of_games;
 use super::{DESCRIPTION, operations};
 use crate::app::App;
 use crate::audience::Audience::Visitors;
@@ -30,7 +32,7 @@ pub(super) fn routes() -> [Route; 4] {
 
 fn document(app: &App) -> &Value {
     let game = app.config.catalog.games().default_game();
-    app.document.get_or_init(|| openapi::document(&operations(game), DESCRIPTION))
+    app.document.get_or_init(|| openapi::document(&operations(game), DESCRIPTION, types_of_games))
 }
 
 async fn page(State(app): State<Arc<App>>) -> Result<Response, ApiError> {
@@ -40,41 +42,10 @@ async fn page(State(app): State<Arc<App>>) -> Result<Response, ApiError> {
             type_in_words(&serde_json::to_value(schema).unwrap_or_default())
         });
         // The name's ending turns on escaping.
-        templates.render_named_str("docs.html", include_str!("docs.html"), Serde(document(&app)))
+        let api = context! { api => minijinja::Value::from(Serde(document(&app))) };
+        templates.render_named_str("docs.html", include_str!("docs.html"), api)
     });
     let html = html.as_ref().map_err(|error| ApiError::Internal(error.to_string()))?.clone();
     let policy = [(CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'")];
     Ok((policy, Html(html)).into_response())
-}
-
-/// A JSON Schema in a few words, such as `list of Headline` or `number or null`.
-pub(super) fn type_in_words(schema: &Value) -> String {
-    let either = |options: &[Value], words: fn(&Value) -> String| {
-        options.iter().map(words).collect::<Vec<_>>().join(" or ")
-    };
-    if let Some(reference) = schema["$ref"].as_str() {
-        return reference.rsplit('/').next().unwrap_or_default().to_owned();
-    }
-    if let Some(values) = schema["enum"].as_array() {
-        return either(values, Value::to_string);
-    }
-    if let Some(value) = schema.get("const") {
-        return value.to_string();
-    }
-    match (&schema["type"], schema["anyOf"].as_array().or(schema["oneOf"].as_array())) {
-        (Value::String(kind), _) if kind == "array" => {
-            format!("list of {}", type_in_words(&schema["items"]))
-        }
-        (Value::String(kind), _) if kind == "object" && schema["required"].is_array() => {
-            let keys =
-                schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-            format!("{{{}}}", keys.collect::<Vec<_>>().join(", "))
-        }
-        (Value::String(kind), _) => kind.clone(),
-        (Value::Array(kinds), _) => {
-            either(kinds, |kind| kind.as_str().unwrap_or_default().to_owned())
-        }
-        (_, Some(options)) => either(options, type_in_words),
-        (_, None) => "any".to_owned(),
-    }
 }

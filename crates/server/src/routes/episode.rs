@@ -10,9 +10,9 @@ use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 use stocker_env::{ChartData, JsonEnv, Reply, Step};
 use stocker_schema::routes::{Restored, SessionClosed};
-use stocker_schema::{ResetOptions, USUAL_REPLY_BYTES, read};
+use stocker_schema::{HistoryQuery, MAX_STEPS, ResetOptions, USUAL_REPLY_BYTES, read};
 
-use super::schema::{in_terms_of, stock_game};
+use super::schema::{StockBars, in_terms_of};
 use crate::app::App;
 use crate::audience::Audience::{OutsideContests, Players};
 use crate::body::Body;
@@ -48,19 +48,32 @@ pub(super) fn operations(game: &str) -> Vec<Operation> {
     )
     .in_session()
     .returns::<Restored>();
+    let after = json!({
+        "type": "integer", "minimum": 0, "default": 0,
+        "description": "Leaves out this many of the first steps.",
+    });
+    let unmask = json!({
+        "type": "boolean", "default": false,
+        "description": "Says what a mask hid, once the episode is done.",
+    });
+    let history = Operation::new(
+        Route::get(Players, "/history", history),
+        "Each step so far, beside the game's benchmark",
+    )
+    .in_session()
+    .parameter("query", "after", false, after)
+    .parameter("query", "unmask", false, unmask)
+    .status(409, "No episode has begun in the session");
+    let task = json!({
+        "type": "string", "examples": ["task_easy"],
+        "description": "The task that the session is playing.",
+    });
     let others = [
         Operation::new(
             Route::get(Players, "/observation", observation),
             "The reply to the latest reset or step again, for a client that has lost it",
         )
         .in_session()
-        .status(409, "No episode has begun in the session"),
-        Operation::new(
-            Route::get(Players, "/history", history),
-            "Each step so far, beside buy-and-hold",
-        )
-        .in_session()
-        .returns::<stock_game::History>()
         .status(409, "No episode has begun in the session"),
         Operation::new(
             Route::delete(Players, "/session", close_session),
@@ -72,20 +85,25 @@ pub(super) fn operations(game: &str) -> Vec<Operation> {
             Route::get(Players, "/ohlcv", ohlcv),
             "The session's bars, up to the current one",
         )
-        .parameter("query", "task_id", true, json!({"type": "string", "examples": ["task_easy"]}))
+        .parameter("query", "task_id", true, task)
         .in_session()
-        .returns::<stock_game::Bars>()
+        .returns::<StockBars>()
         .status(404, "There is no such task")
         .status(409, "The session is not playing that task"),
         Operation::new(
             Route::get(Players, "/charts/{token}", chart),
             "The chart that an observation's chart_path names",
         )
-        .parameter("path", "token", true, json!({"type": "string"}))
+        .parameter(
+            "path",
+            "token",
+            true,
+            json!({"type": "string", "description": "The last part of a `chart_path`."}),
+        )
         .returns_media("image/png")
         .status(404, "There is no such chart"),
     ];
-    in_terms_of(game, [reset, step, state, restore]).into_iter().chain(others).collect()
+    in_terms_of(game, [reset, step, state, restore, history]).into_iter().chain(others).collect()
 }
 
 async fn reset(
@@ -120,10 +138,11 @@ fn envelope(reply: &dyn Reply) -> Result<Response, SessionError> {
 async fn show(
     app: &App,
     id: &SessionId,
+    work: Work<'_>,
     look: impl FnOnce(&JsonEnv) -> Result<Value, SessionError>,
 ) -> Result<Response, ApiError> {
     let show = |turn: &mut Turn<'_>| Ok(Json(look(turn.env()?)?).into_response());
-    Ok(app.sessions.run_named(id.name(), Work::Report, show).await?)
+    Ok(app.sessions.run_named(id.name(), work, show).await?)
 }
 
 async fn observation(State(app): State<Arc<App>>, id: SessionId) -> Result<Response, ApiError> {
@@ -132,7 +151,7 @@ async fn observation(State(app): State<Arc<App>>, id: SessionId) -> Result<Respo
 }
 
 async fn state(State(app): State<Arc<App>>, id: SessionId) -> Result<Response, ApiError> {
-    show(&app, &id, |env| Ok(env.state())).await
+    show(&app, &id, Work::Report, |env| Ok(env.state())).await
 }
 
 async fn restore(
@@ -157,10 +176,20 @@ async fn restore(
     Ok(restored.map(|()| Json(Restored { status: "restored", task_id }))?)
 }
 
-async fn history(State(app): State<Arc<App>>, id: SessionId) -> Result<Response, ApiError> {
-    let look =
-        |env: &JsonEnv| env.history()?.ok_or_else(|| SessionError::not_in_this_game("history"));
-    show(&app, &id, look).await
+async fn history(
+    State(app): State<Arc<App>>,
+    id: SessionId,
+    params: Params,
+) -> Result<Response, ApiError> {
+    let flag = read::one_of(&[false, true], |flag| if flag { "true" } else { "false" });
+    let query = params.read(|fields| HistoryQuery {
+        after: fields.optional("after", read::integer(0..=MAX_STEPS)).unwrap_or(0) as usize,
+        unmask: fields.optional("unmask", flag).unwrap_or(false),
+    })?;
+    let look = |env: &JsonEnv| {
+        env.history(query)?.ok_or_else(|| SessionError::not_in_this_game("history"))
+    };
+    show(&app, &id, Work::History, look).await
 }
 
 async fn close_session(State(app): State<Arc<App>>, id: SessionId) -> Json<SessionClosed> {
@@ -184,7 +213,7 @@ async fn ohlcv(
         }
         env.bars()?.ok_or_else(|| SessionError::not_in_this_game("bars"))
     };
-    show(&app, &id, look).await
+    show(&app, &id, Work::Report, look).await
 }
 
 /// An entrant gets only the chart of its own latest observation.

@@ -6,6 +6,8 @@ mod corpus;
 mod council;
 mod docs;
 mod episode;
+mod in_words;
+mod replay;
 mod schema;
 mod tasks;
 mod training;
@@ -43,7 +45,8 @@ fn operations(game: &str) -> Vec<Operation> {
     let groups = [
         episode::operations(game),
         contest::operations(),
-        council::operations(),
+        council::operations(game),
+        replay::operations(),
         mcp,
         tasks::operations(),
         corpus::operations(),

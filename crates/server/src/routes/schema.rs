@@ -6,18 +6,22 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use schemars::{JsonSchema, schema_for};
-use serde_json::{Map, Value};
+use schemars::{JsonSchema, SchemaGenerator, schema_for};
+use serde_json::{Map, Value, json};
 use stocker_env::{Auction, Game, Portfolio, Stock};
-use stocker_schema::auction::{AuctionAction, AuctionObservation, AuctionProtocol};
-use stocker_schema::portfolio::{PortfolioAction, PortfolioObservation, PortfolioProtocol};
+use stocker_schema::auction::{
+    AuctionAction, AuctionHistory, AuctionInfo, AuctionObservation, AuctionProtocol,
+};
+use stocker_schema::portfolio::{
+    PortfolioAction, PortfolioHistory, PortfolioInfo, PortfolioObservation, PortfolioProtocol,
+};
 use stocker_schema::routes::{Schemas, StepRequest};
 use stocker_schema::{
-    Envelope, EnvironmentState, MarketObservation, Observed, Protocol, ResetInfo, ResetOptions,
-    Snapshot, StepInfo, StockProtocol, TradeAction, read,
+    Envelope, EnvironmentState, EpisodeHistory, MarketObservation, Observed, Protocol, ResetInfo,
+    ResetOptions, Snapshot, StepInfo, StockProtocol, TradeAction, TradeInfo, read,
 };
 
-use super::docs::type_in_words;
+use super::in_words::type_in_words;
 use crate::app::App;
 use crate::error::ApiError;
 use crate::extract::Params;
@@ -27,10 +31,7 @@ use crate::openapi::Operation;
 pub(super) const GAMES: [&str; 3] = [Stock::NAME, Portfolio::NAME, Auction::NAME];
 
 /// What only the stock game has.
-pub(super) mod stock_game {
-    pub type History = stocker_schema::EpisodeHistory;
-    pub type Bars = stocker_schema::OhlcvResult;
-}
+pub(super) type StockBars = stocker_schema::OhlcvResult;
 
 /// An action, and the step that it is meant for.
 #[derive(JsonSchema)]
@@ -45,28 +46,49 @@ struct StepBody<A> {
 /// Gives these routes the bodies and the replies of `game`.
 pub(super) fn in_terms_of(
     game: &str,
-    [reset, step, state, restore]: [Operation; 4],
-) -> [Operation; 4] {
+    [reset, step, state, restore, history]: [Operation; 5],
+) -> [Operation; 5] {
     match game {
         Portfolio::NAME => [
             reset,
             step.takes::<StepBody<PortfolioAction>>(),
             state,
             restore.takes::<Snapshot<PortfolioProtocol>>(),
+            history.returns::<PortfolioHistory>(),
         ],
         Auction::NAME => [
             reset,
             step.takes::<StepBody<AuctionAction>>(),
             state,
             restore.takes::<Snapshot<AuctionProtocol>>(),
+            history.returns::<AuctionHistory>(),
         ],
         _ => [
             reset.returns::<Envelope<ResetInfo>>(),
             step.takes::<StepBody<StepRequest>>().returns::<Envelope<StepInfo>>(),
             state.returns::<EnvironmentState>(),
             restore.takes::<EnvironmentState>(),
+            history.returns::<EpisodeHistory>(),
         ],
     }
+}
+
+/// Each game's main types, of which the routes describe only the default game's.
+pub(super) fn types_of_games(generator: &mut SchemaGenerator) -> Value {
+    fn types<A: JsonSchema, O: JsonSchema, I: JsonSchema>(
+        generator: &mut SchemaGenerator,
+    ) -> Value {
+        json!({
+            "action": generator.subschema_for::<A>(),
+            "observation": generator.subschema_for::<O>(),
+            "info": generator.subschema_for::<I>(),
+        })
+    }
+    json!({
+        Stock::NAME: types::<TradeAction, MarketObservation, TradeInfo>(generator),
+        Portfolio::NAME: types::<PortfolioAction, PortfolioObservation, PortfolioInfo>(generator),
+        Auction::NAME: types::<AuctionAction, AuctionObservation, AuctionInfo>(generator),
+    })
 }
 
 /// The action and the observation of `game`, with each field's type in words.

@@ -45,7 +45,8 @@ pub(super) fn operations() -> Vec<Operation> {
         .returns::<TaskList>(),
     ];
     let name_it = |operation: Operation| {
-        let schema = json!({"type": "string", "enum": [NAME]});
+        let schema =
+            json!({"type": "string", "enum": [NAME], "description": "The only environment."});
         operation
             .parameter("path", "env_name", true, schema)
             .status(404, "There is no such environment")

@@ -27,8 +27,7 @@ pub(crate) use self::named::{AttachError, Attachment, Closed};
 use self::open_markets::OpenMarkets;
 use self::turn::Shared;
 pub(crate) use self::turn::Turn;
-pub(crate) use self::work::Work;
-use self::work::micros_to_replay;
+pub(crate) use self::work::{Work, micros_to_replay};
 use crate::budget::Hold;
 use crate::config::Limits;
 use crate::lanes::Lanes;
@@ -251,7 +250,7 @@ impl Sessions {
         work: Work<'_>,
     ) -> Result<Option<Footprint>, SessionError> {
         let footprint = match (work, desk.entrant()) {
-            (Work::Step | Work::Report | Work::Replay, _) => return Ok(None),
+            (Work::Step | Work::Report | Work::History | Work::Replay, _) => return Ok(None),
             (Work::Reset(options), Some(entrant)) => entrant.footprint_of(options)?,
             (Work::Reset(options), None) => self.shared.catalog.footprint(options)?,
             (Work::Restore(snapshot), _) => self.shared.catalog.footprint_of_snapshot(snapshot)?,

@@ -16,6 +16,8 @@ pub(crate) enum Work<'a> {
     Step,
     /// Something of every step so far.
     Report,
+    /// The same, made by playing the episode again, perhaps beside its benchmark.
+    History,
     /// The latest reply, which is made by playing the episode again.
     Replay,
 }
@@ -26,7 +28,9 @@ impl Work<'_> {
         match self {
             Self::Restore(_) => 0,
             Self::Reset(_) | Self::Step | Self::Replay => footprint.reply,
-            Self::Report => footprint.reply + footprint.kept.max(400 * footprint.steps),
+            Self::Report | Self::History => {
+                footprint.reply + footprint.kept.max(400 * footprint.steps)
+            }
         }
     }
 
@@ -36,11 +40,12 @@ impl Work<'_> {
             Self::Restore(_) | Self::Replay => micros_to_replay(footprint),
             Self::Step => footprint.micros_a_step,
             Self::Report => 4 * footprint.steps,
+            Self::History => 2 * footprint.steps * footprint.micros_a_step,
         };
         playing + self.reply_bytes(footprint) / REPLY_BYTES_A_MICRO
     }
 }
 
-pub(super) fn micros_to_replay(footprint: Footprint) -> u64 {
+pub(crate) fn micros_to_replay(footprint: Footprint) -> u64 {
     footprint.market / MARKET_BYTES_A_MICRO + footprint.steps * footprint.micros_a_step
 }

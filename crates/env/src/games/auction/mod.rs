@@ -1,15 +1,17 @@
 //! One seat in a continuous double auction. `stocker_auction` has the exchange and the robots, and
 //! [`Auction`] adds the tasks, the messages and the score.
 
+mod history;
 mod tasks;
 mod view;
 
-use stocker_auction::{Seat, Side};
-use stocker_schema::Invalid;
+use serde_json::{Value, json};
+use stocker_auction::{Seat, Side, Trade};
 use stocker_schema::auction::{
     AuctionAction, AuctionInfo, AuctionObservation, AuctionProtocol, SeatSide,
 };
 use stocker_schema::text::counted;
+use stocker_schema::{HistoryQuery, Invalid};
 
 use crate::error::EnvError;
 use crate::footprint::Footprint;
@@ -76,18 +78,7 @@ impl Game for Auction {
     }
 
     fn advance(&mut self, action: AuctionAction) -> Result<(f64, AuctionInfo), Invalid> {
-        let (limit, before) = (self.seat.limit(), self.seat.profit());
-        let played = self.seat.play(action.price);
-        let trade_price =
-            played.map_err(|why| Invalid::field("price", why.to_string(), action.price))?;
-        self.steps_taken += 1;
-        self.trades += u64::from(trade_price.is_some());
-        let (profit, score) = (self.seat.profit(), self.score());
-        let equilibrium_profit = score.map(|_| self.seat.equilibrium_profit());
-        Ok((
-            (profit - before) as f64,
-            AuctionInfo { action, limit, trade_price, profit, equilibrium_profit, score },
-        ))
+        self.play(action).map(|(reward, info, _)| (reward, info))
     }
 
     fn idle_action() -> AuctionAction {
@@ -110,6 +101,10 @@ impl Game for Auction {
     fn toolbox() -> Toolbox<AuctionObservation> {
         view::toolbox()
     }
+
+    fn history_report(&self, actions: &[AuctionAction], query: HistoryQuery) -> Option<Value> {
+        history::retrace(self, actions, query).map(|history| json!(history))
+    }
 }
 
 impl Auction {
@@ -119,10 +114,26 @@ impl Auction {
 
     /// Once it has ended: the profit, over itself and the equilibrium's profit together.
     pub fn score(&self) -> Option<f64> {
-        let profit = self.seat.profit() as f64;
+        self.seat.is_over().then(|| self.score_of(self.seat.profit() as f64))
+    }
+
+    fn score_of(&self, profit: f64) -> f64 {
         // At least a tick a round, or with unlucky limits one tick would be a perfect score.
         let due = self.seat.equilibrium_profit().max(self.seat.rounds().into());
-        let share = profit / (profit + due);
-        self.seat.is_over().then(|| share.clamp(MIN_SCORE, 1.0 - MIN_SCORE))
+        (profit / (profit + due)).clamp(MIN_SCORE, 1.0 - MIN_SCORE)
+    }
+
+    /// A step's reward and info, and everyone's trades during it.
+    fn play(&mut self, action: AuctionAction) -> Result<(f64, AuctionInfo, Vec<Trade>), Invalid> {
+        let (limit, before) = (self.seat.limit(), self.seat.profit());
+        let played = self.seat.play_with_tape(action.price);
+        let (trade_price, tape) =
+            played.map_err(|why| Invalid::field("price", why.to_string(), action.price))?;
+        self.steps_taken += 1;
+        self.trades += u64::from(trade_price.is_some());
+        let (profit, score) = (self.seat.profit(), self.score());
+        let equilibrium_profit = score.map(|_| self.seat.equilibrium_profit());
+        let info = AuctionInfo { action, limit, trade_price, profit, equilibrium_profit, score };
+        Ok(((profit - before) as f64, info, tape))
     }
 }

@@ -13,11 +13,6 @@ pub(super) fn observe(seat: &Seat) -> AuctionObservation {
     let market = seat.market();
     let level = |(price, quantity): (u32, usize)| PriceLevel { price, quantity: quantity as u64 };
     let [bids, asks] = Side::BOTH.map(|side| market.book.depth(side).map(level).collect());
-    let entry = |PublicTrade { time, price, taker }| TapeEntry {
-        time: seconds(time),
-        price,
-        taker: named(taker),
-    };
     AuctionObservation {
         origin: Origin::Simulated,
         seat: named(seat.side()),
@@ -31,10 +26,14 @@ pub(super) fn observe(seat: &Seat) -> AuctionObservation {
         max_price: market.max_price,
         bids,
         asks,
-        tape: market.recent_trades().rev().map(entry).collect(),
+        tape: market.recent_trades().rev().map(tape_entry).collect(),
         features: book_features(seat),
         ..AuctionObservation::default()
     }
+}
+
+pub(super) fn tape_entry(PublicTrade { time, price, taker }: PublicTrade) -> TapeEntry {
+    TapeEntry { time: seconds(time), price, taker: named(taker) }
 }
 
 fn named(side: Side) -> SeatSide {

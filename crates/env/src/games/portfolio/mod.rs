@@ -5,6 +5,7 @@ mod broker;
 mod client;
 mod days;
 mod episode;
+mod history;
 mod info;
 mod ledger;
 mod open;
@@ -17,12 +18,17 @@ mod tools;
 mod trade;
 mod transition;
 
+use std::sync::Arc;
+
+use serde_json::{Value, json};
 use stocker_schema::portfolio::{
     Asset, AssetMarket, PortfolioAction, PortfolioInfo, PortfolioObservation, PortfolioProtocol,
     Positions,
 };
 use stocker_schema::text::counted;
-use stocker_schema::{Detail, EPISODE_COMPLETE, Invalid, MarketView, Origin};
+use stocker_schema::{
+    Detail, EPISODE_COMPLETE, HistoryQuery, Invalid, MarketView, Origin, ResetOptions,
+};
 
 pub use self::broker::Request;
 pub use self::client::{Client, fewest_steps};
@@ -56,6 +62,8 @@ pub struct Portfolio {
     /// As it goes into every observation.
     task_id: String,
     episode: Episode,
+    /// The episode before its first step.
+    opening: Arc<Episode>,
     detail: Detail,
     /// How many bars an observation shows of each stock.
     history: usize,
@@ -104,7 +112,8 @@ impl Game for Portfolio {
         }
         let named = setup.options.tickers.as_ref().map_or(0, Vec::len);
         let absent = named.saturating_sub(episode.positions().len());
-        Ok(Self { task_id: setup.task.to_string(), episode, detail, history, absent })
+        let opening = Arc::new(episode.clone());
+        Ok(Self { task_id: setup.task.to_string(), episode, opening, detail, history, absent })
     }
 
     fn footprint(Setup { task, options, steps, markets, .. }: &Setup<'_>) -> Footprint {
@@ -228,6 +237,10 @@ impl Game for Portfolio {
         tools::toolbox()
     }
 
+    fn history_report(&self, actions: &[PortfolioAction], query: HistoryQuery) -> Option<Value> {
+        Some(json!(history::retrace(self, actions, query)))
+    }
+
     /// An order takes four, and a shorter episode may have more stocks.
     fn snapshot_width(_: &Markets) -> u64 {
         5 + 4 * open::STOCKS_AT_FULL_LENGTH
@@ -237,6 +250,18 @@ impl Game for Portfolio {
 impl Portfolio {
     pub fn episode(&self) -> &Episode {
         &self.episode
+    }
+
+    /// The same game before its first step.
+    #[must_use]
+    pub fn restarted(&self) -> Self {
+        Self { episode: Episode::clone(&self.opening), ..self.clone() }
+    }
+
+    /// The same game, whose observations show as much as these options ask.
+    #[must_use]
+    pub fn showing(self, options: &ResetOptions) -> Self {
+        Self { detail: options.detail(), history: options.history() as usize, ..self }
     }
 
     /// The stock as of the latest bar that its feed has, without a position.

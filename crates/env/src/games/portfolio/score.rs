@@ -12,9 +12,14 @@ use crate::score::MIN_SCORE;
 impl Episode {
     /// The benchmark's value at the start and after each step, until the end or its ruin.
     pub fn benchmark_values(&self) -> Vec<f64> {
+        self.benchmark_values_to(usize::MAX)
+    }
+
+    /// The same for no more than `steps`.
+    pub(super) fn benchmark_values_to(&self, steps: usize) -> Vec<f64> {
         let mut held = self.restarted_as_benchmark();
         let mut values = vec![held.value()];
-        while !held.done() {
+        while !held.done() && held.steps_taken() < steps {
             match held.weights_to_buy_in() {
                 Some(weights) => held.advance(Request::Weights(&weights)),
                 None => held.advance(Request::Orders(&[])),

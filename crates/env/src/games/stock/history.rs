@@ -1,6 +1,6 @@
 //! Works an episode's history out again from its orders, so that no step has to keep it.
 
-use stocker_schema::{Order, Outcome, PastStep, Results, TradeAction};
+use stocker_schema::{Order, Origin, Outcome, PastStep, Results, TradeAction, Unmasked};
 
 use crate::episode::Episode;
 use crate::money::money;
@@ -30,6 +30,18 @@ pub(super) fn retrace(played: &Episode, orders: &[Order]) -> (Vec<PastStep>, Opt
     };
     let steps = orders.iter().map_while(retake).collect();
     (steps, results(played, &holder))
+}
+
+/// `None` unless a masked episode is done.
+pub(super) fn unmasked(played: &Episode) -> Option<Unmasked> {
+    let scenario = played.scenario();
+    let bars =
+        (played.done() && scenario.origin() == Origin::Masked).then(|| scenario.true_bars())?;
+    Some(Unmasked {
+        tickers: vec![scenario.true_window().0.ticker.clone()],
+        start: bars.first()?.date.to_string(),
+        end: bars.last()?.date.to_string(),
+    })
 }
 
 fn results(played: &Episode, holder: &Episode) -> Option<Results> {

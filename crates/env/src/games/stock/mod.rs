@@ -7,8 +7,8 @@ mod tools;
 
 use serde_json::{Value, json};
 use stocker_schema::{
-    EPISODE_COMPLETE, EpisodeHistory, Invalid, MarketObservation, MarketView, OhlcvBar,
-    OhlcvResult, Order, Origin, PriceHistory, StockProtocol, TradeAction, TradeInfo,
+    EPISODE_COMPLETE, EpisodeHistory, HistoryQuery, Invalid, MarketObservation, MarketView,
+    OhlcvBar, OhlcvResult, Order, Origin, PriceHistory, StockProtocol, TradeAction, TradeInfo,
 };
 
 pub(crate) use self::open::open_episode;
@@ -168,8 +168,11 @@ impl Game for Stock {
         Some(self.chart_data())
     }
 
-    fn history_report(&self, orders: &[Order]) -> Option<Value> {
-        Some(json!(self.history(orders)))
+    fn history_report(&self, orders: &[Order], query: HistoryQuery) -> Option<Value> {
+        let mut history = self.history(orders);
+        history.steps.drain(..query.after.min(orders.len()));
+        history.unmasked = query.unmask.then(|| history::unmasked(&self.episode)).flatten();
+        Some(json!(history))
     }
 
     fn bars_report(&self) -> Option<Value> {
@@ -195,7 +198,9 @@ impl Stock {
             starting_cash: self.episode.rules().starting_cash,
             observation: self.observe(),
             steps,
+            more: false,
             results,
+            unmasked: None,
         }
     }
 
