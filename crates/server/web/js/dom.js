@@ -114,6 +114,19 @@ export function table(headings, rows) {
 }
 
 /**
+ * A bar within its parent, whose ends are shares of that one's width.
+ * @param {number} from
+ * @param {number} to
+ * @param {string} [className]
+ */
+export function span(from, to, className) {
+  const bar = h("i", { class: className });
+  bar.style.left = `${100 * Math.min(from, to)}%`;
+  bar.style.width = `${100 * Math.abs(to - from)}%`;
+  return bar;
+}
+
+/**
  * Text about the time, which keeps itself up to date for as long as it is on the page.
  * @param {() => string} text
  */

@@ -1,8 +1,7 @@
-// Numbers and orders in words. One locale throughout, to match the API and the logs.
+// Numbers in words. One locale throughout, to match the API and the logs.
 
 import { h } from "./dom.js";
 
-/** @import { Order, Step } from "./types.js" */
 /** @typedef {(value: number | null | undefined) => string} Format */
 
 /**
@@ -44,16 +43,20 @@ export const secondsUntil = (time) => Math.max(0, Math.ceil((time - Date.now()) 
  */
 export const toned = (text) => h("span", { class: { "+": "up", "−": "down" }[text[0]] }, text);
 
-/** @param {Order} order */
-export const orderText = ({ side, quantity }) =>
-  side === "hold" ? "Hold" : `${side === "buy" ? "Buy" : "Sell"} ${whole(quantity)}`;
+/** @type {Format} As many decimals as it needs, such as 0.03%. */
+export const rate = formatter(0, { style: "percent", maximumFractionDigits: 4 });
 
-/** @param {Step} step */
-export function stepText({ order, filled, rejected, fill_price }) {
-  if (rejected) return `${orderText(order)} was rejected`;
-  if (fill_price === null) {
-    return order.side === "hold" ? "Held" : `${orderText(order)} was not filled`;
-  }
-  const verb = filled.side === "buy" ? "Bought" : "Sold";
-  return `${verb} ${whole(filled.quantity)} at ${price(fill_price)}`;
-}
+/** @type {Format} A number of shares, which may be fractional. */
+export const quantity = formatter(0, { maximumFractionDigits: 2 });
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @param {string} text */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** @param {string} name Such as `change_course`. */
+export const inWords = (name) => capitalised(name.replaceAll("_", " "));

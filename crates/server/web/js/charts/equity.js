@@ -13,20 +13,28 @@ const INSET = 6;
 export function mountEquityChart() {
   const redraw = mountPlot(byId("equity-chart"), byId("equity-readout"), (width, height) => {
     const scene = shownScene();
-    return scene && draw(scene, width, height);
+    const value = scene?.game.equity;
+    return scene && value ? draw(scene, value, width, height) : null;
   });
-  watch(() => [shownScene()], redraw);
+  watch(
+    () => [shownScene()],
+    (scene) => {
+      byId("equity").hidden = !scene?.game.equity;
+      redraw();
+    },
+  );
 }
 
 /**
  * @param {Scene} scene
+ * @param {(step: object) => number} value
  * @param {number} width
  * @param {number} height
  * @returns {Drawing}
  */
-function draw({ history: { steps, starting_cash, observation } }, width, height) {
+function draw({ history: { steps, starting_cash, observation } }, value, width, height) {
   const series = [
-    { name: state.replay ? "The log" : "You", look: "own", values: steps.map((s) => s.value) },
+    { name: state.replay ? "The log" : "You", look: "own", values: steps.map(value) },
     { name: "Buy and hold", look: "passive", values: steps.map((s) => s.buy_and_hold_value) },
   ].map(({ values, ...rest }) => ({
     ...rest,

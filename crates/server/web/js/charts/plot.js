@@ -1,6 +1,9 @@
-// What both charts share: scales, axes, and a cursor for the pointer and the keyboard.
+// What the charts share: scales, axes, and a cursor for the pointer and the keyboard.
 
 import { fill, set, svg } from "../dom.js";
+
+/** How long the values stay on show once a finger has lifted. */
+const LINGER_MS = 2500;
 
 /** Room for the labels, in pixels. */
 export const AXIS = { right: 58, bottom: 20 };
@@ -81,6 +84,7 @@ export function mountPlot(element, readout, draw) {
   /** @type {number | null} */
   let cursor = null;
   let [width, height] = [0, 0];
+  let [isTouched, lingering] = [false, 0];
 
   /** @param {number | null} index */
   function point(index) {
@@ -105,12 +109,20 @@ export function mountPlot(element, readout, draw) {
   }
 
   /** @param {PointerEvent} event */
-  const track = ({ clientX }) =>
+  function track({ clientX, pointerType }) {
+    clearTimeout(lingering);
+    isTouched = pointerType === "touch";
     point(drawing?.indexAt(clientX - element.getBoundingClientRect().left) ?? null);
+  }
   element.addEventListener("pointerdown", track);
   element.addEventListener("pointermove", track);
-  // A finger leaves as soon as it lifts, before the values can be read.
-  element.addEventListener("pointerleave", (event) => event.pointerType === "touch" || point(null));
+  // A swipe that scrolls the page ends so.
+  element.addEventListener("pointercancel", () => point(null));
+  element.addEventListener("pointerleave", () => {
+    // A finger leaves as soon as it lifts, before the values can be read.
+    if (isTouched) lingering = setTimeout(() => point(null), LINGER_MS);
+    else point(null);
+  });
   element.addEventListener("blur", () => point(null));
   element.addEventListener("keydown", (event) => {
     if (!drawing || event.altKey || event.metaKey) return;
@@ -126,5 +138,8 @@ export function mountPlot(element, readout, draw) {
     ({ width, height } = contentRect);
     redraw();
   }).observe(element);
-  return () => redraw();
+  return () => {
+    if (isTouched) cursor = null;
+    redraw();
+  };
 }

@@ -1,6 +1,8 @@
 // The council's advice at the current bar, and play that follows it.
 
-import { reportInEpisode, trade } from "./game.js";
+import { reportInEpisode } from "./game.js";
+import { decline, trade } from "./orders.js";
+import { notify } from "./problems.js";
 import { askCouncil } from "./session.js";
 import { isOffline, liveEpisode, state, update, watch } from "./store.js";
 
@@ -15,14 +17,23 @@ export function startAdvisor() {
 
   let timer = 0;
   watch(
-    () => [state.playing, state.advice, state.sync, state.dwell],
-    (playing, advice, sync, dwell) => {
+    () => [state.playing, state.advice, state.pending, state.dwell],
+    (playing, advice, pending, dwell) => {
       clearTimeout(timer);
-      if (!playing || sync === "busy") return;
-      if (advice?.status === "ready") timer = setTimeout(follow, dwell);
+      if (!playing || pending) return;
+      if (advice?.decision?.abstained) reportAbstention(advice.decision.rationale);
+      else if (advice?.status === "ready") timer = setTimeout(follow, dwell);
       else ask();
     },
   );
+}
+
+/** @param {string} rationale */
+function reportAbstention(rationale) {
+  notify({
+    title: "The model gave no readable order",
+    text: `It ${rationale}. Nothing was placed, and you can trade by yourself.`,
+  });
 }
 
 /** @param {Episode | null} episode */
@@ -83,10 +94,15 @@ export async function follow() {
   const episode = liveEpisode();
   if (!episode) return;
   if (state.advice?.status !== "ready") {
+    if (!isOffline(state.meta?.council)) return void ask();
     await ask();
-    if (!isOffline(state.meta?.council) || state.episode !== episode) return;
+    if (state.episode !== episode || !state.advice?.decision) {
+      return decline("The council's order", "it had not come yet", episode.history.steps.length);
+    }
   }
-  if (state.advice?.decision) await trade(state.advice.decision.action, "council");
+  const decision = state.advice?.decision;
+  if (decision?.abstained) reportAbstention(decision.rationale);
+  else if (decision) trade(episode.game.fillable(decision.action, episode), "council");
 }
 
 export function togglePlay() {

@@ -4,5 +4,17 @@
 /** @param {string} text */
 export const parseJson = (text) => JSON.parse(text.replace(/("seed"\s*:\s*)(\d+)/g, '$1"$2"'));
 
+/**
+ * Whether two values are the same, whatever the order of their keys.
+ * @param {unknown} one
+ * @param {unknown} other
+ */
+export const sameJson = (one, other) =>
+  JSON.stringify(one, sorted) === JSON.stringify(other, sorted);
+
+/** @type {(key: string, value: unknown) => unknown} */
+const sorted = (_, value) =>
+  value && typeof value === "object" ? Object.fromEntries(Object.entries(value).sort()) : value;
+
 /** @param {unknown} value */
 export const toJson = (value) => JSON.stringify(value).replace(/("seed":)"0*(\d+)"/g, "$1$2");

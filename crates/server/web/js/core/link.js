@@ -20,6 +20,7 @@ export function readOptions(fields) {
     // An integer without a maximum, such as the seed, may be too large for a number, so it stays text.
     const isNumber = option.maximum !== undefined && Number.isFinite(Number(text));
     if (hasType(option, "boolean") && /^(true|false)$/.test(text)) options[key] = text === "true";
+    else if (hasType(option, "array")) options[key] = text.split(/[\s,]+/).filter(Boolean);
     else if (isNumber) options[key] = Number(text);
     else options[key] = text;
   }
@@ -29,6 +30,8 @@ export function readOptions(fields) {
 /** @param {Options} options */
 export function withoutDefaults(options) {
   const defaults = new Map(optionSchemas().map(([key, option]) => [key, `${option.default}`]));
+  // A mandate task has defaults of its own, which the schema does not give.
+  if (`${options.task_id}`.startsWith("mandate_") || options.mandate) return options;
   const chosen = Object.entries(options).filter(([key, value]) => `${value}` !== defaults.get(key));
   return Object.fromEntries(chosen);
 }

@@ -1,7 +1,8 @@
 // Turns a failure into a notice that says what happened and what to do.
 
 import { ApiError, UNREACHABLE } from "./api.js";
-import { update } from "./store.js";
+import { SessionExpired } from "./session.js";
+import { state, update } from "./store.js";
 
 /** @import { Notice } from "../types.js" */
 
@@ -33,25 +34,25 @@ export function notify(parts) {
 export function report(error, retry) {
   const reason = explain(error);
   const actions = [{ label: "Try again", run: retry }];
+  if (error instanceof SessionExpired) {
+    return notify({ title: "The server has restarted", text: reason, actions });
+  }
   const { status, retryAfter = 0 } = error instanceof ApiError ? error : { status: null };
   const retryAt = Date.now() + 1000 * retryAfter;
   switch (status) {
     case UNREACHABLE:
       return notify({
         title: "The server cannot be reached",
-        text: `${reason} Check that it is running. Your episode is kept in this tab.`,
+        text: `${reason} Check that it is running.${state.episode ? " Your episode is kept in this tab." : ""}`,
         actions,
         retryAt,
       });
-    case 401: {
-      const run = () => update({ awaitingKey: retry });
-      run();
+    case 401:
       return notify({
         title: "This server needs its key",
         text: "Its owner set STOCKER_API_KEY.",
-        actions: [{ label: "Enter the key", run }],
+        actions: [{ label: "Enter the key", run: retry }],
       });
-    }
     case 502:
       return notify({
         title: "The model failed",

@@ -1,34 +1,70 @@
-// Steps through a log. A log holds no prices, so its orders are first played on the server.
+// Steps through a log. The server judges it, and as it holds no prices, its orders are played again.
 
+import { counted } from "../format.js";
+import { isRefusal, request } from "./api.js";
+import { toJson } from "./json.js";
 import { closeSession, newSessionId, readEpisode, reset, step } from "./session.js";
 import { state, update } from "./store.js";
 
-/** @import { Advice, History, LoggedEpisode, Options, Replay } from "../types.js" */
+/** @import { Advice, LogCheck, Options, Replay } from "../types.js" */
 
 /**
- * @param {LoggedEpisode} log
+ * @param {string} log
+ * @param {Record<string, string>} [query]
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<LogCheck>}
+ */
+export const checkLog = (log, query, signal) =>
+  request("POST", `/replay?${new URLSearchParams(query)}`, { body: log, signal, patient: true });
+
+/**
+ * @param {string} log
+ * @param {number} index Of the episode to show.
  * @param {Options} options The run's, which a log does not record.
  * @param {AbortSignal} signal
  * @param {(taken: number) => void} onProgress
  */
-export async function openReplay(log, options, signal, onProgress) {
-  const session = newSessionId();
-  const observations = [(await reset(session, { ...options, task_id: log.task })).observation];
+export async function openReplay(log, index, options, signal, onProgress) {
+  const check = await checkLog(log, { episode: `${index + 1}`, options: toJson(options) }, signal);
+  const [{ turns }, { model }, session] = [check.shown, check.episodes[index], newSessionId()];
+  const observations = [(await reset(session, check.shown.options)).observation];
   try {
-    for (const [taken, { order }] of log.steps.entries()) {
+    for (const [taken, { action }] of turns.entries()) {
       signal.throwIfAborted();
-      const { observation, done } = await step(session, order, taken);
-      observations.push(observation);
+      // The verdict names an order that is refused, and the replay ends there.
+      const reply = await step(session, action, taken).catch(nullIfRefused);
+      if (reply) observations.push(reply.observation);
       onProgress(taken + 1);
-      if (done) break;
+      if (!reply || reply.done) break;
     }
     const whole = await readEpisode(session);
     signal.throwIfAborted();
-    const recording = { log, whole, observations, verdict: check(log, whole.history) };
+    const recording = { model, turns, whole, observations, verdict: verdictOf(check, index) };
     update({ replay: at(recording, 0), playing: false, notice: null });
   } finally {
     closeSession(session);
   }
+}
+
+/** @param {unknown} error */
+function nullIfRefused(error) {
+  if (isRefusal(error)) return null;
+  throw error;
+}
+
+/**
+ * One false episode makes the whole log false, whichever is on show.
+ * @param {LogCheck} check
+ * @param {number} shown
+ */
+function verdictOf({ verified, episodes }, shown) {
+  const wrong = episodes.filter((episode) => !episode.verified);
+  const named = episodes[shown].verified ? (wrong[0] ?? episodes[shown]) : episodes[shown];
+  const text = `Episode ${episodes.indexOf(named) + 1}, ${named.task_id}: ${named.verdict}`;
+  const all = counted(episodes.length, "episode");
+  const tally = verified ? `Checked ${all}.` : `It fails in ${wrong.length} of ${all}.`;
+  const limit = verified ? ". The votes and the model's name cannot be checked." : "";
+  return { agrees: verified, text: `${tally} ${text}${limit}` };
 }
 
 /** @param {number} cursor */
@@ -47,7 +83,7 @@ export const leaveReplay = () => update({ replay: null });
  * @returns {Replay}
  */
 function at(recording, cursor) {
-  const { log, whole, observations } = recording;
+  const { model, turns, whole, observations } = recording;
   const done = whole.history.done && cursor === whole.history.steps.length;
   const history = {
     ...whole.history,
@@ -55,53 +91,17 @@ function at(recording, cursor) {
     observation: observations[cursor],
     steps: whole.history.steps.slice(0, cursor),
     results: done ? whole.history.results : null,
+    unmasked: done ? whole.history.unmasked : undefined,
   };
   const bars = whole.bars.slice(0, whole.bars.findIndex((bar) => bar.in_episode) + cursor + 1);
 
   const decided = done ? cursor - 1 : cursor;
-  const logged = log.steps.at(decided);
+  const logged = turns.at(decided);
   /** @type {Advice} */
   const advice = { observation: observations[decided], status: logged ? "ready" : "unasked" };
   if (logged) {
     const council = logged.council ?? { votes: [], rationale: "The log gives no reason." };
-    advice.decision = { ...council, action: logged.order, model: log.model };
+    advice.decision = { ...council, action: logged.action, model };
   }
-  return { ...recording, cursor, scene: { options: whole.options, history, bars }, advice };
+  return { ...recording, cursor, scene: { ...whole, history, bars }, advice };
 }
-
-/**
- * @param {LoggedEpisode} log
- * @param {History} history
- */
-function check(log, { steps, done, results }) {
-  /** @param {string} fact */
-  const differs = (fact) => ({
-    agrees: false,
-    text: `${fact} Either the run had another seed, other options or other data, or the log is wrong.`,
-  });
-  const wrong = steps.findIndex(({ reward }, index) => !printsAs(reward, log.steps[index].reward));
-  if (wrong >= 0) {
-    const [logged, earned] = [log.steps[wrong].reward, steps[wrong].reward.toFixed(4)];
-    return differs(`Step ${wrong + 1} earns ${earned} here, but the log says ${logged}.`);
-  }
-  if (steps.length !== log.steps.length || done !== log.steps.at(-1)?.done) {
-    return differs("The episode ends at another step than the log does.");
-  }
-  if (results && log.score && !printsAs(results.played.score, log.score)) {
-    const score = results.played.score.toFixed(4);
-    return differs(`The score is ${score} here, but the log says ${log.score}.`);
-  }
-  const rewards = `Every reward is as logged, to ${decimals(log.steps[0].reward)} decimals.`;
-  return { agrees: true, text: done ? rewards : `${rewards} The log stops before the end.` };
-}
-
-/** @param {string} printed */
-const decimals = (printed) => printed.length - printed.indexOf(".") - 1;
-
-/**
- * The slack is for the server's own rounding, to six decimals.
- * @param {number} value
- * @param {string} printed
- */
-const printsAs = (value, printed) =>
-  Math.abs(value - Number(printed)) <= 0.5 * 10 ** -decimals(printed) + 1e-6;

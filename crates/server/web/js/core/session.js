@@ -1,12 +1,19 @@
 // An episode on the server. Each has a session of its own, so a failed start leaves the one on
 // show untouched, and a late reply cannot be taken for a newer episode's.
 
+import { gameOf } from "../games/index.js";
 import { ApiError, request } from "./api.js";
+import { sameJson } from "./json.js";
+import { state } from "./store.js";
 
 /** @import { Call } from "./api.js" */
-/** @import { Bar, Decision, Episode, History, Observation, Options, Order, Snapshot } from "../types.js" */
+/** @import { Bar } from "../games/stock/types.js" */
+/** @import { Decision, Episode, History, Options, Snapshot } from "../types.js" */
 
 export class SessionExpired extends Error {}
+
+/** The server has been restarted with another council, which was not asked. */
+export class CouncilChanged extends Error {}
 
 /** `crypto.randomUUID` is missing on plain HTTP. */
 export function newSessionId() {
@@ -17,65 +24,92 @@ export function newSessionId() {
 /** @param {string} session */
 export function closeSession(session) {
   // One that cannot be closed expires by itself.
-  request("DELETE", "/session", { session }).catch(() => {});
+  request("DELETE", "/session", { session, quiet: true }).catch(() => {});
+}
+
+/** @param {unknown} error */
+const isConflict = (error) => error instanceof ApiError && error.status === 409;
+
+/**
+ * @param {string} session
+ * @returns {Promise<Snapshot>}
+ */
+async function readState(session) {
+  const snapshot = await request("GET", "/state", { session });
+  if (snapshot.episode_id === null) throw new SessionExpired("the session has expired");
+  return snapshot;
 }
 
 /**
  * A 409 has several causes, and the state tells an expired session from the others.
- * @param {"GET" | "POST"} method
  * @param {string} path
- * @param {Call} call
+ * @param {Call & {session: string}} call
  */
-async function inSession(method, path, call) {
+async function read(path, call) {
   try {
-    return await request(method, path, call);
+    return await request("GET", path, call);
   } catch (error) {
-    if (!(error instanceof ApiError && error.status === 409)) throw error;
-    const { episode_id } = await request("GET", "/state", { ...call, body: undefined });
-    throw episode_id === null ? new SessionExpired("the session has expired") : error;
+    if (isConflict(error)) await readState(call.session);
+    throw error;
   }
 }
 
 /**
  * @param {string} session
  * @param {Options} options
- * @returns {Promise<{observation: Observation}>}
+ * @returns {Promise<{observation: object}>}
  */
-export const reset = (session, options) => request("POST", "/reset", { session, body: options });
+export function reset(session, options) {
+  // The specialists' cards show what each stock's votes rest on.
+  const isPortfolio = gameOf(`${options.task_id}`, state.meta).name === "portfolio";
+  const body = isPortfolio ? { detail: "full", ...options } : options;
+  return request("POST", "/reset", { session, body });
+}
 
 /**
+ * It is safe to call again with the same arguments: the action is taken once.
  * @param {string} session
- * @param {Order} order
- * @param {number} taken How many steps came before, so that the order is never placed twice.
- * @returns {Promise<{observation: Observation, done: boolean}>}
+ * @param {object} action
+ * @param {number} taken How many steps came before.
+ * @returns {Promise<{observation: object, done: boolean}>}
  */
-export async function step(session, order, taken) {
-  const body = { ...order, expected_step: taken + 1 };
+export async function step(session, action, taken) {
+  const body = { ...action, expected_step: taken + 1 };
   try {
-    return await inSession("POST", "/step", { session, body });
+    return await request("POST", "/step", { session, body });
   } catch (error) {
-    if (!(error instanceof ApiError && error.status === 409)) throw error;
-    // A proxy may have sent it twice. Then it was placed, and only the repeat was refused.
-    const { current_step } = await request("GET", "/state", { session });
-    if (current_step !== body.expected_step) throw error;
-    return inSession("GET", "/observation", { session });
+    if (!isConflict(error)) throw error;
+    // If it was sent twice, it was placed, and only the repeat was refused.
+    const { action_history } = await readState(session);
+    if (sameJson(action_history[taken], action)) return read("/observation", { session });
+    throw new ApiError(409, "another program has played that step in this session");
   }
 }
 
 /**
  * @param {string} session
- * @param {Episode} [before] The same episode, as it was last read.
+ * @param {Episode} [before] The same episode as it was last read, whose steps are not read again.
  * @returns {Promise<Episode>}
  */
 export async function readEpisode(session, before) {
-  /** @type {[History, Snapshot]} */
-  const [history, snapshot] = await Promise.all([
-    inSession("GET", "/history", { session }),
-    request("GET", "/state", { session }),
-  ]);
-  const bars = await readBars(session, history, before);
-  const options = { task_id: snapshot.task_id, ...snapshot.options };
-  return { session, options, history, bars, snapshot, followed: history.steps.length === 0 };
+  const opened = before?.opened ?? (await readState(session));
+  const game = gameOf(opened.task_id, state.meta);
+  const history = await readHistory(session, before?.history.steps ?? []);
+  const bars = game.name === "stock" ? await readBars(session, history, before) : [];
+  const options = { task_id: opened.task_id, ...opened.options };
+  return { game, session, options, history, bars, opened, followed: history.steps.length === 0 };
+}
+
+/**
+ * @param {string} session
+ * @param {object[]} known
+ * @returns {Promise<History>}
+ */
+async function readHistory(session, known) {
+  /** @type {History} */
+  const page = await read(`/history?after=${known.length}&unmask=true`, { session });
+  const steps = known.concat(page.steps);
+  return page.more ? readHistory(session, steps) : { ...page, steps };
 }
 
 /**
@@ -90,8 +124,22 @@ async function readBars(session, { task_id, steps, done, observation }, before) 
     const { date, candle, price } = observation;
     return [...before.bars, { ...candle, time: date, close: price, in_episode: true }];
   }
-  return (await inSession("GET", `/ohlcv?${new URLSearchParams({ task_id })}`, { session })).bars;
+  return (await read(`/ohlcv?${new URLSearchParams({ task_id })}`, { session })).bars;
 }
+
+/**
+ * What `GET /state` would give, made without the server so that it outlasts it.
+ * @param {Episode} episode
+ */
+export const snapshotOf = ({ game, opened, history }) => ({
+  ...opened,
+  ...game.account(history),
+  current_step: history.steps.length,
+  step_count: history.steps.length,
+  done: history.done,
+  action_history: history.steps.map(game.actionOf),
+  reward_history: history.steps.map((step) => step.reward),
+});
 
 /**
  * @param {{options: Options} | {snapshot: Snapshot}} source
@@ -117,14 +165,18 @@ export async function openEpisode(source) {
  * @returns {Promise<Decision>}
  */
 export async function askCouncil(session, signal, onWait) {
+  // Only the council that the user knows of is ever asked, since another may cost money.
+  const path = `/council?${new URLSearchParams({ expected_council: state.meta?.council ?? "" })}`;
   for (;;) {
     try {
-      const decision = await inSession("GET", "/council", { session, signal, patient: true });
+      const decision = await read(path, { session, signal, patient: true });
       signal.throwIfAborted();
       return decision;
     } catch (error) {
       signal.throwIfAborted();
-      if (!(error instanceof ApiError && error.status === 429)) throw error;
+      if (!(error instanceof ApiError)) throw error;
+      if (error.fields[0]?.name === "expected_council") throw new CouncilChanged();
+      if (error.status !== 429) throw error;
       const wait = 1000 * error.retryAfter;
       onWait(Date.now() + wait);
       await sleep(wait, signal);

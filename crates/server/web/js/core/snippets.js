@@ -3,11 +3,11 @@
 
 import { toJson } from "./json.js";
 
-/** @import { Options, Order } from "../types.js" */
-/** @typedef {{url: string, session: string, needsKey: boolean, options: Options, orders: Order[]}} Script */
+/** @import { Options } from "../types.js" */
+/** @typedef {{url: string, session: string, needsKey: boolean, options: Options, orders: object[]}} Script */
 
 /** @param {string} text */
-const shellWord = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
+export const shellWord = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** @param {Script} script */
 export function asCurl({ url, session, needsKey, options, orders }) {
@@ -24,12 +24,19 @@ export function asCurl({ url, session, needsKey, options, orders }) {
   ].join("\n");
 }
 
-/** @param {Options} fields */
-function pythonDict(fields) {
-  const pairs = Object.entries(fields).map(([key, value]) => {
-    if (typeof value === "boolean") return `"${key}": ${value ? "True" : "False"}`;
-    return `"${key}": ${key === "seed" ? value : JSON.stringify(value)}`;
-  });
+/**
+ * @param {unknown} value
+ * @param {string} [key]
+ * @returns {string}
+ */
+function literal(value, key) {
+  if (value === null) return "None";
+  if (typeof value === "boolean") return value ? "True" : "False";
+  if (Array.isArray(value)) return `[${value.map((item) => literal(item)).join(", ")}]`;
+  if (typeof value !== "object") return key === "seed" ? `${value}` : JSON.stringify(value);
+  const pairs = Object.entries(value).map(
+    ([key, item]) => `${literal(key)}: ${literal(item, key)}`,
+  );
   return `{${pairs.join(", ")}}`;
 }
 
@@ -50,8 +57,8 @@ export function asPython({ url, session, needsKey, options, orders }) {
     "    with urlopen(request) as reply:",
     "        return json.load(reply)",
     "",
-    `result = post("/reset", ${pythonDict(options)})`,
-    ...orders.map((order) => `result = post("/step", ${pythonDict(order)})`),
+    `result = post("/reset", ${literal(options)})`,
+    ...orders.map((order) => `result = post("/step", ${literal(order)})`),
     "print(json.dumps(result))",
     "",
   ].join("\n");

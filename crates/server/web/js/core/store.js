@@ -1,13 +1,19 @@
 // The page's state. Values are replaced and never changed, so a watcher compares by identity.
 
-/** @import { Advice, Benchmark, Episode, Meta, Notice, Replay, ResetSchema } from "../types.js" */
+/** @import { Advice, Benchmark, Episode, Meta, Kept, Notice, Pending, Replay, ResetSchema, Unplaced } from "../types.js" */
 
 const current = {
   meta: /** @type {Meta | null} */ (null),
   resetSchema: /** @type {ResetSchema | null} */ (null),
   episode: /** @type {Episode | null} */ (null),
-  /** "stale" after a failure, when the server may be a step ahead of the page. */
-  sync: /** @type {"ready" | "busy" | "stale"} */ ("ready"),
+  /** While there is one, no other order is taken. */
+  pending: /** @type {Pending | null} */ (null),
+  /** The episode's orders that were not placed, oldest first. */
+  unplaced: /** @type {Unplaced[]} */ ([]),
+  /** The episodes that others have replaced, latest first. */
+  earlier: /** @type {Kept[]} */ ([]),
+  /** The stock of a portfolio whose votes are on show. */
+  chosenStock: /** @type {string | null} */ (null),
   advice: /** @type {Advice | null} */ (null),
   askAlways: false,
   playing: false,
@@ -17,8 +23,6 @@ const current = {
   /** While there is one, it is shown in place of the episode. */
   replay: /** @type {Replay | null} */ (null),
   notice: /** @type {Notice | null} */ (null),
-  /** What to do again once the server's key has been entered. */
-  awaitingKey: /** @type {(() => void) | null} */ (null),
 };
 
 /** @type {Readonly<typeof current>} */
@@ -27,7 +31,10 @@ export const state = current;
 export const shownScene = () => state.replay?.scene ?? state.episode;
 export const shownAdvice = () => state.replay?.advice ?? state.advice;
 export const shownCouncil = () =>
-  state.replay?.log.model ?? state.advice?.decision?.model ?? state.meta?.council;
+  state.replay?.model ?? state.advice?.decision?.model ?? state.meta?.council;
+
+/** @param {string} game */
+export const sceneOf = (game) => (shownScene()?.game.name === game ? shownScene() : null);
 
 /** The episode, if an order could be placed in it. */
 export const liveEpisode = () =>

@@ -1,28 +1,31 @@
 // What a tab shows when it loads: a linked task, the episode that it had, or a first task.
 
-import { ApiError, request } from "./api.js";
-import { adopt, begin } from "./game.js";
+import { DESKS } from "../games/index.js";
+import { isRefusal, request } from "./api.js";
+import { adopt, begin, keep, setAside } from "./game.js";
 import { forgetLink, linkedOptions } from "./link.js";
+import { decline, deliver } from "./orders.js";
 import { explain, notify, report } from "./problems.js";
-import { SessionExpired, openEpisode, readEpisode } from "./session.js";
+import { SessionExpired, closeSession, openEpisode, readEpisode } from "./session.js";
 import { tabStorage } from "./storage.js";
 import { state, update, watch } from "./store.js";
 
-/** @import { Meta, Outcome, Snapshot } from "../types.js" */
+/** @import { Kept, Meta, Options, Pending } from "../types.js" */
 
 /**
- * @typedef {object} Saved
- * @property {string} session
- * @property {Snapshot} snapshot
- * @property {boolean} followed
- * @property {Outcome} [outcome] The council's.
- * @property {boolean} inUse Cleared as the page unloads. A duplicated tab copies the storage of a
- *   page that is still open, and so learns that the session is not its own.
+ * `inUse` is cleared as the page unloads. A duplicated tab copies the storage of a page that is
+ * still open, and so learns that the session is not its own.
+ * @typedef {Kept & {session: string, pending: Pending | null, pendingText?: string, inUse: boolean}} Saved
  */
 
 export function startTab() {
+  update({ earlier: tabStorage.read("earlier") ?? [] });
   watch(
-    () => [state.episode, state.benchmark.outcome],
+    () => [state.earlier],
+    (earlier) => tabStorage.write("earlier", earlier),
+  );
+  watch(
+    () => [state.episode, state.pending, state.benchmark.outcome],
     () => save(true) && forgetLink(),
   );
   addEventListener("pagehide", () => save(false));
@@ -32,10 +35,11 @@ export function startTab() {
 
 /** @param {boolean} inUse */
 function save(inUse) {
-  if (!state.episode) return false;
-  const { session, snapshot, followed } = state.episode;
+  const { episode, pending } = state;
+  if (!episode) return false;
+  const pendingText = pending ? episode.game.actionText(pending.action) : undefined;
   /** @type {Saved} */
-  const saved = { session, snapshot, followed, outcome: state.benchmark.outcome, inUse };
+  const saved = { ...keep(episode), session: episode.session, pending, pendingText, inUse };
   return tabStorage.write("episode", saved);
 }
 
@@ -48,10 +52,9 @@ async function load() {
     const options = linkedOptions();
     /** @type {Saved | null} */
     const saved = tabStorage.read("episode");
-    // A user's dataset need not hold the named tasks.
-    const first = () => begin({ options: { task_id: meta.tasks[0] ?? meta.simulated_tasks[0] } });
+    const first = () => begin({ options: { task_id: DESKS.stock.task(meta) } });
     const usual = () => (saved?.snapshot ? orElse(resume(saved), "kept episode", first) : first());
-    await (options ? orElse(begin({ options }), "linked task", usual) : usual());
+    await (options ? orElse(followLink(options, saved), "linked task", usual) : usual());
   } catch (error) {
     report(error, load);
   }
@@ -67,19 +70,30 @@ async function orElse(attempt, what, instead) {
   try {
     await attempt;
   } catch (error) {
-    if (!(error instanceof ApiError && [400, 413, 422].includes(error.status))) throw error;
+    if (!isRefusal(error)) throw error;
     await instead();
     notify({ title: `The ${what} cannot be opened`, text: `${explain(error)} Here is another.` });
   }
 }
 
+/**
+ * @param {Options} options
+ * @param {Saved | null} saved
+ */
+async function followLink(options, saved) {
+  await begin({ options });
+  if (!saved?.snapshot) return;
+  if (!saved.inUse) closeSession(saved.session);
+  setAside({ ...saved, label: saved.label ?? "An episode" }, saved.pendingText);
+}
+
 /** @param {Saved} saved */
-async function resume({ session, snapshot, followed, outcome, inUse }) {
+async function resume(saved) {
+  const { session, snapshot, pending, pendingText = "", inUse } = saved;
   const own = inUse ? null : await readEpisode(session).catch(nullIfExpired);
-  const episode = own ?? (await openEpisode({ snapshot }));
-  const unmoved = episode.snapshot.current_step === snapshot.current_step;
-  adopt({ ...episode, followed: followed && unmoved });
-  update({ benchmark: { outcome } });
+  adopt(own ?? (await openEpisode({ snapshot })), saved);
+  if (pending && own) deliver(pending);
+  else if (pending) decline(pendingText, "this tab went on from the step before it");
   if (!own && !inUse) {
     notify({
       tone: "info",

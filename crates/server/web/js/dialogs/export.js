@@ -4,7 +4,7 @@
 import { hasKey } from "../core/api.js";
 import { toJson } from "../core/json.js";
 import { linkTo, serverUrl, withoutDefaults } from "../core/link.js";
-import { newSessionId } from "../core/session.js";
+import { newSessionId, snapshotOf } from "../core/session.js";
 import { asCurl, asPython } from "../core/snippets.js";
 import { shownScene, state } from "../core/store.js";
 import { button, h, set } from "../dom.js";
@@ -32,7 +32,7 @@ export function openCodeDialog() {
     session: newSessionId(),
     needsKey: hasKey(),
     options: withoutDefaults(scene.options),
-    orders: scene.history.steps.map((step) => step.order),
+    orders: scene.history.steps.map(scene.game.actionOf),
   };
   const text = set(textBox("Code", 14, ""), { wrap: "off" });
   const languages = [
@@ -51,7 +51,7 @@ export function openCodeDialog() {
 
 export function openSaveDialog() {
   if (!state.episode) return;
-  const { snapshot } = state.episode;
+  const snapshot = snapshotOf(state.episode);
   const text = textBox("Snapshot", 8, toJson(snapshot));
   const download = () => {
     const href = URL.createObjectURL(new Blob([text.value], { type: "application/json" }));

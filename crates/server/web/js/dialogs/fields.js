@@ -1,7 +1,9 @@
 // Form fields. Those that are reset options have the options' names.
 
+import { readOptions } from "../core/link.js";
 import { choicesOf, hasType, optionSchemas } from "../core/options.js";
-import { h } from "../dom.js";
+import { state } from "../core/store.js";
+import { h, set } from "../dom.js";
 
 /** @import { Child } from "../dom.js" */
 /** @import { OptionSchema } from "../types.js" */
@@ -51,18 +53,78 @@ export const seedInput = (value) =>
     required: true,
   });
 
+/**
+ * @param {string} name
+ * @param {string[]} values
+ */
+export const oneOf = (name, values) =>
+  select(
+    name,
+    values.map((value) => [value]),
+  );
+
+export const stocksField = () =>
+  field("Stocks", h("input", { name: "tickers", placeholder: "All, or such as AAPL, MSFT" }));
+
+export const seatField = () => field("Your side", oneOf("seat", ["buyer", "seller"]));
+
+export const robotsField = () =>
+  field("Robots on each side", h("input", { name: "traders", placeholder: "zic:10,zip:10" }));
+
+/** @param {OptionSchema} option */
+const isPercent = (option) => option.title?.endsWith("%") ?? false;
+
+/**
+ * Scales a figure without the dust of binary fractions.
+ * @param {number} value
+ * @param {number} factor
+ */
+const scaled = (value, factor) => Number((value * factor).toPrecision(12));
+
+/** @param {FormData} fields */
+export function readFields(fields) {
+  const options = readOptions(fields);
+  for (const [name, option] of optionSchemas()) {
+    if (isPercent(option) && name in options) options[name] = scaled(Number(options[name]), 0.01);
+  }
+  return options;
+}
+
 /** The fields of the options that have a label. The server knows the limits and the defaults. */
 export function optionFields() {
-  const labelled = optionSchemas().filter(([, option]) => option.title);
-  const flags = labelled.filter(([, option]) => hasType(option, "boolean"));
-  const terms = labelled.filter((one) => !flags.includes(one));
-  const fields = terms.map(([name, option]) => field(option.title ?? name, control(name, option)));
-  return [
-    ...flags.map(([name, { title }]) =>
-      h("label", { class: "check" }, h("input", { type: "checkbox", name, value: "true" }), title),
-    ),
-    h("details", {}, h("summary", {}, "Length, cash and costs"), fieldGrid(...fields)),
-  ];
+  const all = optionSchemas().flatMap(([name, option]) => {
+    if (!option.title) return [];
+    const isFlag = hasType(option, "boolean");
+    const input = isFlag
+      ? h("input", { type: "checkbox", name, value: "true" })
+      : control(name, option);
+    const frame = isFlag
+      ? h("label", { class: "check" }, input, option.title)
+      : field(option.title, input);
+    return [{ name, isFlag, input, frame }];
+  });
+  /** @param {boolean} flags */
+  const frames = (flags) => all.filter(({ isFlag }) => isFlag === flags).map(({ frame }) => frame);
+  const fold = h(
+    "details",
+    {},
+    h("summary", {}, "Length, cash and costs"),
+    fieldGrid(...frames(false)),
+  );
+  return {
+    element: h("div", { class: "stack" }, ...frames(true), fold),
+    /**
+     * Shows only those that the game reads. The others keep their values, and send nothing.
+     * @param {string} game
+     * @param {string[]} [except]
+     */
+    offer(game, except = []) {
+      for (const { name, input, frame } of all) {
+        frame.hidden = !state.meta?.options[game].includes(name) || except.includes(name);
+        set(input, { disabled: frame.hidden });
+      }
+    },
+  };
 }
 
 /**
@@ -76,8 +138,10 @@ function control(name, option) {
     label ?? value,
   ]);
   if (choices) return select(name, choices);
-  const placeholder = `${option.default ?? "The server's"}`;
-  if (hasType(option, "string")) return h("input", { name, placeholder });
+  const [min, max, usual] = [option.minimum, option.maximum, option.default].map((value) =>
+    typeof value === "number" ? scaled(value, isPercent(option) ? 100 : 1) : undefined,
+  );
+  const placeholder = name === "steps" ? "The task's" : (usual ?? "The server's");
   const step = hasType(option, "integer") ? 1 : "any";
-  return h("input", { name, type: "number", min: option.minimum, step, placeholder });
+  return h("input", { name, type: "number", min, max, step, placeholder });
 }

@@ -1,12 +1,17 @@
 // The rules of the game, what the labels mean, and the keys.
 
 import { preferences } from "../core/storage.js";
+import { shownScene } from "../core/store.js";
 import { facts, h } from "../dom.js";
+import { DESKS, deskOf } from "../games/index.js";
 import { openDialog } from "./dialog.js";
 
-const RULES =
-  "Trade one stock, with one order a day, in whole shares and long only. Seven specialists vote " +
-  "each day, and a moderator turns their votes into an order. Take it, or do better.";
+/** @type {[string, string]} */
+const COUNCIL = [
+  "The council",
+  "Specialists vote on each stock, and a moderator turns their votes into an order. In an auction " +
+    "the moderator quotes alone. Take its order, let it play, or do better.",
+];
 
 /** @type {[string, string][]} */
 const LABELS = [
@@ -19,7 +24,9 @@ const LABELS = [
 
 /** @type {[string, string][]} */
 const KEYS = [
-  ["B, S, H", "Buy, sell, hold"],
+  ["B, S", "Buy or sell one stock"],
+  ["R, Q", "Rebalance a portfolio, or quote in an auction"],
+  ["H", "Hold, or pass"],
   ["C", "Ask the council, or take its order"],
   ["P", "Play or pause"],
   ["N", "New task"],
@@ -37,9 +44,11 @@ export function openHelpDialog() {
     shortcuts = toggle.checked;
     preferences.write("shortcuts", shortcuts);
   });
+  const scene = shownScene();
   openDialog(
     "Help",
-    h("p", {}, RULES),
+    scene && h("p", {}, DESKS[deskOf(scene)].goal),
+    facts([...(scene?.game.help ?? []), COUNCIL], "glossary"),
     h("h3", {}, "Labels"),
     facts(LABELS, "glossary"),
     h("h3", {}, "Keys"),

@@ -1,20 +1,22 @@
-// Asks for the server's key, when the server has asked for it.
+// Asks for the server's key whenever the server does. The refused request waits, and is sent again.
 
-import { ApiError, request, setKey } from "../core/api.js";
-import { state, update, watch } from "../core/store.js";
+import { ApiError, onKeyNeeded, request, setKey } from "../core/api.js";
 import { h } from "../dom.js";
-import { dialogForm, openDialog } from "./dialog.js";
+import { dialogForm, stackDialog } from "./dialog.js";
 import { field } from "./fields.js";
 
-export function mountKeyDialog() {
-  watch(
-    () => [state.awaitingKey],
-    (retry) => retry && ask(retry),
-  );
+/** @param {string} [remark] */
+export function mountKeyDialog(remark) {
+  /** @type {Promise<boolean> | null} */
+  let asking = null;
+  onKeyNeeded(() => (asking ??= ask(remark).finally(() => (asking = null))));
 }
 
-/** @param {() => void} retry */
-function ask(retry) {
+/**
+ * @param {string} [remark]
+ * @returns {Promise<boolean>} Whether the right key was given.
+ */
+function ask(remark) {
   const input = h("input", {
     type: "password",
     autocomplete: "off",
@@ -24,18 +26,24 @@ function ask(retry) {
     required: true,
     "data-focus": true,
   });
+  let isUnlocked = false;
   const unlock = async () => {
     setKey(input.value.trim());
-    await request("GET", "/meta").catch((error) => {
+    await request("GET", "/meta", { quiet: true }).catch((error) => {
       const refused = error instanceof ApiError && error.status === 401;
       throw refused ? new Error("That is not this server's key") : error;
     });
-    update({ notice: null });
-    retry();
+    isUnlocked = true;
   };
-  openDialog(
+  const dialog = stackDialog(
     "Enter the server's key",
-    h("p", {}, "It is kept in this tab only, and never appears in a link or in copied code."),
+    h(
+      "p",
+      {},
+      "It is kept in this tab only, and never appears in a link or in copied code. ",
+      remark,
+    ),
     dialogForm("Unlock", unlock, field("Key", input)),
-  ).addEventListener("close", () => update({ awaitingKey: null }));
+  );
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(isUnlocked)));
 }

@@ -1,21 +1,26 @@
-// Asks which of a log's episodes to replay, and for the options that a log does not record.
+// Asks which of a log's episodes to show, and for the options that a log does not record.
 
-import { readOptions } from "../core/link.js";
 import { openReplay } from "../core/replay.js";
 import { state } from "../core/store.js";
-import { byId, fill, h, set } from "../dom.js";
+import { byId, h, set } from "../dom.js";
+import { counted } from "../format.js";
+import { gameOf } from "../games/index.js";
 import { closeDialog, dialogForm, openDialog } from "./dialog.js";
-import { field, fieldGrid, optionFields, seedInput, select } from "./fields.js";
+import { field, fieldGrid, optionFields, readFields, robotsField, seatField } from "./fields.js";
+import { seedInput, select, stocksField } from "./fields.js";
 
-/** @import { LoggedEpisode } from "../types.js" */
+/** @import { LogCheck } from "../types.js" */
 
 /** @type {HTMLFormElement | undefined} */
 let form;
 let visit = new AbortController();
 
-/** @param {LoggedEpisode[]} episodes */
-export function openLogDialog(episodes) {
-  form = logForm(episodes);
+/**
+ * @param {string} log
+ * @param {LogCheck["episodes"]} episodes
+ */
+export function openLogDialog(log, episodes) {
+  form = logForm(log, episodes);
   reopenLogDialog();
 }
 
@@ -25,38 +30,41 @@ export function reopenLogDialog() {
   openDialog("Replay a log", form).addEventListener("close", () => thisVisit.abort());
 }
 
-/** @param {LoggedEpisode[]} episodes */
-function logForm(episodes) {
+/**
+ * @param {string} log
+ * @param {LogCheck["episodes"]} episodes
+ */
+function logForm(log, episodes) {
   const choice = select(
-    "episode",
-    episodes.map(({ task, model, steps }, index) => [
+    "shown",
+    episodes.map(({ task_id, model, steps }, index) => [
       String(index),
-      `${index + 1}. ${task}, ${steps.length} steps, by ${model}`,
+      `${index + 1}. ${task_id}, ${counted(steps, "step")}, by ${model}`,
     ]),
   );
-  const [market, options] = [fieldGrid(), h("div", { class: "stack" }, ...optionFields())];
-  const steps = /** @type {HTMLInputElement} */ (options.querySelector("[name=steps]"));
+  const tasks = episodes.map(({ task_id }) => task_id);
+  const [{ name: game }, options] = [gameOf(tasks[0], state.meta), optionFields()];
+  options.offer(game);
+  // An auction's episode often ends before its last step.
+  const lengths = new Set(episodes.filter(({ finished }) => finished).map(({ steps }) => steps));
+  const steps = /** @type {HTMLInputElement} */ (options.element.querySelector("[name=steps]"));
+  if (lengths.size === 1 && game !== "auction" && episodes.some(({ verified }) => !verified)) {
+    steps.value = [...lengths].join();
+  }
   const progress = h("progress", { hidden: true, "aria-label": "Orders replayed" });
-
-  const suggest = () => {
-    const index = choice.selectedIndex;
-    const { task, steps: logged } = episodes[index];
-    const finished = logged.at(-1)?.done;
-    const usual = Number(state.resetSchema?.properties.steps.default);
-    steps.valueAsNumber = finished ? logged.length : Math.max(usual, logged.length + 1);
-    // A run's seeds count up, from 0 unless it was given --seed.
-    const seed = episodes.slice(0, index).filter((earlier) => earlier.task === task).length;
-    fill(market, ...marketFields(task, seed)).hidden = !market.hasChildNodes();
-  };
-  choice.addEventListener("change", suggest);
-  suggest();
 
   /** @param {FormData} fields */
   const replay = async (fields) => {
-    const log = episodes[choice.selectedIndex];
-    set(progress, { hidden: false, value: 0, max: log.steps.length });
+    const index = choice.selectedIndex;
+    set(progress, { hidden: false, value: 0, max: episodes[index].steps });
     try {
-      await openReplay(log, readOptions(fields), visit.signal, (taken) => (progress.value = taken));
+      await openReplay(
+        log,
+        index,
+        readFields(fields),
+        visit.signal,
+        (taken) => (progress.value = taken),
+      );
     } finally {
       progress.hidden = true;
     }
@@ -68,24 +76,28 @@ function logForm(episodes) {
     replay,
     h("p", {}, "A log does not record its run's options. Give any that were not the defaults."),
     field("Episode", set(choice, { "data-focus": true })),
-    market,
-    options,
+    fieldGrid(...marketFields(tasks, game)),
+    options.element,
     progress,
   );
 }
 
 /**
- * @param {string} task
- * @param {number} seed
+ * @param {string[]} tasks
+ * @param {string} game
  */
-function marketFields(task, seed) {
-  if (task === "custom") {
-    return [
-      field("Stock", h("input", { name: "ticker", required: true })),
-      field("First day", h("input", { name: "start", type: "date" })),
-    ];
-  }
-  if (!task.startsWith("sim_")) return [];
+function marketFields(tasks, game) {
+  const start = () => field("First day", h("input", { name: "start", type: "date" }));
   const splits = [["", "None"], ["train"], ["validation"], ["test"]];
-  return [field("Seed", seedInput(seed)), field("Split", select("split", splits))];
+  return [
+    field("First seed", seedInput(0)),
+    tasks.some((task) => /^(sim|portfolio|mandate|auction)/.test(task)) &&
+      field("Split", select("split", splits)),
+    ...(tasks.includes("custom")
+      ? [field("Stock", h("input", { name: "ticker", required: true })), start()]
+      : []),
+    ...(tasks.includes("portfolio") ? [stocksField(), start()] : []),
+    game === "auction" && seatField(),
+    tasks.includes("auction") && robotsField(),
+  ];
 }

@@ -1,64 +1,91 @@
-// The specialists' cards.
+// The specialists' cards, for one stock at a time.
 
 import { requestBlob } from "../core/api.js";
-import { rulesVote, shownAdvice, shownCouncil, state, watch } from "../core/store.js";
-import { byId, fill, h } from "../dom.js";
+import { rulesVote, shownAdvice, shownCouncil, shownScene } from "../core/store.js";
+import { state, update, watch } from "../core/store.js";
+import { byId, fill, h, inputById, span } from "../dom.js";
 import * as format from "../format.js";
-import { SPECIALISTS } from "./evidence.js";
+import { seat } from "./evidence.js";
 import { drawSource, holdsOver } from "./source.js";
 
+/** @import { MarketView } from "../games/stock/types.js" */
 /** @import { Advice, Vote } from "../types.js" */
 
 /** A signal nearer to zero than this is called neutral. */
-const NEUTRAL = 0.05;
+export const NEUTRAL = 0.05;
 /** As many as a council's file may have. A log can claim any number. */
 const MOST_SEATS = 32;
+const MOST_ROUNDS = 10;
+
+/**
+ * They are kept while the seats stay the same, so that focus and open evidence outlast a step.
+ * @type {ReturnType<typeof card>[]}
+ */
+let cards = [];
 
 export function mountCouncil() {
-  // The frames are built once, so that focus and open evidence outlast a step.
-  const builtIn = SPECIALISTS.map((specialist) => ({ ...specialist, ...card(specialist.title) }));
-  /** @type {typeof builtIn} */
-  let added = [];
-
+  const picker = inputById("subject");
+  picker.addEventListener("change", () => update({ chosenStock: picker.value }));
   watch(
-    () => [shownAdvice(), shownCouncil()],
-    (advice, council) => {
+    () => [shownAdvice(), shownCouncil(), state.chosenStock],
+    (advice, council, chosen) => {
       drawSource(byId("council-source"), rulesVote(council));
       if (holdsOver(byId("cards"))) return;
-      byId("council").hidden = !advice;
-      if (!advice) return;
-      const { date } = advice.observation;
-      byId("council-note").textContent = `Each votes on the five days after ${date}.`;
-      const votes = advice.decision?.votes ?? [];
-      const names = votes.slice(0, MOST_SEATS).map(({ name }) => name);
-      if (names.length > 0) {
-        const own = names.filter((name) => !builtIn.some((seat) => seat.name === name));
-        if (own.length !== added.length || own.some((name, at) => name !== added[at]?.name)) {
-          for (const { frame } of added) frame.remove();
-          added = own.map((name) => ({ name, title: name, read: ownEvidence, ...card(name) }));
-        }
-        for (const { name, frame } of builtIn) frame.hidden = !names.includes(name);
+      const subjects = (advice && shownScene()?.game.subjects(advice.observation)) ?? [];
+      const subject = subjects.find(({ ticker }) => ticker === chosen) ?? subjects.at(0);
+      byId("council").hidden = !subject;
+      if (!advice || !subject) return;
+      const tickers = subjects.map(({ ticker }) => ticker);
+      if (picker.textContent !== tickers.join("")) {
+        fill(picker, ...tickers.map((ticker) => h("option", {}, ticker)));
       }
-      for (const { name, read, stance, vote, evidence } of [...builtIn, ...added]) {
-        const cast = votes.find((each) => each.name === name);
-        const [heading, ...body] =
-          cast && !cast.abstained ? drawVote(cast) : drawNoVote(advice, cast);
-        fill(stance, heading);
-        fill(vote, ...body);
-        fill(evidence, ...read(advice.observation));
-        if (name === "chart_pattern" && cast && !rulesVote(council)) {
-          evidence.append(picture(advice.observation.chart_path));
-        }
-      }
+      picker.value = subject.ticker;
+      drawCards(advice, subject, rulesVote(council));
     },
   );
 }
 
 /**
- * Adds an empty card, and returns its parts.
- * @param {string} title
+ * @param {Advice} advice
+ * @param {MarketView} subject
+ * @param {boolean} byRules
  */
-function card(title) {
+function drawCards(advice, subject, byRules) {
+  /** @param {Vote[]} votes */
+  const onIt = (votes) => votes.filter(({ ticker }) => !ticker || ticker === subject.ticker);
+  const votes = onIt(advice.decision?.votes ?? []);
+  const rounds = (advice.decision?.rounds ?? []).slice(0, 1 + MOST_ROUNDS).map(onIt);
+  const voters = votes.slice(0, MOST_SEATS).map(({ name }) => name);
+  const names = voters.length > 0 ? voters : (state.meta?.procedure.seats ?? []);
+  if (names.length !== cards.length || names.some((name, at) => name !== cards[at].name)) {
+    cards = names.map(card);
+    fill(byId("cards"), ...cards.map(({ frame }) => frame));
+  }
+  const debate =
+    rounds.length > 1 ? `, after ${format.counted(rounds.length - 1, "round")} of debate` : "";
+  byId("council-note").textContent =
+    `Each votes on the five days after ${advice.observation.date}${debate}.`;
+  for (const { name, read, stance, vote, evidence } of cards) {
+    /** @param {Vote[]} all */
+    const own = (all) => all.find((each) => each.name === name);
+    const cast = own(votes);
+    const [heading, ...body] = cast && !cast.abstained ? drawVote(cast) : drawNoVote(advice, cast);
+    fill(stance, heading);
+    fill(vote, ...body, rounds.length > 1 && drawDebate(rounds.map(own)));
+    if (subject.trailing) fill(evidence, ...read(subject));
+    else fill(evidence, h("p", { class: "hint" }, "This episode was begun without its evidence."));
+    if (name === "chart_pattern" && cast && !byRules && subject.chart_path) {
+      evidence.append(picture(subject.chart_path));
+    }
+  }
+}
+
+/**
+ * An empty card, and its parts.
+ * @param {string} name
+ */
+function card(name) {
+  const { title, read } = seat(name);
   const [stance, vote] = [h("p", { class: "stance" }), h("div", { class: "vote" })];
   const evidence = h("div", {
     class: "scroller",
@@ -74,12 +101,7 @@ function card(title) {
     vote,
     h("details", { open: roomy }, h("summary", {}, "Evidence"), evidence),
   );
-  byId("cards").append(frame);
-  return { frame, stance, vote, evidence };
-}
-
-function ownEvidence() {
-  return [h("p", { class: "muted" }, "This seat reads what its own prompt names.")];
+  return { name, read, frame, stance, vote, evidence };
 }
 
 /**
@@ -99,6 +121,19 @@ function drawVote({ signal, confidence, rationale }) {
     gauge("Confidence", format.share(confidence), "muted", 0, confidence),
     h("p", { class: "rationale" }, rationale),
   ];
+}
+
+/**
+ * A seat's opening vote, and its answer in each round.
+ * @param {(Vote | undefined)[]} answers
+ */
+function drawDebate(answers) {
+  const items = answers.map((answer, round) => {
+    const said = !answer || answer.abstained ? "abstained" : format.signal(answer.signal);
+    const when = round === 0 ? "Opening" : `Round ${round}`;
+    return h("li", {}, h("b", {}, `${when}, ${said}: `), answer?.rationale);
+  });
+  return h("ul", { class: "debate", "aria-label": "Debate" }, ...items);
 }
 
 /**
@@ -128,10 +163,7 @@ function drawNoVote({ status }, abstention) {
  * @param {number} to
  */
 function gauge(name, value, className, from, to) {
-  const bar = h("i");
-  bar.style.left = `${100 * Math.min(from, to)}%`;
-  bar.style.width = `${100 * Math.abs(to - from)}%`;
-  const track = h("span", { class: `track ${className}` }, bar);
+  const track = h("span", { class: `track ${className}` }, span(from, to));
   return h("p", { class: "gauge" }, h("span", {}, name), track, h("b", {}, value));
 }
 

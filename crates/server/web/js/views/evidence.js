@@ -3,8 +3,9 @@
 import { facts, h } from "../dom.js";
 import { change, money, price, share, signal, spread, times, toned, whole } from "../format.js";
 
-/** @import { Figure, Observation, Origin } from "../types.js" */
-/** @typedef {(observation: Observation) => (HTMLElement | false)[]} Reader */
+/** @import { MarketView, Text } from "../games/stock/types.js" */
+/** @import { Figure, Origin } from "../types.js" */
+/** @typedef {(market: MarketView) => (HTMLElement | false)[]} Reader */
 
 /** @param {Figure | undefined} fraction */
 const move = (fraction) => toned(change(fraction));
@@ -34,14 +35,14 @@ function provenance(source, origin) {
 
 /**
  * Dated text, latest first, each with where it came from.
- * @param {{date: string, headline: string, source: string, summary?: string, new?: boolean}[]} rows
+ * @param {Text[]} rows
  * @param {Origin} origin
  * @param {string} ifNone
  */
 function texts(rows, origin, ifNone) {
   if (rows.length === 0) return h("p", { class: "hint" }, ifNone);
-  const items = rows.toReversed().map(({ date, headline, source, summary, new: isNew }) => {
-    const day = isNew ? `${date}, new` : date;
+  const items = rows.toReversed().map(({ date, time, headline, source, summary, new: isNew }) => {
+    const day = `${date}${time ? ` ${time}` : ""}${isNew ? ", new" : ""}`;
     const [kind, label] = provenance(source, origin);
     const byline = source && source !== kind ? ` ${day} · ${source}` : ` ${day}`;
     const tag = h("span", { class: `tag ${kind}` }, label);
@@ -148,13 +149,30 @@ function world({ macro, markets, origin }) {
   ];
 }
 
-/** In vote order. */
-export const SPECIALISTS = [
-  { name: "chart_pattern", title: "Chart", read: chart },
-  { name: "seasonal_trend", title: "Season", read: season },
-  { name: "indicator", title: "Indicators", read: technicals },
-  { name: "news", title: "News", read: news },
-  { name: "forum_sentiment", title: "Forums", read: crowd },
-  { name: "peer_commodity", title: "Peers", read: related },
-  { name: "geopolitics", title: "Geopolitics", read: world },
+/** @type {Reader} */
+const accounts = ({ fundamentals: { period_end, revenue_growth, net_margin, earnings_yield } }) => [
+  facts([
+    ["Period to", period_end ?? "n/a"],
+    ["Revenue growth", move(revenue_growth)],
+    ["Net margin", spread(net_margin)],
+    ["Earnings yield", spread(earnings_yield)],
+  ]),
 ];
+
+/** @type {Reader} */
+const ownPrompt = () => [h("p", { class: "muted" }, "This seat reads what its own prompt names.")];
+
+/** Those whose prompts come with Stocker. */
+const SEATS = new Map([
+  ["chart_pattern", { title: "Chart", read: chart }],
+  ["seasonal_trend", { title: "Season", read: season }],
+  ["indicator", { title: "Indicators", read: technicals }],
+  ["news", { title: "News", read: news }],
+  ["forum_sentiment", { title: "Forums", read: crowd }],
+  ["peer_commodity", { title: "Peers", read: related }],
+  ["geopolitics", { title: "Geopolitics", read: world }],
+  ["fundamentals", { title: "Fundamentals", read: accounts }],
+]);
+
+/** @param {string} name */
+export const seat = (name) => SEATS.get(name) ?? { title: name, read: ownPrompt };

@@ -1,31 +1,30 @@
-// The trades as a table, latest first.
+// The trades as a table, and the orders that were not placed, latest first.
 
-import { shownScene, watch } from "../core/store.js";
-import { byId, fill, table } from "../dom.js";
-import * as format from "../format.js";
+import { shownScene, state, watch } from "../core/store.js";
+import { byId, fill, h, table } from "../dom.js";
 
 const MOST_ROWS = 100;
-const HEADINGS = ["Ordered on", "Trade", "Costs", "Position", "Cash", "Reward"];
 
 export function mountJournal() {
   watch(
-    () => [shownScene()?.history.steps],
-    (steps = []) => {
-      const orders = steps.filter((step) => step.order.side !== "hold");
-      const rows = orders
-        .slice(-MOST_ROWS)
-        .reverse()
-        .map((step) => [
-          step.date,
-          format.stepText(step),
-          format.money(step.costs),
-          format.whole(step.position),
-          format.money(step.cash),
-          format.toned(format.reward(step.reward)),
-        ]);
-      const cut = rows.length < orders.length ? `The latest ${rows.length} of ` : "";
-      byId("journal-note").textContent = `${cut}${format.whole(orders.length)} so far`;
-      fill(byId("journal"), table(HEADINGS, rows)).hidden = rows.length === 0;
+    () => [shownScene()],
+    (scene) => {
+      if (!scene) return;
+      const { headings, rows: rowsOf } = scene.game.journal;
+      const steps = [...scene.history.steps];
+      const rows = [];
+      while (steps.length > 0 && rows.length < MOST_ROWS) rows.push(...rowsOf(steps.pop()));
+      const count = steps.length > 0 ? `The latest ${rows.length}` : `${rows.length} so far`;
+      byId("journal-note").textContent = count;
+      fill(byId("journal"), table(headings, rows)).hidden = rows.length === 0;
+    },
+  );
+  watch(
+    () => [state.unplaced, Boolean(state.replay)],
+    (unplaced, isLog) => {
+      const items = unplaced.toReversed().map(({ text }) => h("li", {}, text));
+      const list = h("ul", { class: "down" }, ...items);
+      fill(byId("all-unplaced"), list).hidden = isLog || items.length === 0;
     },
   );
 }

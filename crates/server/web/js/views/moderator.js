@@ -5,15 +5,17 @@ import { isOffline, shownAdvice, shownCouncil, shownScene } from "../core/store.
 import { state, update, watch } from "../core/store.js";
 import { byId, fill, h, inputById, onClick, relabel, setAvailable, ticking } from "../dom.js";
 import * as format from "../format.js";
-import { drawSource, holdsOver } from "./source.js";
+import { callsInAStep, drawSource, holdsOver, waitText } from "./source.js";
+import { onOrder } from "./ticket.js";
 
-/** @import { Advice } from "../types.js" */
+/** @import { Advice, Decision, Scene } from "../types.js" */
 
+/** @type {Record<string, string[] | undefined>} */
 const LOOKS = { buy: ["up", "▲ "], sell: ["down", "▼ "], hold: ["", "■ "] };
 
 export function mountModerator() {
   const [speed, askAlways] = [inputById("speed"), inputById("ask-always")];
-  onClick("follow", follow);
+  onOrder("follow", follow);
   onClick("play", togglePlay);
   onClick("cancel-question", () => {
     cancelQuestion();
@@ -26,46 +28,66 @@ export function mountModerator() {
     () => [state.playing],
     (playing) => relabel(byId("play"), playing ? "Pause" : "Play"),
   );
-  watch(() => [shownAdvice(), shownScene()?.history.done], draw);
+  watch(() => [shownAdvice(), shownScene(), state.meta], draw);
 }
 
 /**
  * @param {Advice | null} advice
- * @param {boolean | undefined} done
+ * @param {Scene | null} scene
  */
-function draw(advice, done) {
-  byId("moderator").hidden = !advice || Boolean(done);
-  if (!advice) return;
+function draw(advice, scene) {
+  byId("moderator").hidden = !advice || !scene || scene.history.done;
+  if (!advice || !scene) return;
   const offline = isOffline(shownCouncil());
   const waiting = advice.status === "asking" && !offline;
   drawSource(byId("moderator-source"), offline);
   byId("council-controls").hidden = Boolean(state.replay);
   byId("ask-always-label").hidden = offline || Boolean(state.replay);
+  inputById("ask-always").checked = state.askAlways;
+  const calls = format.counted(callsInAStep(scene), "model call");
+  byId("ask-always-text").textContent = `Ask at every step (up to ${calls})`;
   byId("asking").hidden = !waiting;
   relabel(byId("follow"), offline || advice.decision ? "Take its order" : "Ask the council");
-  setAvailable(byId("follow"), !waiting);
-  if (!holdsOver(byId("ruling"))) fill(byId("ruling"), ...ruling(advice));
+  setAvailable(byId("follow"), !waiting && !advice.decision?.abstained);
+  if (holdsOver(byId("ruling"))) return;
+  fill(byId("ruling"), ...(advice.decision ? ruling(advice.decision, scene) : noRuling(advice)));
+}
+
+/**
+ * @param {Decision} decision
+ * @param {Scene} scene
+ */
+function ruling({ action, rationale, abstained, proposed, risk }, scene) {
+  const { actionText, fillable } = scene.game;
+  const given = state.replay ? action : fillable(action, scene);
+  const [tone, sign] = LOOKS[given.side] ?? ["", ""];
+  const order = abstained ? "Abstained" : actionText(given);
+  const own = typeof proposed === "string" ? proposed : proposed && actionText(proposed);
+  const review = risk?.abstained ? "abstained" : `kept ${format.share(risk?.keep)}`;
+  const remarks = [
+    action.mode && `It declares the mode ${format.inWords(action.mode).toLowerCase()}.`,
+    own && `Its own order, ${own}, was cut.`,
+    risk && `The risk officer ${review}: ${risk.rationale}`,
+    actionText(given) !== actionText(action) &&
+      `${actionText(action)} has no open left to fill at.`,
+  ];
+  return [
+    h("p", { class: `order ${tone}` }, sign && h("span", { "aria-hidden": "true" }, sign), order),
+    h("p", {}, rationale),
+    ...remarks.map((remark) => remark && h("p", { class: "hint" }, remark)),
+  ];
 }
 
 /** @param {Advice} advice */
-function ruling({ status, decision, since = 0, resumeAt }) {
+function noRuling({ status, since = 0, resumeAt }) {
   /** @type {(title: string, text: string | Node) => HTMLElement[]} */
   const pending = (title, text) => [h("p", { class: "order muted" }, title), h("p", {}, text)];
-  if (decision) {
-    const [tone, sign] = LOOKS[decision.action.side];
-    const order = decision.abstained ? "Abstained: hold" : format.orderText(decision.action);
-    return [
-      h("p", { class: `order ${tone}` }, h("span", { "aria-hidden": "true" }, sign), order),
-      h("p", {}, decision.rationale),
-    ];
-  }
   if (resumeAt) {
     const text = () => `Asking again in ${format.secondsUntil(resumeAt)} s.`;
     return pending("At its limit", ticking(text));
   }
   if (status === "asking") {
-    const text = () =>
-      `Waiting for the council, ${Math.floor((Date.now() - since) / 1000)} s so far.`;
+    const text = () => waitText(since);
     return pending("Deliberating", ticking(text));
   }
   if (status === "failed") return pending("No answer", "Ask again, or trade by yourself.");

@@ -4,7 +4,7 @@ import { shownScene, state, watch } from "../core/store.js";
 import { byId, fill, h } from "../dom.js";
 import * as format from "../format.js";
 
-/** @import { Scene } from "../types.js" */
+/** @import { Origin, Scene } from "../types.js" */
 
 const ORIGINS = {
   historical: "Real prices",
@@ -27,25 +27,28 @@ export function mountQuote() {
 }
 
 /** @param {Scene} scene */
-function draw({ options, history: { observation, steps, done } }) {
-  const { ticker, fundamentals, origin, price, trailing, total_steps } = observation;
-  const day = done ? "Finished" : `Day ${steps.length + 1} of ${total_steps}`;
+function draw({ game, options, history }) {
+  const { title, figure, change, note, clock, progress } = game.heading(history);
+  /** @type {Origin} */
+  const origin = history.observation.origin;
+  const day = history.done ? "Finished" : clock;
   const seed = origin === "simulated" ? `, seed ${options.seed}` : "";
   // A named task's id would tell anyone who has played it what is behind the mask.
   const task = origin === "masked" ? "" : `${options.task_id}${seed}`;
-  document.title = `${ticker} · ${day} · Stocker`;
+  document.title = `${title} · ${day} · Stocker`;
+  fill(byId("dock-quote"), h("b", {}, `${title} ${figure}`), h("span", {}, day));
   fill(
     byId("quote"),
-    h("h2", {}, ticker),
-    h("span", { class: "last" }, format.price(price)),
-    typeof trailing.return_1d === "number" && format.toned(format.fineChange(trailing.return_1d)),
+    h("h2", {}, title),
+    h("span", { class: "last" }, figure),
+    typeof change === "number" && format.toned(format.fineChange(change)),
     h("span", { class: `tag ${origin}` }, ORIGINS[origin]),
-    h("span", { class: "hint" }, [fundamentals.company, task].filter(Boolean).join(" · ")),
+    h("span", { class: "hint" }, [note, task].filter(Boolean).join(" · ")),
     h(
       "span",
       { class: "clock" },
       h("span", { id: "day" }, day),
-      h("progress", { value: steps.length, max: total_steps, "aria-hidden": "true" }),
+      h("progress", { value: progress, "aria-hidden": "true" }),
     ),
   );
 }

@@ -1,38 +1,31 @@
-// Single-key shortcuts.
+// Single-key shortcuts. A letter presses whichever button on show declares it.
 
-import { follow, togglePlay } from "../core/advisor.js";
 import { seekBy } from "../core/replay.js";
 import { state } from "../core/store.js";
-import { openHelpDialog, shortcutsAreOn } from "../dialogs/help.js";
-import { openTaskDialog } from "../dialogs/task.js";
-import { place } from "./ticket.js";
+import { shortcutsAreOn } from "../dialogs/help.js";
 
-/** @type {Record<string, (() => unknown) | undefined>} */
-const LETTERS = {
-  b: () => place("buy"),
-  s: () => place("sell"),
-  h: () => place("hold"),
-  c: follow,
-  p: togglePlay,
-  n: openTaskDialog,
-  "?": openHelpDialog,
-};
-
-/** @type {Record<string, (() => unknown) | undefined>} */
-const ARROWS = { ArrowLeft: () => seekBy(-1), ArrowRight: () => seekBy(1) };
+/** @type {Record<string, number | undefined>} */
+const ARROWS = { ArrowLeft: -1, ArrowRight: 1 };
 
 export function mountShortcuts() {
   addEventListener("keydown", (event) => {
     const { key, target, ctrlKey, metaKey, altKey, repeat, defaultPrevented } = event;
     if (ctrlKey || metaKey || altKey || defaultPrevented) return;
     if (document.querySelector("dialog[open]")) return;
-    // Letters work in the number of shares too, so that "25" and then "b" buys 25.
-    // A key that is held down does not repeat its order.
-    const letter = shortcutsAreOn() && !repeat && LETTERS[key.toLowerCase()];
-    const arrow = state.replay && !(target instanceof HTMLInputElement) && ARROWS[key];
-    const action = letter || arrow;
-    if (!action) return;
+    const steps = state.replay && !(target instanceof HTMLInputElement) && ARROWS[key];
+    // Letters work in a field of numbers too, so that "25" and then "b" buys 25. In a list they
+    // choose an entry, and a key that is held down does not repeat its order.
+    const isLetter = key.length === 1 && !repeat && !(target instanceof HTMLSelectElement);
+    const button = isLetter && shortcutsAreOn() && buttonOf(key.toUpperCase());
+    if (steps) seekBy(steps);
+    else if (button) button.click();
+    else return;
     event.preventDefault();
-    action();
   });
 }
+
+/** @param {string} key */
+const buttonOf = (key) =>
+  [...document.querySelectorAll("button")].find(
+    (button) => button.getAttribute("aria-keyshortcuts") === key && button.checkVisibility(),
+  );

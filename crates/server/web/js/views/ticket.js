@@ -1,57 +1,96 @@
-// The user's own order. It is capped at what is feasible, and its button says so beforehand.
+// What every game's ticket shares: the costs, the fate of each order, and buttons that give one.
 
-import { trade } from "../core/game.js";
-import { liveEpisode, watch } from "../core/store.js";
-import { byId, inputById, onClick, relabel, setAvailable } from "../dom.js";
-import * as format from "../format.js";
+import { decline, sendAgain, trade } from "../core/orders.js";
+import { liveEpisode, shownScene, state, update, watch } from "../core/store.js";
+import { button, byId, fill, h } from "../dom.js";
+import { capitalised } from "../format.js";
 
-/** @import { Order } from "../types.js" */
+/** @import { Pending, Scene, Unplaced } from "../types.js" */
 
-const SIDES = /** @type {const} */ (["buy", "sell", "hold"]);
+/** For so long, no later order hides one that was not placed. */
+const TIME_TO_READ_MS = 3000;
+/** A quicker click than this on a button that trades nothing is a slip, and a slower one is haste. */
+const SLIP_MS = 250;
+
+/** How many of the unplaced orders the user has moved on from. */
+let read = 0;
 
 export function mountTicket() {
-  const quantity = inputById("quantity");
-  for (const side of SIDES) onClick(side, () => place(side));
-  for (const preset of byId("sizes").querySelectorAll("button")) {
-    preset.addEventListener("click", () => {
-      const { position = 0, max_buy = 0 } = liveEpisode()?.history.observation ?? {};
-      quantity.valueAsNumber = Math.max(1, Math.round((position + max_buy) * Number(preset.value)));
-      draw();
-    });
-  }
-  quantity.addEventListener("input", draw);
-  watch(() => [liveEpisode()], draw);
+  watch(
+    () => [shownScene(), state.pending],
+    (scene, pending) => {
+      byId("ticket").hidden = !scene || Boolean(state.replay);
+      if (!scene) return;
+      byId("terms").textContent = scene.game.terms(scene);
+      fill(byId("order-status"), ...status(scene, pending));
+    },
+  );
+  watch(() => [state.unplaced], drawUnplaced);
 }
 
 /**
- * @param {Order["side"]} side
- * @returns {Order | null} Null if nothing can be traded that way.
+ * @param {Scene} scene
+ * @param {Pending | null} pending
  */
-function feasible(side) {
-  const observation = liveEpisode()?.history.observation;
-  if (!observation) return null;
-  if (side === "hold") return { side, quantity: 0 };
-  const limit = side === "buy" ? observation.max_buy : observation.position;
-  const quantity = Math.min(Math.floor(inputById("quantity").valueAsNumber), limit);
-  return quantity >= 1 ? { side, quantity } : null;
-}
-
-/** @param {Order["side"]} side */
-export function place(side) {
-  const order = feasible(side);
-  if (order) trade(order, "user");
-  else if (liveEpisode()) byId("announcer").textContent = `There is nothing to ${side}.`;
-}
-
-function draw() {
-  const observation = liveEpisode()?.history.observation;
-  byId("ticket").hidden = !observation;
-  if (!observation) return;
-  const [buy, sell] = [observation.max_buy, observation.position].map(format.whole);
-  byId("limits").textContent = `Buy up to ${buy}, sell up to ${sell}`;
-  for (const side of SIDES) {
-    const order = feasible(side);
-    relabel(byId(side), format.orderText(order ?? { side, quantity: 0 }));
-    setAvailable(byId(side), order !== null);
+function status({ game, history: { steps, done } }, pending) {
+  if (pending?.unconfirmed) {
+    const text = `${game.actionText(pending.action)} is not confirmed. It will be placed only once.`;
+    return [
+      h("p", { class: "down" }, text),
+      button("Send it again", sendAgain, { class: "small" }),
+    ];
   }
+  if (pending) return [h("p", {}, `Sending ${game.actionText(pending.action)}…`)];
+  if (steps.length === 0) return [h("p", {}, `Your order moves you to the next ${game.unit}.`)];
+  const last = `${capitalised(game.unit)} ${steps.length}: ${game.stepText(steps.at(-1))}.`;
+  return [h("p", {}, done ? `${last} The episode has ended.` : last)];
+}
+
+/** @param {Unplaced[]} unplaced */
+function drawUnplaced(unplaced) {
+  read = Math.min(read, unplaced.length);
+  const others = unplaced.length - read - 1;
+  const more = others > 0 ? ` Trades lists ${others} more.` : "";
+  byId("unplaced").textContent = others < 0 ? "" : `${unplaced.at(-1)?.text}${more}`;
+}
+
+/**
+ * Gives the user's order, or says why there is none to give.
+ * @param {string} name
+ * @param {object | string} actionOrReason
+ */
+export function place(name, actionOrReason) {
+  if (typeof actionOrReason === "string") return decline(name, actionOrReason);
+  const { unplaced, pending } = state;
+  if (!pending && Date.now() - (unplaced.at(-1)?.at ?? 0) > TIME_TO_READ_MS) {
+    read = unplaced.length;
+    drawUnplaced(unplaced);
+  }
+  trade(actionOrReason, "user");
+}
+
+/**
+ * Makes a button give an order: once for a double click, and only on the step that was on show when
+ * it was pressed.
+ * @param {string} id
+ * @param {() => unknown} give
+ * @param {{isIdle?: boolean}} [traits] One that trades nothing may be clicked through at speed.
+ */
+export function onOrder(id, give, { isIdle = false } = {}) {
+  const element = byId(id);
+  let [pressedOn, pressedAs, lastClick] = [liveEpisode(), "", 0];
+  element.addEventListener("pointerdown", () => {
+    [pressedOn, pressedAs] = [liveEpisode(), element.firstChild?.textContent ?? ""];
+    update({ playing: false });
+  });
+  element.addEventListener("click", ({ detail, timeStamp }) => {
+    const isRepeat = detail > 1 && (!isIdle || timeStamp - lastClick < SLIP_MS);
+    lastClick = timeStamp;
+    // A click by the keyboard has no detail, and no press before it.
+    const seen = detail > 0 ? pressedOn : liveEpisode();
+    if (!seen) return;
+    if (isRepeat) decline("A second order", "it was the second click of a double click");
+    else if (seen === liveEpisode()) give();
+    else decline(pressedAs, "the market moved on as you pressed", seen.history.steps.length);
+  });
 }

@@ -1,12 +1,12 @@
 // Candles, volume, averages and trades. The days still to come are left empty.
 
-import { shownScene, watch } from "../core/store.js";
-import { byId, h, inputById, set, svg } from "../dom.js";
-import * as format from "../format.js";
-import { AXIS, clamp, gridLines, line, mountPlot, verticalScale } from "./plot.js";
+import { sceneOf, watch } from "../../core/store.js";
+import { byId, h, inputById, set, svg } from "../../dom.js";
+import * as format from "../../format.js";
+import { AXIS, clamp, gridLines, line, mountPlot, verticalScale } from "../../charts/plot.js";
 
-/** @import { Bar, Scene, Step } from "../types.js" */
-/** @import { Drawing } from "./plot.js" */
+/** @import { Bar, Step, StockScene } from "./types.js" */
+/** @import { Drawing } from "../../charts/plot.js" */
 /** @typedef {{x: (index: number) => number, y: (price: number) => number, slot: number}} Frame */
 
 const LEAST_SLOT = 6;
@@ -21,7 +21,7 @@ export function mountPriceChart() {
   let pinned = /** @type {number | null} */ (null);
 
   const redraw = mountPlot(byId("price-chart"), byId("price-readout"), (width, height, reveal) => {
-    const scene = shownScene();
+    const scene = sceneOf("stock");
     if (!scene) return null;
     const { slots, latest } = viewport(scene, width);
     let first = Math.min(pinned ?? latest, latest);
@@ -35,7 +35,7 @@ export function mountPriceChart() {
     redraw();
   });
   watch(
-    () => [shownScene()],
+    () => [sceneOf("stock")],
     () => {
       pinned = null;
       redraw();
@@ -46,7 +46,7 @@ export function mountPriceChart() {
 /**
  * How many days fit, and which is the first when the view follows the last bar. The view holds
  * still while the episode grows into it, and only then begins to slide.
- * @param {Scene} scene
+ * @param {StockScene} scene
  * @param {number} width
  */
 function viewport(scene, width) {
@@ -57,12 +57,12 @@ function viewport(scene, width) {
   return { slots, latest: Math.max(0, Math.min(end, before + days) - slots) };
 }
 
-/** @param {Scene} scene */
+/** @param {StockScene} scene */
 const warmUp = ({ bars }) => bars.findIndex((bar) => bar.in_episode);
 
 /**
  * The step whose order met the market at a bar.
- * @param {Scene} scene
+ * @param {StockScene} scene
  * @param {number} index
  * @returns {Step | undefined}
  */
@@ -80,7 +80,7 @@ function average(bars, index, days) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {StockScene} scene
  * @param {number} first
  * @param {number} slots
  * @param {number} width
@@ -182,7 +182,7 @@ function candles(bars, shown, { x, y, slot }, bottom) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {StockScene} scene
  * @param {number} index
  * @param {Frame} frame
  */
@@ -210,7 +210,7 @@ const priceTag = (price, x, y, right) => [
 ];
 
 /**
- * @param {Scene} scene
+ * @param {StockScene} scene
  * @param {number} index
  */
 function describe(scene, index) {
@@ -227,6 +227,6 @@ function describe(scene, index) {
     ...Object.values(AVERAGES).map((days) =>
       part(`MA${days}`, format.price(average(scene.bars, index, days))),
     ),
-    ...(step ? [h("b", {}, format.stepText(step))] : []),
+    ...(step ? [h("b", {}, scene.game.stepText(step))] : []),
   ];
 }
