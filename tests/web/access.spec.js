@@ -1,32 +1,14 @@
-import { expect, expectAccessible, test } from "./support/fixtures.js";
+import { expect, expectAccessible, expectUsable, test } from "./support/fixtures.js";
 
-const SCREENS = /** @type {const} */ ([
-  ["a light desktop", { colorScheme: "light" }],
-  ["a dark phone", { colorScheme: "dark", viewport: { width: 320, height: 640 }, hasTouch: true }],
-]);
-
-for (const [name, screen] of SCREENS) {
-  test.describe(name, () => {
-    test.use(screen);
-
-    test("has no axe finding and no sideways scroll", async ({ ui, page, server }) => {
-      const check = async () => {
-        await expect(page.locator("[aria-busy]")).toHaveCount(0);
-        await expectAccessible(page);
-        expect(await page.evaluate(() => document.body.scrollWidth - innerWidth)).toBe(0);
-      };
-      await ui.open(server, "task_id=sim_easy&steps=2");
-      await ui.play("Buy 10", 2);
-      for (const closed of (await page.locator("details:not([open]) summary").all()).reverse()) {
-        await closed.click();
-      }
-      await check();
-      await ui.play("Sell 10", "end");
-      await expect(ui.score("Council")).toHaveText(/\d/);
-      await check();
-    });
-  });
-}
+test("every card's evidence fits the narrowest phone", async ({ ui, page, server }) => {
+  await page.setViewportSize({ width: 320, height: 640 });
+  await ui.open(server, "task_id=sim_easy&steps=2");
+  await ui.play("Buy 10", 2);
+  for (const closed of (await page.locator("details:not([open]) summary").all()).reverse()) {
+    await closed.click();
+  }
+  await expectUsable(page);
+});
 
 test("dialogs have no axe finding, and give the focus back", async ({ ui, page, server }) => {
   await ui.open(server);
@@ -51,4 +33,22 @@ test("the theme and the letter keys are settings that last", async ({ ui, page, 
   await ui.reaches(2);
   await expect(ui.figure("Cash")).toHaveText("10,000.00");
   await expect(ui.button("Hold")).toBeFocused();
+});
+
+test("the API's reference is short, fits a phone and says how to send the key", async ({
+  page,
+  server,
+}) => {
+  await page.goto(`${server.url}/docs`);
+  expect(await page.evaluate(() => document.body.scrollHeight)).toBeLessThan(4000);
+  await page.setViewportSize({ width: 320, height: 640 });
+  await page.getByRole("link", { name: "Sending the key" }).click();
+  await expect(page.getByText("Authorization: Bearer KEY")).toBeInViewport();
+  await page.getByRole("link", { name: "AuctionObservation" }).click();
+  await expect(page.locator("#AuctionObservation").getByText("turns_left")).toBeVisible();
+  await expectUsable(page);
+  await page
+    .locator("details")
+    .evaluateAll((all) => all.forEach((one) => one.setAttribute("open", "")));
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(320);
 });

@@ -21,14 +21,17 @@ async function importCsv(table, lines, ...flags) {
 }
 
 test("markup in a headline or from a model stays text", async ({ ui, model, serveModel }) => {
-  const news = ["date,headline,summary", `2018-06-29,${MARKUP},In short ${MARKUP}`];
+  const news = [
+    "date,source,headline,summary",
+    `2018-06-29 09:45,Wire,${MARKUP},In short ${MARKUP}`,
+  ];
   const data = await importCsv("news", news, "--ticker", "AAPL", "--from-bundle");
   model.rationale = MARKUP;
   await ui.open(await serveModel({ STOCKER_DATA: data }));
   // An import decodes the entity.
   const stored = MARKUP.replace("&amp;", "&");
   const item = ui.card("News").getByRole("listitem").filter({ hasText: "soars" });
-  await expect(item).toContainText(/^Real /);
+  await expect(item).toContainText(/^Real 2018-06-29 09:45.* · Wire/);
   await expect(item).toContainText(`${stored}In short ${stored}`);
   await ui.click("Ask the council");
   await expect(ui.cards.locator(".rationale")).toHaveText(Array(7).fill(MARKUP));
@@ -53,7 +56,7 @@ test("a dataset without the named tasks can be played", async ({ ui, serve }) =>
   await expect(ui.market).toContainText("Simulated market");
 
   await ui.click("New task");
-  await expect(ui.dialog.getByRole("radio")).toHaveCount(3);
+  await expect(ui.field("Kind").getByRole("radio")).toHaveCount(3);
   await ui.field("Any stock").check();
   await expect(ui.field("Stock")).toHaveValue("ACME");
   await ui.field("First day").fill("2024-01-01");

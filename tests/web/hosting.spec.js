@@ -31,6 +31,27 @@ test("the key unlocks the page and its chart, and is never exported", async ({
   expect(await run("python3", ["-c", python], env)).toContain('"position": 10');
 });
 
+test("a changed key is asked for in the picker, which then goes on", async ({
+  ui,
+  serve,
+  provokes,
+}) => {
+  provokes(/status of 401/);
+  const server = await serve();
+  await ui.open(server);
+  await ui.settles();
+  await server.stop();
+  server.env = { STOCKER_API_KEY: "a-key-made-for-this-test" };
+  await server.start();
+  await ui.click("New task");
+  await ui.field("Task").selectOption("task_hard");
+  await ui.click("Start");
+  await ui.field("Key").fill(server.env.STOCKER_API_KEY);
+  await ui.click("Unlock");
+  await expect(ui.market).toContainText("META");
+  await ui.play("Buy 10", 2);
+});
+
 const SANDBOXES = {
   "like a Space's": "allow-downloads allow-forms allow-popups allow-same-origin allow-scripts",
   "with no storage, forms, clipboard or downloads": "allow-scripts",

@@ -51,15 +51,13 @@ test("automatic play pauses, and scores what stocker-inference does", async ({ u
   await expect(ui.panel("The council")).toContainText("Offline rules, no model");
   await ui.play("Take its order", 2);
 
-  // The page's clock is stopped, so that the test decides when each delay is over.
-  await ui.page.clock.install({ time: 0 });
-  await ui.page.clock.pauseAt(3_600_000);
-  await expect(ui.moderator.locator("[aria-busy]")).toHaveCount(0);
+  await ui.stopClock();
+  await ui.settles();
   await ui.click("Play");
   await ui.page.clock.runFor(1000);
   await ui.reaches(3);
   await ui.click("Pause");
-  await expect(ui.moderator.locator("[aria-busy]")).toHaveCount(0);
+  await ui.settles();
   await ui.page.clock.runFor(10_000);
   await ui.page.clock.resume();
   expect((await server.call("GET", "/state", ui.session)).current_step).toBe(2);
@@ -113,7 +111,7 @@ test("a late reply cannot touch a newer episode", async ({ ui, page, server }) =
   await ui.open(server);
   const [fetched, delivery] = [gate(), gate()];
   await page.route(
-    "**/history",
+    "**/history?*",
     async (route) => {
       const response = await route.fetch();
       fetched.open();
@@ -128,7 +126,7 @@ test("a late reply cannot touch a newer episode", async ({ ui, page, server }) =
   await ui.field("Task").selectOption("task_hard");
   await ui.click("Start");
   await expect(ui.market).toContainText("META");
-  const late = page.waitForEvent("requestfinished", (sent) => sent.url().endsWith("/history"));
+  const late = page.waitForEvent("requestfinished", (sent) => sent.url().includes("/history?"));
   delivery.open();
   await late;
   await ui.play("Hold", 2);
@@ -144,8 +142,42 @@ test("a long episode stays within the chart, and scrolls back", async ({ ui, ser
   await ui.open(server);
   await ui.drop(JSON.stringify({ ...snapshot, ...played }));
   await ui.reaches(1991);
-  await ui.play("Hold", 1992);
+  const [reply] = await Promise.all([
+    ui.page.waitForResponse("**/history?*"),
+    ui.play("Hold", 1992),
+  ]);
+  expect((await reply.json()).steps).toHaveLength(1);
   expect(await ui.market.locator("svg .candle").count()).toBeLessThan(200);
   await ui.field("Scroll the price chart").fill("0");
   await expect(ui.market.locator("svg")).toContainText("Before the episode");
+});
+
+test("help explains the figures, and stops automatic play", async ({ ui, page, server }) => {
+  await ui.open(server);
+  await ui.stopClock();
+  await ui.click("Play");
+  await ui.click("Help");
+  await expect(ui.dialog.getByRole("term")).toContainText(["Reward", "Score", "Hindsight"]);
+  await page.clock.runFor(5000);
+  await ui.click("Close");
+  await expect(ui.button("Play")).toBeVisible();
+  expect((await server.call("GET", "/state", ui.session)).current_step).toBe(0);
+});
+
+test("next-open fills show their costs, explain a cut and end a day early", async ({
+  ui,
+  server,
+}) => {
+  await ui.open(server, "ticker=AAPL&start=2018-07-31&steps=2&fill=next_open&slippage=0.0005");
+  const ticket = ui.panel("Your order");
+  await expect(ticket).toContainText(/Fee 0.1% of a trade · slippage 0.05%.*at the next open/);
+  await ui.click("All");
+  await ui.page.keyboard.press("b");
+  await expect(ui.status).toContainText(
+    /Bought \d+ of \d+ .*all that the cash paid for at the open/,
+  );
+  await expect(ui.button("Sell 0")).toBeDisabled();
+  await ui.page.keyboard.press("s");
+  await expect(ui.unplaced).toContainText("orders fill at the next open, and this is the last day");
+  await expect(ui.moderator.locator(".order")).toContainText("Hold");
 });

@@ -64,6 +64,9 @@ test("an expired session is restored from the tab", async ({ ui, page, server, p
   await server.call("DELETE", "/session", ui.session);
   await ui.click("Hold");
   await expect(ui.notice).toContainText("Your session has expired");
+  await expect(ui.unplaced).toHaveText(
+    "Day 2: Hold was not placed, because the session had expired.",
+  );
   await expectAccessible(page);
   await ui.click("Restore it");
   await expect(ui.notice).toContainText("Your session was restored");
@@ -80,7 +83,7 @@ test("a lost server is reported, and found again", async ({ ui, serve, provokes 
   const server = await serve();
   await ui.open(server);
   await ui.play("Buy 10", 2);
-  await expect(ui.moderator.locator("[aria-busy]")).toHaveCount(0);
+  await ui.settles();
   await server.stop();
   await ui.click("Hold");
   await expect(ui.notice).toContainText(/cannot be reached.*Trying again in/);
@@ -90,27 +93,26 @@ test("a lost server is reported, and found again", async ({ ui, serve, provokes 
   await ui.play("Sell 10", 3);
 });
 
-test("an order whose reply is lost is not placed twice", async ({ ui, page, server, provokes }) => {
-  provokes(/net::ERR_/);
-  await ui.open(server);
-  await page.route("**/step", (route) => route.fetch().then(() => route.abort()), { times: 1 });
-  // Without its timers, the page does not catch up by itself.
-  await page.clock.install({ time: 0 });
-  await page.clock.pauseAt(3_600_000);
-  await ui.click("Buy 10");
-  await expect(ui.notice).toContainText("cannot be reached");
+test("a link or a snapshot sets the episode aside, and the user can go back", async ({
+  ui,
+  server,
+}) => {
+  await ui.open(server, "task_id=task_hard");
+  const fresh = await ui.exported("Save");
   await ui.play("Buy 10", 2);
+  await ui.open(server, "task_id=auction_easy");
+  await ui.play("Go back to it", 2);
   await expect(ui.figure("Shares")).toHaveText("10");
-  await expect(ui.notice).toBeEmpty();
-});
 
-test("an order that a proxy repeats is placed once", async ({ ui, page, server, provokes }) => {
-  provokes(/409/);
-  await ui.open(server);
-  await page.route("**/step", (route) => route.fetch().then(() => route.continue()), { times: 1 });
-  await ui.play("Buy 10", 2);
-  await expect(ui.figure("Shares")).toHaveText("10");
-  await expect(ui.notice).toBeEmpty();
+  await ui.drop(fresh);
+  await ui.reaches(1);
+  await ui.page.reload();
+  await ui.click("Open");
+  await ui.play("One stock (META, day 2 of 42)", 2);
+  await ui.click("Portfolio");
+  await ui.reaches(1);
+  await ui.play("One stock", 2);
+  await ui.play("Sell 10", 3);
 });
 
 test("a full server says so, and is tried again", async ({ ui, page, serve, provokes }) => {

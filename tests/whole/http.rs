@@ -277,3 +277,28 @@ async fn the_docs_page_shows_every_route_and_loads_nothing() {
     }
     assert!(!page.contains("://") && !page.contains("<script"));
 }
+
+#[tokio::test]
+async fn every_field_and_parameter_of_the_api_is_described() {
+    for game in ["stock", "portfolio", "auction"] {
+        let server = Server::start(&format!("--game {game}")).await;
+        let api = server.http().get("/openapi.json").await.1;
+        let mut fields = Vec::new();
+        for (owner, schema) in api["components"]["schemas"].as_object().unwrap() {
+            let choices = schema["oneOf"].as_array().into_iter().flatten();
+            let objects = choices.chain([schema]).filter_map(|one| one["properties"].as_object());
+            fields
+                .extend(objects.flatten().map(|(name, field)| (format!("{owner}.{name}"), field)));
+        }
+        for (path, methods) in api["paths"].as_object().unwrap() {
+            let lists = methods.as_object().unwrap().values().map(|one| &one["parameters"]);
+            let parameters = lists.flat_map(|list| list.as_array().unwrap());
+            fields
+                .extend(parameters.map(|one| (format!("{path} {}", one["name"]), &one["schema"])));
+        }
+        assert!(fields.len() > 300);
+        // A constant needs no words.
+        fields.retain(|(_, field)| field["description"].is_null() && field["const"].is_null());
+        assert_eq!(fields, [], "{game}");
+    }
+}

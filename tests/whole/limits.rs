@@ -221,6 +221,21 @@ async fn the_council_has_a_rate_limit() {
 }
 
 #[tokio::test]
+async fn no_model_is_called_for_too_many_stocks_or_in_place_of_another_council() {
+    let model = StandIn::start(Call::answer).await;
+    let server = Server::start_in(model.sandbox(), "--council-per-minute 3").await;
+    let http = server.http();
+    http.call("/reset", json!({"task_id": "portfolio_easy", "assets": 4})).await;
+    let (status, refusal) = http.get("/council").await;
+    assert_eq!(status, 409);
+    assert_has(refusal, "each of these 4 stocks counts as one");
+    http.call("/reset", json!({"task_id": "portfolio_easy", "assets": 2})).await;
+    assert_eq!(http.get("/council?expected_council=mock").await.0, 422);
+    assert!(model.take_calls().is_empty());
+    assert_eq!([http.get("/council").await.0, http.get("/council").await.0], [200, 429]);
+}
+
+#[tokio::test]
 async fn a_slow_council_turns_others_away_and_is_waited_for_at_shutdown() {
     let model =
         StandIn::start(|call| call.answer().after(if call.is_moderator() { 2000 } else { 0 }))

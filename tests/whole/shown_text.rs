@@ -35,6 +35,7 @@ async fn a_new_dataset_ranks_its_text_within_its_own_limits_and_an_old_one_does_
             ("Home Depot warns on profit".into(), Some(true))
         ]
     );
+    assert_eq!(last().headlines[1].time.as_deref(), Some("17:00"));
     let prompt =
         Prompts::load(None).unwrap().for_specialists(&last(), None).unwrap().remove(3).user;
     assert_has(
@@ -64,6 +65,7 @@ async fn a_mask_hides_the_name_in_a_summary_too_and_leaves_ordinary_words() {
     let (alias, row) = (&view.ticker, &view.headlines[0]);
     assert_eq!(row.headline, format!("{alias} is the Home Improvement Company"));
     assert_eq!(row.summary, Some(format!("{alias}'s # was good")));
+    assert_eq!(row.time, None);
 }
 
 #[tokio::test]

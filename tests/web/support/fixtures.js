@@ -100,6 +100,23 @@ export async function expectAccessible(page) {
   expect(findings).toEqual([]);
 }
 
+/**
+ * Fails on a finding of axe, and on a page that is wider than its screen.
+ * @param {Page} page
+ */
+export async function expectUsable(page) {
+  await expect(page.locator("[aria-busy]")).toHaveCount(0);
+  await expectAccessible(page);
+  expect(await page.evaluate(() => document.body.scrollWidth <= innerWidth)).toBe(true);
+}
+
+export const PHONE = { viewport: { width: 360, height: 640 }, hasTouch: true };
+
+export const SCREENS = /** @type {const} */ ([
+  ["a light desktop", { colorScheme: "light" }],
+  ["a dark phone", { ...PHONE, colorScheme: "dark" }],
+]);
+
 /** @param {number} value */
 export const money = (value) =>
   value.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });

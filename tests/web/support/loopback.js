@@ -20,6 +20,14 @@ export function gate() {
   return { open, opened };
 }
 
+const VOTE = { signal: 0.5, confidence: 0.8 };
+
+/** By the words that begin each role's prompt. */
+const ANSWERS = {
+  "You trade one stock": { side: "buy", quantity: 7 },
+  "You are the risk officer": { keep: 0.5 },
+};
+
 /** Votes up and buys 7 shares. A test changes its fields to make it slow, broken or rude. */
 export class StandInModel {
   name = "stand-in";
@@ -40,9 +48,7 @@ export class StandInModel {
     }
     this.calls++;
     await this.ready;
-    const answer = prompt.includes("You trade one stock")
-      ? { side: "buy", quantity: 7 }
-      : { signal: 0.5, confidence: 0.8 };
+    const answer = Object.entries(ANSWERS).find(([start]) => prompt.includes(start))?.[1] ?? VOTE;
     const content = this.babble || JSON.stringify({ ...answer, rationale: this.rationale });
     const choices = [{ message: { role: "assistant", content }, finish_reason: "stop" }];
     const body = this.status === 200 ? { choices } : { error: { message: "out of memory" } };

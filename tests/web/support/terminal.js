@@ -1,8 +1,9 @@
 // The page as a user meets it: by roles and labels.
 
 import { expect } from "@playwright/test";
+import { gate } from "./loopback.js";
 
-/** @import { FrameLocator, Page } from "@playwright/test" */
+/** @import { FrameLocator, Page, Route } from "@playwright/test" */
 
 export class Terminal {
   /**
@@ -16,11 +17,13 @@ export class Terminal {
     this.notice = root.locator("#notice");
     this.market = this.panel("Market");
     this.moderator = this.panel("Moderator");
+    this.status = root.locator("#order-status");
+    this.unplaced = root.locator("#unplaced");
     this.cards = root.getByRole("article");
     /** The one whose history the page last read. */
     this.session = "";
     page.on("request", (request) => {
-      if (request.url().endsWith("/history")) this.session = request.headers()["x-session-id"];
+      if (request.url().includes("/history?")) this.session = request.headers()["x-session-id"];
     });
   }
 
@@ -52,7 +55,7 @@ export class Terminal {
    */
   async open(server, query = "") {
     await this.page.goto(`${server.url}/?${query}`);
-    await this.reaches(1);
+    await expect(this.status).toContainText("Your order moves you");
   }
 
   /** @param {number | "end"} day */
@@ -67,6 +70,38 @@ export class Terminal {
   async play(name, day) {
     await this.click(name);
     await this.reaches(day);
+  }
+
+  /** Waits for the offline council's answer. */
+  settles = () => expect(this.root.locator("[aria-busy]")).toHaveCount(0);
+
+  /** Holds up the next step on its way to the server, until `open` is called. */
+  async delayStep() {
+    const [sent, { open, opened }] = [gate(), gate()];
+    /** @param {Route} route */
+    const delay = async (route) => {
+      sent.open();
+      await opened;
+      await route.continue();
+    };
+    await this.page.route("**/step", delay, { times: 1 });
+    return { sent: sent.opened, open };
+  }
+
+  /** @param {"request" | "reply"} part Of the next step. */
+  async loseStep(part) {
+    /** @param {Route} route */
+    const lose = async (route) => {
+      if (part === "reply") await route.fetch();
+      await route.abort();
+    };
+    await this.page.route("**/step", lose, { times: 1 });
+  }
+
+  /** Stops the page's timers, so that the test decides when each delay is over. */
+  async stopClock() {
+    await this.page.clock.install({ time: 0 });
+    await this.page.clock.pauseAt(3_600_000);
   }
 
   /**

@@ -17,7 +17,7 @@ export function startBenchmarks() {
     (episode) => {
       run.abort();
       const [results, council] = [episode?.history.results, state.meta?.council];
-      if (!results || !council || state.benchmark.outcome) return;
+      if (!episode || !results || !council || state.benchmark.outcome) return;
       // Play stops at an abstention, so an episode that followed the council had none.
       const outcome = { ...results.played, council, abstentions: 0 };
       if (episode.followed) update({ benchmark: { outcome } });

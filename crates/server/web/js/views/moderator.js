@@ -28,7 +28,7 @@ export function mountModerator() {
     () => [state.playing],
     (playing) => relabel(byId("play"), playing ? "Pause" : "Play"),
   );
-  watch(() => [shownAdvice(), shownScene(), state.meta], draw);
+  watch(() => [shownAdvice(), shownScene()], draw);
 }
 
 /**
