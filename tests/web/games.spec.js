@@ -40,7 +40,7 @@ const DESKS = {
     order: "Rebalance",
     idle: "Hold",
   },
-  Client: { task: "mandate_easy", steps: 30, prepare: setTarget, order: "Rebalance", idle: "Hold" },
+  Client: { task: "mandate_easy", steps: 42, prepare: setTarget, order: "Rebalance", idle: "Hold" },
   Auction: {
     task: "auction_easy",
     steps: 20,
@@ -154,12 +154,12 @@ test("a client's messages, deadlines, breaches and grades are the server's", asy
     return server.call("GET", "/history", "idle");
   };
   await ui.open(server);
-  await server.call("POST", "/reset", "idle", { task_id: "mandate_easy", steps: 30 });
+  await server.call("POST", "/reset", "idle", { task_id: "mandate_easy", steps: 42 });
   const { mandates } = (await ignoreClient(0)).observation;
   await expect(ui.field("Mandates")).toContainText(`due on day ${mandates.at(-1).deadline}`);
 
   /** @type {{steps: any[]}} */
-  const { steps } = await ignoreClient(30);
+  const { steps } = await ignoreClient(42);
   await ui.reaches("end");
   const messages = steps.toReversed().flatMap((step) => step.messages ?? []);
   await expect(ui.field("Messages").getByRole("listitem")).toContainText(

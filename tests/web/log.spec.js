@@ -65,8 +65,8 @@ test("a log that was edited anywhere never matches", async ({ ui, server }) => {
   const reward = /reward=-?0\.0*[1-9]\d*/;
   await ui.open(server);
   for (const [forged, cause] of /** @type {const} */ ([
-    [log.replace(reward, "reward=0.0"), /has reward=0\.0\b/],
-    [log.replace("steps=10", "steps=7"), /Episode 1, task_easy: .*has steps=7/],
+    [log.replace(reward, "reward=0.0"), /has reward="0\.0"/],
+    [log.replace("steps=10", "steps=7"), /Episode 1, task_easy: .*has steps="7"/],
     [log.replace(/(task_hard.*score=)\S+/s, "$10.9999"), /Episode 3, task_hard: .*has score=/],
   ])) {
     await ui.drop(forged);

@@ -29,11 +29,17 @@ test("a swipe from the chart leaves its readout on the latest day", async ({
   await expect(chart).toHaveAttribute("aria-valuetext", /^2018/);
   const latest = `${await chart.getAttribute("aria-valuetext")}`;
   const { x = 0, y = 0 } = (await chart.boundingBox()) ?? {};
-  const swipe = { x: x + 20, y: y + 60, yDistance: -120 };
   const browser = await context.newCDPSession(page);
   await ui.stopClock();
-  await browser.send("Input.synthesizeScrollGesture", { ...swipe, gestureSourceType: "touch" });
-  expect(await page.evaluate(() => scrollY)).toBeGreaterThan(0);
+  for (const rise of [0, 20, 40, 60]) {
+    const touchPoints = [{ x: x + 20, y: y + 70 - rise }];
+    await browser.send("Input.dispatchTouchEvent", {
+      type: rise ? "touchMove" : "touchStart",
+      touchPoints,
+    });
+  }
+  await browser.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+  await expect.poll(() => page.evaluate(() => scrollY)).toBeGreaterThan(0);
   await expect(chart).toHaveAttribute("aria-valuetext", latest);
 });
 

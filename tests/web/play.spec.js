@@ -142,11 +142,8 @@ test("a long episode stays within the chart, and scrolls back", async ({ ui, ser
   await ui.open(server);
   await ui.drop(JSON.stringify({ ...snapshot, ...played }));
   await ui.reaches(1991);
-  const [reply] = await Promise.all([
-    ui.page.waitForResponse("**/history?*"),
-    ui.play("Hold", 1992),
-  ]);
-  expect((await reply.json()).steps).toHaveLength(1);
+  const [read] = await Promise.all([ui.page.waitForRequest("**/history?*"), ui.play("Hold", 1992)]);
+  expect(read.url()).toContain("after=1990&");
   expect(await ui.market.locator("svg .candle").count()).toBeLessThan(200);
   await ui.field("Scroll the price chart").fill("0");
   await expect(ui.market.locator("svg")).toContainText("Before the episode");

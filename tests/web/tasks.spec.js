@@ -95,7 +95,7 @@ test("the page gives a masked task away only at its end", async ({ ui, page, ser
   }
   await ui.play("Hold", "end");
   await expect(ui.panel("Final scores")).toContainText(
-    /from 2018-03-14 to 2018-03-15: \w+ was META/,
+    /from 2018-03-14 to 2018-03-15: \S+ was META/,
   );
 });
 
@@ -126,4 +126,11 @@ test("a bad link says why, and opens another task", async ({ ui, server, provoke
   provokes(/status of 400/);
   await ui.open(server, "task_id=task_impossible");
   await expect(ui.notice).toContainText(/The linked task cannot be opened.*task_impossible/);
+});
+
+test("the picker opens at the game on show", async ({ ui, server }) => {
+  await ui.open(server, "task_id=auction_easy");
+  await ui.click("New task");
+  await expect(ui.field("Auction")).toBeChecked();
+  await expect(ui.field("Level")).toHaveValue("auction_easy");
 });

@@ -66,9 +66,10 @@ async fn the_history_repeats_the_steps_and_keeps_the_results_until_the_end() {
 async fn every_games_council_and_history_repeat_what_inference_logs() {
     let server = Server::start("").await;
     let http = server.http();
-    for task in ["portfolio_easy", "mandate_hard", "auction_easy"] {
-        let ran = Sandbox::new().inference(&format!("--mock --task {task} --steps 30")).await.ok();
-        http.call("/reset", json!({"task_id": task, "steps": 30})).await;
+    for (task, steps) in [("portfolio_easy", 10), ("mandate_hard", 84), ("auction_easy", 30)] {
+        let ran =
+            Sandbox::new().inference(&format!("--mock --task {task} --steps {steps}")).await.ok();
+        http.call("/reset", json!({"task_id": task, "steps": steps})).await;
         let mut last = Value::Null;
         for (taken, logged) in ran.councils().iter().enumerate() {
             let so_far = http.get("/history").await.1;

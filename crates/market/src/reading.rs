@@ -56,7 +56,7 @@ pub struct Shown<'a, T> {
     pub summary: &'a str,
     /// Whether it came out after the close before. Only ranked text says.
     pub is_new: Option<bool>,
-    /// At the exchange, if it is known. Only ranked news says.
+    /// At the exchange, if it is known. Only news says.
     pub time: Option<Time>,
 }
 
@@ -112,7 +112,7 @@ impl<'a> AsOf<'a> {
         let shown = |at: usize| {
             let row = &timeline.all()[at];
             let is_new = is_ranked.then(|| close_before.is_none_or(|close| !row.visible_at(close)));
-            let time = times.get(at).copied().flatten().filter(|_| is_ranked);
+            let time = times.get(at).copied().flatten();
             Shown { row, summary: summaries.get(at).map_or("", String::as_str), is_new, time }
         };
         (recent.start.max(recent.end.saturating_sub(most))..recent.end).map(shown).collect()

@@ -100,7 +100,7 @@ pub struct Headline {
     pub source: String,
     /// The dataset's word for its tone, such as `positive`; `unknown` or empty if it has none.
     pub sentiment_label: String,
-    /// HH:MM at the exchange, if it is known. Only a dataset that ranks its text says, and never under a mask.
+    /// HH:MM at the exchange, if it is known and there is no mask.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub time: Option<String>,
     /// The publisher's own, if the dataset has it.

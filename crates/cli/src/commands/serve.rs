@@ -96,7 +96,7 @@ struct LimitArgs {
     /// Requests to /council that may be waiting for the model at once
     #[arg(long, env = "STOCKER_COUNCIL_CONCURRENCY", value_name = "N", default_value = "4")]
     council_concurrency: NonZeroUsize,
-    /// Requests to /council that may reach the model in a minute
+    /// Requests to /council that may reach the model in a minute; each stock of a portfolio counts as one
     #[arg(long, env = "STOCKER_COUNCIL_PER_MINUTE", value_name = "N", default_value = "60")]
     council_per_minute: NonZeroU32,
 }

@@ -59,7 +59,7 @@ impl<G: Game> Replay<G> {
             Some(seed) => {
                 format!("\nThis episode looks like another seed's: it verifies with seed {seed}.")
             }
-            None => format!("{general} It may be another seed's: check --seed and --split."),
+            None => format!("{general} It may be another seed's: check the seed and the split."),
         }
     }
 }

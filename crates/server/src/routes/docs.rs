@@ -46,6 +46,7 @@ async fn page(State(app): State<Arc<App>>) -> Result<Response, ApiError> {
         templates.render_named_str("docs.html", include_str!("docs.html"), api)
     });
     let html = html.as_ref().map_err(|error| ApiError::Internal(error.to_string()))?.clone();
-    let policy = [(CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'")];
+    let policy =
+        [(CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'; img-src data:")];
     Ok((policy, Html(html)).into_response())
 }

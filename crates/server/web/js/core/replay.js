@@ -1,7 +1,7 @@
 // Steps through a log. The server judges it, and as it holds no prices, its orders are played again.
 
 import { counted } from "../format.js";
-import { isRefusal, request } from "./api.js";
+import { ApiError, isRefusal, request } from "./api.js";
 import { toJson } from "./json.js";
 import { closeSession, newSessionId, readEpisode, reset, step } from "./session.js";
 import { state, update } from "./store.js";
@@ -14,8 +14,18 @@ import { state, update } from "./store.js";
  * @param {AbortSignal} [signal]
  * @returns {Promise<LogCheck>}
  */
-export const checkLog = (log, query, signal) =>
-  request("POST", `/replay?${new URLSearchParams(query)}`, { body: log, signal, patient: true });
+export async function checkLog(log, query, signal) {
+  try {
+    return await request("POST", `/replay?${new URLSearchParams(query)}`, {
+      body: log,
+      signal,
+      patient: true,
+    });
+  } catch (error) {
+    if (!(error instanceof ApiError && error.status === 413)) throw error;
+    throw new Error(`${error.message}, so check this log with stocker replay`, { cause: error });
+  }
+}
 
 /**
  * @param {string} log

@@ -51,7 +51,7 @@ export function closeDialog() {
 export function dialogForm(label, submit, ...content) {
   const problem = h("p", { class: "problem", role: "alert" });
   const confirm = h("button", { class: "primary" }, label);
-  const form = h("form", {}, ...content, problem, h("footer", {}, confirm));
+  const form = h("form", {}, ...content, h("footer", {}, problem, confirm));
   form.addEventListener("input", () => clearProblem(form));
   // A sandboxed frame may never fire "submit", but Enter still clicks the button.
   confirm.addEventListener("click", async (event) => {

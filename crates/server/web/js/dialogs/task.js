@@ -30,8 +30,11 @@ export function openTaskDialog() {
   form ??= taskForm(state.meta);
   const scene = shownScene();
   const game = scene && form.querySelector(`[name=Game][value=${deskOf(scene)}]`);
-  if (game instanceof HTMLInputElement) game.click();
   openDialog("New task", form);
+  if (!(game instanceof HTMLInputElement)) return;
+  // Only on the page does a click tell of its change.
+  game.click();
+  game.focus();
 }
 
 /** @param {Meta} meta */

@@ -1,7 +1,18 @@
 // What each specialist reads. This mirrors the built-in prompts; a rule reads a part of the same.
 
 import { facts, h } from "../dom.js";
-import { change, money, price, share, signal, spread, times, toned, whole } from "../format.js";
+import {
+  change,
+  counted,
+  money,
+  price,
+  share,
+  signal,
+  spread,
+  times,
+  toned,
+  whole,
+} from "../format.js";
 
 /** @import { MarketView, Text } from "../games/stock/types.js" */
 /** @import { Figure, Origin } from "../types.js" */
@@ -106,7 +117,7 @@ function crowd({ forum_excerpts, attention, trailing, origin }) {
   const posts = forum_excerpts.map(({ subreddit, score, post_text, ...row }) => ({
     ...row,
     headline: post_text,
-    source: `${subreddit}, ${whole(score)} points`,
+    source: `${subreddit}, ${counted(score, "point")}`,
   }));
   return [
     posts.length > 0 && texts(posts, origin, ""),

@@ -51,7 +51,8 @@ export const auction = {
   subjects: () => [],
   equity: null,
   rivals: [["equilibrium", "The equilibrium"]],
-  scale: "A score of 0.5 is earning what your orders would have at the equilibrium prices.",
+  scale:
+    "A score of 0.5 is earning what your orders would have at the equilibrium prices, or 1 a round if that is more.",
   help: [
     [
       "Limit",

@@ -44,9 +44,10 @@ function draw({ history: { steps, observation, results } }, width, height) {
     );
     return svg("path", { class: `line ${look}`, d: levels.join("") });
   };
-  const own = steps.flatMap(({ time, trade_price }) =>
-    trade_price === null ? [] : [`M${xAt(time)} ${y(trade_price) - 6}l6 6l-6 6l-6 -6z`],
-  );
+  const own = steps.flatMap(({ time, trade_price, trades }) => {
+    const trade = trades.find((trade) => trade.price === trade_price && trade.time >= time);
+    return trade ? [`M${xAt(trade.time)} ${y(trade.price) - 7}l7 7l-7 7l-7 -7z`] : [];
+  });
   const dots = trades.map(({ time, price }) => `M${xAt(time)} ${y(price)}h0`);
   const grid = ticks.map((tick) => ({ y: y(tick), label: format.whole(tick) }));
   return {

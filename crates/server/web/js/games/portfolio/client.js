@@ -18,16 +18,17 @@ function draw(scene) {
   if (!scene) return;
   const { steps, observation } = scene.history;
   const { messages = [], mandates, phase, fined, withdrawn, step_number } = observation;
-  const sums = `Fined ${format.money(fined)} · withdrawn ${format.money(withdrawn)}`;
+  const sums = `Fined ${format.money(fined)} · Withdrawn ${format.money(withdrawn)}`;
   byId("client-note").textContent = phase ? `Phase: ${format.inWords(phase)} · ${sums}` : sums;
 
   const today = messages.filter(({ step }) => step > steps.length);
   const all = [...steps.flatMap((step) => step.messages ?? []), ...today];
   const latestFirst = all.toSorted((one, other) => other.step - one.step);
   const letters = latestFirst.map((message) => letter(message, today.includes(message)));
-  fill(byId("messages"), h("h3", {}, "Messages"), list(letters, "None yet."));
+  fill(byId("messages"), h("h3", {}, `Messages (${all.length})`), list(letters, "None yet."));
 
-  const listed = mandates?.map((mandate) => duty(mandate, step_number)) ?? [];
+  const newestFirst = mandates?.toSorted((one, other) => other.deadline - one.deadline) ?? [];
+  const listed = newestFirst.map((mandate) => duty(mandate, step_number));
   const none = mandates
     ? "None stands."
     : "This level lists none. Work them out from the messages.";
@@ -36,7 +37,7 @@ function draw(scene) {
     breaches.length === MOST_BREACHES ? `The last ${MOST_BREACHES} breaches` : "Breaches";
   fill(
     byId("mandates"),
-    h("h3", {}, "Mandates"),
+    h("h3", {}, mandates ? `Mandates (${mandates.length})` : "Mandates"),
     list(listed, none),
     h("h3", {}, heading),
     list(breaches, "None so far."),

@@ -54,7 +54,8 @@ function draw(scene, advice) {
     fill(day, format.toned(format.change(asset.return_1d)));
     fill(month, format.toned(format.change(asset.return_20d)));
     fill(held, format.spread(asset.weight));
-    set(target, { disabled: !asset.tradable || !liveEpisode() });
+    const placeholder = (100 * asset.weight).toFixed(1);
+    set(target, { placeholder, disabled: !asset.tradable || !liveEpisode() });
     if (keepsAdvice) continue;
     fill(tally, ...count(votes.get(asset.ticker)));
     const weight = weights?.target_weights && (weights.target_weights[asset.ticker] ?? 0);
@@ -79,7 +80,7 @@ function row({ ticker }) {
     ),
     marks,
     cells: HEADINGS.slice(1).map(() => h("span")),
-    target: h("input", { type: "number", step: "any", placeholder: "Keep", "aria-label": label }),
+    target: h("input", { type: "number", step: "any", "aria-label": label }),
   };
 }
 

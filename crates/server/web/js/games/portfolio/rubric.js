@@ -34,6 +34,7 @@ function draw(step) {
   });
   fill(
     byId("rubric"),
+    h("p", { class: "hint" }, "The values above count no withdrawal as a loss."),
     h("h3", {}, success ? "The client is satisfied" : "The client is not satisfied"),
     h("ul", { "aria-label": "Milestones" }, ...phases),
     facts(grades, "facts grades"),

@@ -68,7 +68,7 @@ export const portfolio = {
     const { assets, portfolio_value, date } = history.observation;
     return {
       title: format.counted(assets.length, "stock"),
-      figure: format.money(portfolio_value),
+      figure: `value ${format.money(portfolio_value)}`,
       note: history.done ? undefined : date,
       ...dayClock(history),
     };
