@@ -117,3 +117,13 @@ test("garbage is refused with a reason", async ({ ui, server, provokes }) => {
   }
   await ui.play("Hold", 2);
 });
+
+test("a portfolio's log can be given its client", async ({ ui, server }) => {
+  const flags = "--mock --task portfolio_easy --mandate easy".split(" ");
+  await ui.open(server);
+  await ui.drop(await run("stocker-inference", flags));
+  await ui.dialog.getByLabel("Client").selectOption("easy");
+  await ui.click("Replay");
+  await expect(ui.panel("Inference log")).toContainText("The replay matches");
+  await expect(ui.field("Messages")).toContainText("Day 1, client");
+});

@@ -146,7 +146,7 @@ test("a user's council shows its seats, its debate and its risk officer", async 
   await writeFile(`${folder}/council.toml`, ["rounds = 2", ...seats, "[risk_officer]"].join("\n"));
   await ui.open(await serveModel({}, ["--council", `${folder}/council.toml`]));
   await expect(ui.cards).toHaveCount(10);
-  await expect(ui.moderator).toContainText("up to 32 model calls");
+  await expect(ui.moderator).toContainText("about 32 model calls");
   await ui.click("Ask the council");
   await expect(ui.card("luck").getByRole("listitem")).toHaveText([
     /^Opening, \+0.50/,

@@ -34,6 +34,15 @@ test("every fast key is placed or listed", async ({ ui, page, server }) => {
     /^Day 1: Buy 10 was not placed/,
   ]);
   expect((await server.call("GET", "/state", ui.session)).current_step).toBe(1);
+
+  await page.reload();
+  await ui.reaches(2);
+  await ui.delayStep();
+  await ui.click("Sell 10");
+  await ui.click("Auction");
+  await ui.play("Go back to it", 2);
+  await expect(ui.field("Orders not placed").getByRole("listitem")).toHaveCount(3);
+  await expect(ui.unplaced).toContainText("Day 2: Sell 10 was not placed");
 });
 
 test("a double click buys once, however quickly the server answers", async ({
@@ -92,4 +101,16 @@ test("an order that a proxy repeats is placed once", async ({ ui, page, server, 
   await ui.play("Buy 10", 2);
   await expect(ui.figure("Shares")).toHaveText("10");
   await expect(ui.notice).toBeEmpty();
+});
+
+test("a target that is typed while others are on their way is kept", async ({ ui, server }) => {
+  await ui.open(server, "task_id=portfolio_easy");
+  const [targets, step] = [ui.root.getByLabel(/^Target for/), await ui.delayStep()];
+  await targets.first().fill("10");
+  await ui.click("Rebalance");
+  await targets.last().fill("20");
+  step.open();
+  await ui.reaches(2);
+  await expect(targets.first()).toHaveValue("");
+  await expect(targets.last()).toHaveValue("20");
 });

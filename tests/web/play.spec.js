@@ -146,7 +146,7 @@ test("a long episode stays within the chart, and scrolls back", async ({ ui, ser
   expect(read.url()).toContain("after=1990&");
   expect(await ui.market.locator("svg .candle").count()).toBeLessThan(200);
   await ui.field("Scroll the price chart").fill("0");
-  await expect(ui.market.locator("svg")).toContainText("Before the episode");
+  await expect(ui.field("Price chart, by day")).toContainText("Before the episode");
 });
 
 test("help explains the figures, and stops automatic play", async ({ ui, page, server }) => {

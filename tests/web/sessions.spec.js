@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { expect, expectAccessible, test } from "./support/fixtures.js";
+import { gate } from "./support/loopback.js";
 import { Terminal } from "./support/terminal.js";
 
 test("a downloaded snapshot restores, and a forged one changes nothing", async ({
@@ -125,4 +126,43 @@ test("a full server says so, and is tried again", async ({ ui, page, serve, prov
   await server.call("DELETE", "/session", "earlier");
   await page.clock.fastForward(5000);
   await ui.reaches(1);
+});
+
+test("full storage keeps the latest episodes, and says when it cannot", async ({
+  ui,
+  page,
+  server,
+}) => {
+  /** @param {number} room In characters. */
+  const fillStorage = (room) =>
+    page.evaluate((room) => {
+      sessionStorage.removeItem("filler");
+      const used = Object.entries(sessionStorage).flat().join("").length;
+      sessionStorage.setItem("filler", "x".repeat(5 * 2 ** 20 - used - room));
+    }, room);
+  await ui.open(server, "task_id=task_hard");
+  await ui.play("Buy 10", 2);
+  await ui.open(server, "task_id=task_easy");
+  await ui.play("Buy 10", 2);
+  await fillStorage(200);
+  await ui.open(server, "task_id=task_medium");
+  await page.reload();
+  await ui.click("Open");
+  await expect(ui.dialog.getByRole("listitem")).toHaveText([/AAPL, day 2/]);
+  await ui.click("Close");
+  await fillStorage(20);
+  await ui.play("Buy 10", 2);
+  await expect(ui.notice).toContainText(/storage is full.*AAPL, day 2/);
+});
+
+test("the last tab that is clicked wins", async ({ ui, page, server }) => {
+  await ui.open(server);
+  const slow = gate();
+  await page.route("**/reset", (route) => slow.opened.then(() => route.continue()), { times: 1 });
+  await ui.click("Auction");
+  await ui.click("One stock");
+  const dropped = page.waitForRequest("**/session");
+  slow.open();
+  await dropped;
+  await ui.play("Buy 10", 2);
 });

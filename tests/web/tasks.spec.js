@@ -134,3 +134,21 @@ test("the picker opens at the game on show", async ({ ui, server }) => {
   await expect(ui.field("Auction")).toBeChecked();
   await expect(ui.field("Level")).toHaveValue("auction_easy");
 });
+
+test("a server's default game opens first, and changes no pick and no link", async ({
+  ui,
+  page,
+  serve,
+}) => {
+  const server = await serve({}, ["--game", "auction"]);
+  await ui.open(server);
+  await expect(ui.market).toContainText("auction_easy");
+  await ui.open(server, "ticker=INTC&start=2020-03-02");
+  await expect(ui.market).toContainText("INTC");
+  await ui.click("New task");
+  await expect(ui.field("Kind")).toHaveText("NamedSimulatedAny stock");
+
+  await ui.open(server, "task_id=auction_hard&steps=42");
+  await page.goto(await ui.exported("Share"));
+  await expect(ui.market).toContainText("Round 1 of 5");
+});

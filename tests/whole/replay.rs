@@ -7,21 +7,21 @@ use crate::support::assert_has;
 use crate::support::process::Sandbox;
 use crate::support::server::{Server, send};
 
-async fn check(server: &Server, query: &str, log: &str) -> (u16, Value) {
-    send(server.request(Method::POST, &format!("/replay?{query}")).body(log.to_owned())).await
+async fn check(server: &Server, query: &str, log: impl AsRef<[u8]>) -> (u16, Value) {
+    send(server.request(Method::POST, &format!("/replay?{query}")).body(log.as_ref().to_vec()))
+        .await
 }
 
 #[tokio::test]
 async fn a_true_log_verifies_in_either_format_with_its_own_options() {
-    let sandbox = Sandbox::new();
+    let (sandbox, server) = (Sandbox::new(), Server::start("").await);
     for format in ["stocker", "hackathon"] {
         let ran =
             sandbox.inference(&format!("--mock --slippage 0.01 --log-format {format}")).await.ok();
         let as_windows_saves_it = format!("\u{feff}{}", ran.out.replace('\n', "\r\n"));
-        sandbox.write(
-            "log",
-            as_windows_saves_it.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
-        );
+        let log: Vec<_> = as_windows_saves_it.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(check(&server, r#"options={"slippage":0.01}"#, &log).await.1["verified"], true);
+        sandbox.write("log", log);
         assert_eq!(
             sandbox
                 .stocker("replay log --slippage 0.01")

@@ -95,6 +95,8 @@ pub struct Meta {
     pub simulated_tasks: Vec<&'static str>,
     /// The task ids of each game. `/schema?game=` has its types.
     pub games: BTreeMap<&'static str, Vec<String>>,
+    /// The game of a reset that names no task.
+    pub default_game: &'static str,
     /// Each field's type in the default game, in words.
     pub action_space: BTreeMap<String, String>,
     /// The same for the default game's observation: each field's type, in words.

@@ -81,11 +81,12 @@ impl FromRequest<Arc<App>> for LogBody {
         let usual = app.config.limits.max_body_bytes;
         let limit = if app.takes_every_snapshot { usual.max(LONGEST_LOG_BYTES) } else { usual };
         let (bytes, mut hold) = read_in_time(request, limit, app).await?;
+        let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
         if let Some(hold) = &mut hold {
             // One line is parsed at a time, into its fields and its payload's values.
-            let marks = |line: &[u8]| line.iter().filter(|byte| b",[{=".contains(byte)).count();
-            let widest = || bytes.split(|byte| *byte == b'\n').map(marks).max().unwrap_or(0);
-            let length = bytes.len() as u64;
+            let marks = |line: &str| line.bytes().filter(|byte| b",[{=".contains(byte)).count();
+            let widest = || text.lines().map(marks).max().unwrap_or(0);
+            let length = text.len() as u64;
             let values = app.sessions.lanes.run(length / 2000, widest).await as u64;
             if values > MOST_VALUES_IN_A_LINE {
                 let reason = "a line of the log is wider than a server takes; use stocker replay";
@@ -96,7 +97,7 @@ impl FromRequest<Arc<App>> for LogBody {
                 .ok_or(Full::Uploads)?;
             app.sessions.check_reply(None, length)?;
         }
-        Ok(Self { text: String::from_utf8_lossy(&bytes).into_owned(), _hold: hold })
+        Ok(Self { text, _hold: hold })
     }
 }
 

@@ -21,8 +21,6 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
     img-src 'self' blob: data:; connect-src 'self'; base-uri 'none'; form-action 'none'; \
     require-trusted-types-for 'script'";
 
-const HTML: &str = "text/html; charset=utf-8";
-
 #[derive(Embed)]
 #[folder = "web"]
 struct Assets;
@@ -35,7 +33,7 @@ async fn asset(State(app): State<Arc<App>>, uri: Uri) -> Result<Response, ApiErr
     // The trading page resets as it pleases, which would use up an entrant's episodes.
     let page = if app.hall.is_some() { "contest.html" } else { "index.html" };
     let file = uri.path().strip_prefix("/web/assets/");
-    let name = file.filter(|name| media_type(name) != Some(HTML)).unwrap_or(page);
+    let name = file.filter(|name| !["index.html", "contest.html"].contains(name)).unwrap_or(page);
     let found = media_type(name).zip(Assets::get(name));
     let (media_type, file) =
         found.ok_or_else(|| ApiError::NotFound("the page has no such file".to_owned()))?;
@@ -51,7 +49,7 @@ async fn asset(State(app): State<Arc<App>>, uri: Uri) -> Result<Response, ApiErr
 
 fn media_type(name: &str) -> Option<&'static str> {
     Some(match name.rsplit_once('.')?.1 {
-        "html" => HTML,
+        "html" => "text/html; charset=utf-8",
         "css" => "text/css; charset=utf-8",
         "js" => "text/javascript; charset=utf-8",
         "svg" => "image/svg+xml",

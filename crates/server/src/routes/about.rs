@@ -80,6 +80,7 @@ async fn meta(State(app): State<Arc<App>>) -> Json<Meta> {
         tasks,
         simulated_tasks: simulated_tasks.into(),
         games: by_game,
+        default_game: games.default_game(),
         action_space,
         observation_space,
         council: app.config.council.name(),

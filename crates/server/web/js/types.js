@@ -110,6 +110,7 @@
  * @property {string} desk The tab that it belongs under.
  * @property {string | null} followed The council whose every order it took, if any.
  * @property {CouncilOutcome} [outcome]
+ * @property {Unplaced[]} [unplaced]
  */
 
 /**
@@ -117,6 +118,7 @@
  * @property {string[]} tasks
  * @property {string[]} simulated_tasks
  * @property {Record<string, string[]>} games
+ * @property {string} default_game
  * @property {Record<string, string[]>} options
  * @property {string} council
  * @property {{seats: string[], rounds: number, risk_officer: boolean, timeout: Figure, tries: Figure}} procedure

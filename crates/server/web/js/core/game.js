@@ -1,11 +1,12 @@
 // The live episode: beginning one, setting it aside, and recovering it.
 
-import { DESKS, deskOf } from "../games/index.js";
+import { DESKS, deskOf, gameOf } from "../games/index.js";
 import { request } from "./api.js";
 import { notify, report } from "./problems.js";
 import { CouncilChanged, SessionExpired } from "./session.js";
 import { closeSession, openEpisode, snapshotOf } from "./session.js";
 import { isOffline, state, update } from "./store.js";
+import { unplacedOrder } from "./unplaced.js";
 
 /** @import { Episode, Kept, Meta, Options, Snapshot } from "../types.js" */
 
@@ -36,7 +37,7 @@ export async function begin(source, kept) {
   const [replaced, { pending }] = [state.episode && keep(state.episode), state];
   const lost = pending && state.episode?.game.actionText(pending.action);
   adopt(episode, kept);
-  update({ unplaced: [], earlier: state.earlier.filter((one) => one !== kept) });
+  update({ earlier: state.earlier.filter((one) => one !== kept) });
   if (replaced) setAside(replaced, lost);
 }
 
@@ -51,6 +52,7 @@ export function adopt(episode, kept) {
   update({
     episode: { ...episode, followed },
     pending: null,
+    unplaced: kept?.unplaced ?? [],
     advice: null,
     playing: false,
     benchmark: { outcome: kept?.outcome?.council ? kept.outcome : undefined },
@@ -73,15 +75,20 @@ export function keep(episode) {
     desk,
     followed: (episode.followed && state.meta?.council) || null,
     outcome: state.benchmark.outcome,
+    unplaced: state.unplaced,
   };
 }
 
 /**
- * @param {Kept} kept
+ * @param {Kept} left
  * @param {string | null} [lost] The order that was under way in it.
  */
-export function setAside(kept, lost) {
-  if (kept.snapshot.current_step === 0 && !lost) return;
+export function setAside(left, lost) {
+  const { current_step, task_id } = left.snapshot;
+  if (current_step === 0 && !lost) return;
+  const reason = "the episode was set aside first";
+  const last = lost ? [unplacedOrder(gameOf(task_id, state.meta), current_step, lost, reason)] : [];
+  const kept = { ...left, unplaced: [...(left.unplaced ?? []), ...last] };
   update({ earlier: [kept, ...state.earlier].slice(0, MOST_EARLIER) });
   const without = lost ? ` Your last order, ${lost}, was not placed in it.` : "";
   notify({
@@ -102,6 +109,8 @@ export const goBackTo = (kept) =>
  */
 export function visit(desk) {
   const { meta, episode, earlier } = state;
+  // Another desk that is still opening is no longer wanted.
+  latestOpening++;
   if (episode && deskOf(episode) === desk) return update({ replay: null });
   const kept = earlier.find((one) => one.desk === desk);
   if (kept) goBackTo(kept);

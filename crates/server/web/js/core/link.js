@@ -1,6 +1,8 @@
 // Reset options as text: in a link's query, or in a form's fields.
 
+import { gameOf } from "../games/index.js";
 import { hasType, optionSchemas } from "./options.js";
+import { state } from "./store.js";
 
 /** @import { Options } from "../types.js" */
 
@@ -30,8 +32,8 @@ export function readOptions(fields) {
 /** @param {Options} options */
 export function withoutDefaults(options) {
   const defaults = new Map(optionSchemas().map(([key, option]) => [key, `${option.default}`]));
-  // A mandate task has defaults of its own, which the schema does not give.
-  if (`${options.task_id}`.startsWith("mandate_") || options.mandate) return options;
+  // The schema's defaults are the stock game's, and other tasks have their own.
+  if (gameOf(`${options.task_id}`, state.meta).name !== "stock") return options;
   const chosen = Object.entries(options).filter(([key, value]) => `${value}` !== defaults.get(key));
   return Object.fromEntries(chosen);
 }
@@ -48,6 +50,8 @@ export function linkTo(options) {
 /** The options in the page's address, if it has any. */
 export function linkedOptions() {
   const options = readOptions(new URLSearchParams(location.search));
+  // Without a task, the server would start its default game, which may be another.
+  if (options.ticker) options.task_id ??= "custom";
   return Object.keys(options).length > 0 ? options : null;
 }
 

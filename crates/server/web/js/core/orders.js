@@ -1,10 +1,10 @@
 // Every order is placed once, on the step that its author saw, or is said not to have been.
 
-import { capitalised } from "../format.js";
 import { isRefusal } from "./api.js";
 import { reportInEpisode } from "./game.js";
 import { SessionExpired, readEpisode, step } from "./session.js";
 import { liveEpisode, state, update } from "./store.js";
+import { unplacedOrder } from "./unplaced.js";
 
 /** @import { Pending } from "../types.js" */
 
@@ -32,9 +32,9 @@ export function trade(action, author) {
  * @param {number} [taken] How many steps came before the one that it was meant for.
  */
 export function decline(order, reason, taken = state.episode?.history.steps.length ?? 0) {
-  const when = capitalised(`${state.episode?.game.unit} ${taken + 1}`);
-  const text = `${when}: ${order} was not placed, because ${reason}.`;
-  update({ playing: false, unplaced: [...state.unplaced, { text, at: Date.now() }] });
+  if (!state.episode) return;
+  const record = unplacedOrder(state.episode.game, taken, order, reason);
+  update({ playing: false, unplaced: [...state.unplaced, record] });
 }
 
 /** Only a second sending settles an order that may have been lost, since the first may yet arrive. */

@@ -21,12 +21,12 @@ import { state, update, watch } from "./store.js";
 export function startTab() {
   update({ earlier: tabStorage.read("earlier") ?? [] });
   watch(
-    () => [state.earlier],
-    (earlier) => tabStorage.write("earlier", earlier),
+    () => [state.episode, state.pending, state.unplaced, state.benchmark.outcome],
+    () => save(true) && forgetLink(),
   );
   watch(
-    () => [state.episode, state.pending, state.benchmark.outcome],
-    () => save(true) && forgetLink(),
+    () => [state.earlier],
+    () => saveEarlier(),
   );
   addEventListener("pagehide", () => save(false));
   addEventListener("pageshow", () => save(true));
@@ -40,7 +40,36 @@ function save(inUse) {
   const pendingText = pending ? episode.game.actionText(pending.action) : undefined;
   /** @type {Saved} */
   const saved = { ...keep(episode), session: episode.session, pending, pendingText, inUse };
-  return tabStorage.write("episode", saved);
+  if (tabStorage.write("episode", saved)) return true;
+  // The earlier ones make room for it, unless the storage is blocked.
+  if (!tabStorage.write("earlier", [])) return false;
+  const fits = tabStorage.write("episode", saved);
+  saveEarlier();
+  if (!fits) warnOfSize(episode.opened, saved.label);
+  return fits;
+}
+
+/** Stores as many of the latest as fit. */
+function saveEarlier() {
+  const { earlier } = state;
+  let count = earlier.length;
+  while (count >= 0 && !tabStorage.write("earlier", earlier.slice(0, count))) count--;
+  if (count === 0 && earlier.length > 0) warnOfSize(earlier[0], earlier[0].label);
+}
+
+const warnedOf = new WeakSet();
+
+/**
+ * @param {object} episode
+ * @param {string} label
+ */
+function warnOfSize(episode, label) {
+  if (warnedOf.has(episode)) return;
+  warnedOf.add(episode);
+  notify({
+    title: "This tab's storage is full",
+    text: `${label} may not outlast a reload. To keep it, use Save while it is on show.`,
+  });
 }
 
 async function load() {
@@ -52,7 +81,7 @@ async function load() {
     const options = linkedOptions();
     /** @type {Saved | null} */
     const saved = tabStorage.read("episode");
-    const first = () => begin({ options: { task_id: DESKS.stock.task(meta) } });
+    const first = () => begin({ options: { task_id: DESKS[meta.default_game].task(meta) } });
     const usual = () => (saved?.snapshot ? orElse(resume(saved), "kept episode", first) : first());
     await (options ? orElse(followLink(options, saved), "linked task", usual) : usual());
   } catch (error) {
@@ -84,7 +113,8 @@ async function followLink(options, saved) {
   await begin({ options });
   if (!saved?.snapshot) return;
   if (!saved.inUse) closeSession(saved.session);
-  setAside({ ...saved, label: saved.label ?? "An episode" }, saved.pendingText);
+  const { snapshot, label = "An episode", desk, followed, outcome, unplaced } = saved;
+  setAside({ snapshot, label, desk, followed, outcome, unplaced }, saved.pendingText);
 }
 
 /** @param {Saved} saved */

@@ -89,6 +89,11 @@ function logForm(log, episodes) {
 function marketFields(tasks, game) {
   const start = () => field("First day", h("input", { name: "start", type: "date" }));
   const splits = [["", "None"], ["train"], ["validation"], ["test"]];
+  const clients = [["", "None"], ["easy"], ["medium"], ["hard"], ["flagship"]];
+  const dividends = [
+    ["", "Paid"],
+    ["false", "Not paid"],
+  ];
   return [
     field("First seed", seedInput(0)),
     tasks.some((task) => /^(sim|portfolio|mandate|auction)/.test(task)) &&
@@ -97,6 +102,9 @@ function marketFields(tasks, game) {
       ? [field("Stock", h("input", { name: "ticker", required: true })), start()]
       : []),
     ...(tasks.includes("portfolio") ? [stocksField(), start()] : []),
+    tasks.some((task) => task.startsWith("portfolio")) &&
+      field("Client", select("mandate", clients)),
+    game === "portfolio" && field("Dividends", select("dividends", dividends)),
     game === "auction" && seatField(),
     tasks.includes("auction") && robotsField(),
   ];

@@ -81,7 +81,7 @@ function taskForm(meta) {
  * @param {Meta} meta
  * @returns {Record<string, Record<string, Kind>>} By desk, and then by name.
  */
-function kindsOf({ tasks, simulated_tasks, games }) {
+function kindsOf({ tasks, simulated_tasks, games, default_game }) {
   const listed = Object.values(games).flat();
   /** @type {(label: string, prefix: string) => HTMLElement} */
   const levels = (label, prefix) => {
@@ -101,12 +101,15 @@ function kindsOf({ tasks, simulated_tasks, games }) {
         field("Task", oneOf("task_id", tasks)),
       ),
   };
+  /** @type {Kind} */
+  const Split = {
+    fields: () => page("The seed draws one window of the dataset.", splits(), ...seedFields()),
+  };
   return {
     stock: {
       ...(tasks.length > 0 && { Named }),
-      Split: {
-        fields: () => page("The seed draws one window of the dataset.", splits(), ...seedFields()),
-      },
+      // A draw from a split names no task, and so is always of the server's default game.
+      ...(default_game === "stock" && { Split }),
       Simulated: {
         fields: () =>
           page(madeUp, field("Market", oneOf("task_id", simulated_tasks)), ...seedFields()),

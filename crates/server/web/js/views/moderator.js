@@ -45,7 +45,7 @@ function draw(advice, scene) {
   byId("ask-always-label").hidden = offline || Boolean(state.replay);
   inputById("ask-always").checked = state.askAlways;
   const calls = format.counted(callsInAStep(scene), "model call");
-  byId("ask-always-text").textContent = `Ask at every step (up to ${calls})`;
+  byId("ask-always-text").textContent = `Ask at every step (about ${calls})`;
   byId("asking").hidden = !waiting;
   relabel(byId("follow"), offline || advice.decision ? "Take its order" : "Ask the council");
   setAvailable(byId("follow"), !waiting && !advice.decision?.abstained);

@@ -104,7 +104,7 @@ function drawBenchmark({ step, since, resumeAt, outcome }, scene) {
   fill(
     byId("benchmark-status"),
     step === undefined
-      ? `The council can play this task alone${isFree ? "" : `, in up to ${calls}`}.`
+      ? `The council can play this task alone${isFree ? "" : `, in about ${calls}`}.`
       : `The council is playing ${scene.game.unit} ${step + 1} of ${total}. `,
     since !== undefined && !isFree && ticking(wait),
   );

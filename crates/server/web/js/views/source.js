@@ -41,7 +41,7 @@ export function holdsOver(element, { dims = true } = {}) {
 }
 
 /**
- * The most calls to a model that one step takes.
+ * The calls to a model that one step takes, if none is cached or asked again.
  * @param {Scene} scene
  */
 export function callsInAStep({ game, history }) {

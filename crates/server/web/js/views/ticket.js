@@ -12,8 +12,8 @@ const TIME_TO_READ_MS = 3000;
 /** A quicker click than this on a button that trades nothing is a slip, and a slower one is haste. */
 const SLIP_MS = 250;
 
-/** How many of the unplaced orders the user has moved on from. */
-let read = 0;
+/** When the last unplaced order was given that the user has moved on from. */
+let readUntil = 0;
 
 export function mountTicket() {
   watch(
@@ -48,8 +48,7 @@ function status({ game, history: { steps, done } }, pending) {
 
 /** @param {Unplaced[]} unplaced */
 function drawUnplaced(unplaced) {
-  read = Math.min(read, unplaced.length);
-  const others = unplaced.length - read - 1;
+  const others = unplaced.filter(({ at }) => at > readUntil).length - 1;
   const more = others > 0 ? ` Trades lists ${others} more.` : "";
   byId("unplaced").textContent = others < 0 ? "" : `${unplaced.at(-1)?.text}${more}`;
 }
@@ -62,8 +61,9 @@ function drawUnplaced(unplaced) {
 export function place(name, actionOrReason) {
   if (typeof actionOrReason === "string") return decline(name, actionOrReason);
   const { unplaced, pending } = state;
-  if (!pending && Date.now() - (unplaced.at(-1)?.at ?? 0) > TIME_TO_READ_MS) {
-    read = unplaced.length;
+  const latest = unplaced.at(-1)?.at ?? 0;
+  if (!pending && Date.now() - latest > TIME_TO_READ_MS) {
+    readUntil = latest;
     drawUnplaced(unplaced);
   }
   trade(actionOrReason, "user");

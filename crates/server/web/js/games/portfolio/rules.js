@@ -68,7 +68,7 @@ export const portfolio = {
     const { assets, portfolio_value, date } = history.observation;
     return {
       title: format.counted(assets.length, "stock"),
-      figure: `value ${format.money(portfolio_value)}`,
+      figure: `worth ${format.money(portfolio_value)}`,
       note: history.done ? undefined : date,
       ...dayClock(history),
     };
@@ -120,7 +120,7 @@ export const portfolio = {
     [
       "Weights",
       "A target is a stock's share of the account, in percent, and a negative one is a short. " +
-        "A stock without a target keeps its weight. Rebalance and Hold both move you to the next day.",
+        "A stock without a target keeps its weight, which can take a small trade. Rebalance and Hold both move you to the next day.",
     ],
     ["Reward", REWARD],
     [

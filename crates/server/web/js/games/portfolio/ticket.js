@@ -13,8 +13,11 @@ import { targetFields } from "./holdings.js";
 const ROUNDING = 1e-6;
 
 export function mountWeightsTicket() {
+  /** @type {string[]} What the fields held when they were last sent. */
+  let sent = [];
   onOrder("rebalance", () => {
     const scene = sceneOf("portfolio");
+    if (!state.pending) sent = targetFields().map(({ value }) => value);
     if (scene) place("Rebalance", rebalancing(scene));
   });
   onOrder("keep", () => place("Hold", declaring({ orders: [] })), { isIdle: true });
@@ -37,7 +40,11 @@ export function mountWeightsTicket() {
     () => [sceneOf("portfolio")?.history.steps.at(-1)],
     (step) => {
       // Targets that have been acted on would otherwise be sent again the next day.
-      if (step?.action.target_weights) for (const field of targetFields()) field.value = "";
+      if (!step?.action.target_weights) return;
+      for (const [index, field] of targetFields().entries()) {
+        if (field.value === sent[index]) field.value = "";
+      }
+      sent = [];
     },
   );
   watch(() => [sceneOf("portfolio"), state.advice], draw);
