@@ -204,6 +204,7 @@
  * @property {string} text What to do.
  * @property {"error" | "info"} tone
  * @property {{label: string, run: () => void}[]} actions
+ * @property {boolean} [lasting] The next order does not clear it.
  * @property {number} [retryAt] When the first action runs by itself.
  */
 

@@ -57,7 +57,8 @@ export async function deliver({ action, author, taken }) {
     if (refusal) fail(refusal);
     const hasMoved = after.history.steps.length > before.history.steps.length;
     const followed = Boolean(state.episode?.followed) && author === "council" && !refusal;
-    update({ pending: null, notice: null, ...(hasMoved && { episode: { ...after, followed } }) });
+    const notice = state.notice?.lasting ? state.notice : null;
+    update({ pending: null, notice, ...(hasMoved && { episode: { ...after, followed } }) });
   } catch (error) {
     if (!isCurrent()) return;
     const isLost = error instanceof SessionExpired;

@@ -69,6 +69,7 @@ function warnOfSize(episode, label) {
   notify({
     title: "This tab's storage is full",
     text: `${label} may not outlast a reload. To keep it, use Save while it is on show.`,
+    lasting: true,
   });
 }
 
