@@ -24,7 +24,8 @@ test("a downloaded snapshot restores, and a forged one changes nothing", async (
   await ui.play("Hold", 2);
   await expect(ui.market).toContainText("AAPL");
 
-  await ui.choose(snapshot);
+  // A tool that knows only floats writes whole numbers so.
+  await ui.choose(snapshot.replace(/"seed":\d+/, "$&.0"));
   await ui.reaches(3);
   expect(await ui.panel("Account").innerText()).toBe(account);
   await expect(ui.market.locator(".trade.buy")).toHaveCount(1);

@@ -2,7 +2,8 @@
 // Quotes within a JSON string are escaped, so these patterns cannot match other people's text.
 
 /** @param {string} text */
-export const parseJson = (text) => JSON.parse(text.replace(/("seed"\s*:\s*)(\d+)/g, '$1"$2"'));
+export const parseJson = (text) =>
+  JSON.parse(text.replace(/("seed"\s*:\s*)(\d+)(?![\d.eE])/g, '$1"$2"'));
 
 /**
  * Whether two values are the same, whatever the order of their keys.
