@@ -30,7 +30,7 @@ pub struct EpisodeHistory<O = MarketObservation, S = PastStep, R = Results> {
     /// Oldest first, without those that `after` leaves out.
     pub steps: Vec<S>,
     /// Present if a large portfolio's later steps did not fit. Ask for them with `after`.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub more: bool,
     /// Null until the episode is done.
     pub results: Option<R>,

@@ -41,7 +41,7 @@ def fuzz(url: str, folder: Path, *, paths: str = ".", examples: int = 30, token:
 
 def of_a_game(game: str) -> dict:
     """The stock game's run has every route, and the others' have those that reach an episode."""
-    playing = "^/(reset|step|state|observation|history|ohlcv|mcp|contest|leaderboard)$"
+    playing = "^/(reset|step|state|observation|history|council|ohlcv|mcp|contest|leaderboard)$"
     return {} if game == "stock" else {"paths": playing, "examples": 15}
 
 

@@ -14,7 +14,7 @@ pub struct PortfolioStep {
     /// The close at which the action was given.
     pub date: String,
     /// Those that came at that close.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub messages: Vec<Message>,
     #[serde(flatten)]
     pub info: PortfolioInfo,
