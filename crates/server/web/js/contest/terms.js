@@ -4,6 +4,8 @@ import { serverUrl } from "../core/link.js";
 import { shellWord } from "../core/snippets.js";
 import { byId, facts, fill } from "../dom.js";
 import { counted } from "../format.js";
+import { auction } from "../games/auction/rules.js";
+import { portfolio } from "../games/portfolio/rules.js";
 
 /** @import { Options } from "../types.js" */
 /** @import { Board } from "./board.js" */
@@ -12,9 +14,9 @@ import { counted } from "../format.js";
 /** By the start of a task's id. */
 const ACTIONS = {
   sim: { side: "buy", quantity: 10 },
-  portfolio: { orders: [] },
-  mandate: { orders: [] },
-  auction: { price: null },
+  portfolio: portfolio.idle,
+  mandate: portfolio.idle,
+  auction: auction.idle,
 };
 
 /**

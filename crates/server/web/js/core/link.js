@@ -31,9 +31,9 @@ export function readOptions(fields) {
 
 /** @param {Options} options */
 export function withoutDefaults(options) {
-  const defaults = new Map(optionSchemas().map(([key, option]) => [key, `${option.default}`]));
   // The schema's defaults are the stock game's, and other tasks have their own.
   if (gameOf(`${options.task_id}`, state.meta).name !== "stock") return options;
+  const defaults = new Map(optionSchemas().map(([key, option]) => [key, `${option.default}`]));
   const chosen = Object.entries(options).filter(([key, value]) => `${value}` !== defaults.get(key));
   return Object.fromEntries(chosen);
 }

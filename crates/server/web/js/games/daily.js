@@ -12,6 +12,7 @@ export const canFill = ({ options, history: { steps, observation } }) =>
   options.fill !== "next_open" || steps.length + 1 < observation.total_steps;
 
 export const NO_OPEN_LEFT = "orders fill at the next open, and this is the last day";
+export const LAST_DAY_HINT = "No open is left for an order";
 
 /** @param {History} history */
 export const dayClock = ({ steps, observation: { total_steps } }) => ({

@@ -4,8 +4,9 @@ import { liveEpisode, sceneOf, state, watch } from "../../core/store.js";
 import { byId, inputById, onClick, relabel, set, setAvailable } from "../../dom.js";
 import * as format from "../../format.js";
 import { onOrder, place } from "../../views/ticket.js";
-import { NO_OPEN_LEFT, canFill } from "../daily.js";
+import { LAST_DAY_HINT, NO_OPEN_LEFT, canFill } from "../daily.js";
 import { targetFields } from "./holdings.js";
+import { portfolio } from "./rules.js";
 
 /** @import { Action, Asset, PortfolioScene } from "./types.js" */
 
@@ -20,7 +21,7 @@ export function mountWeightsTicket() {
     if (!state.pending) sent = targetFields().map(({ value }) => value);
     if (scene) place("Rebalance", rebalancing(scene));
   });
-  onOrder("keep", () => place("Hold", declaring({ orders: [] })), { isIdle: true });
+  onOrder("keep", () => place("Hold", declaring(portfolio.idle)), { isIdle: true });
   onClick("targets-none", () => setTargets(() => 0));
   onClick("targets-equal", () =>
     setTargets((_, assets) => {
@@ -107,7 +108,7 @@ function draw() {
   const [sum, most] = [gross(targets(scene)), scene.history.observation.terms.max_leverage];
   const total = `Weights add up to ${format.spread(sum)} of ${format.share(most)}`;
   const isLive = liveEpisode() !== null;
-  const hint = canFill(scene) ? total : "No open is left for an order";
+  const hint = canFill(scene) ? total : LAST_DAY_HINT;
   set(byId("limits"), { class: isLive && sum > most + ROUNDING ? "hint down" : "hint" });
   byId("limits").textContent = isLive ? hint : "";
   for (const id of ["keep", "targets-equal", "targets-none"]) setAvailable(byId(id), isLive);

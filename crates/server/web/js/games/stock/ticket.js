@@ -4,7 +4,7 @@ import { liveEpisode, sceneOf, watch } from "../../core/store.js";
 import { byId, inputById, relabel, setAvailable } from "../../dom.js";
 import * as format from "../../format.js";
 import { onOrder, place } from "../../views/ticket.js";
-import { NO_OPEN_LEFT, canFill } from "../daily.js";
+import { LAST_DAY_HINT, NO_OPEN_LEFT, canFill } from "../daily.js";
 import { stock } from "./rules.js";
 
 /** @import { Order, StockScene } from "./types.js" */
@@ -52,7 +52,7 @@ function draw() {
   if (!scene) return;
   const { max_buy, position } = scene.history.observation;
   const limits = `Buy up to ${format.whole(max_buy)}, sell up to ${format.whole(position)}`;
-  const hint = canFill(scene) ? limits : "No open is left for an order";
+  const hint = canFill(scene) ? limits : LAST_DAY_HINT;
   byId("limits").textContent = liveEpisode() ? hint : "";
   for (const side of SIDES) {
     const order = feasible(side, scene);
